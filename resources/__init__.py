@@ -1,0 +1,1 @@
+"""Presets, icons and help pages."""

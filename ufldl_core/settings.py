@@ -1,0 +1,222 @@
+"""Every setting, once. The form, the flags, preset validation and the reference derive from it."""
+
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ufldl_core.errors import SettingError
+
+DEFAULT_PRESET = "sparse"
+
+
+def _setting(default: Any, group: str, title: str, meaning: str, **limits: Any) -> Any:
+    return Field(
+        default, title=title, description=meaning, json_schema_extra={"group": group}, **limits
+    )
+
+
+class Settings(BaseModel):
+    """A preset's values with the user's own on top. Build one with `make_settings`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    variable: str | None = _setting(
+        None, "reading", "Array", "Which array to read, where a file holds several."
+    )
+    layout: Literal[
+        "auto", "rows", "columns", "hw", "hwc", "chw", "nhw", "hwn", "nhwc", "nchw", "hwcn"
+    ] = _setting(
+        "auto", "reading", "Layout",
+        "What the array's axes are: a matrix with one item in each of its rows or columns, or "
+        "axes in the order given (n items, h height, w width, c colour).",
+    )  # fmt: skip
+    item_shape: str | None = _setting(
+        None, "reading", "Item shape",
+        "Height x width, or height x width x channels, of the items in a matrix: 28x28, 8x8x3.",
+        pattern=r"^[1-9]\d*x[1-9]\d*(x[1-9]\d*)?$",
+    )  # fmt: skip
+    pixel_order: Literal["auto", "row-major", "column-major"] = _setting(
+        "auto", "reading", "Pixel order",
+        "How a matrix lists an item's pixels. MATLAB files are column-major, others row-major.",
+    )  # fmt: skip
+    colour_order: Literal["auto", "interleaved", "planar"] = _setting(
+        "auto", "reading", "Colour order",
+        "Whether a matrix holds colour pixel by pixel, or as three whole planes.",
+    )  # fmt: skip
+    label_column: Literal["auto", "none", "first", "last"] = _setting(
+        "auto", "reading", "Label column", "A column of a table that holds labels, not pixels."
+    )
+    decimal: Literal["auto", "point", "comma"] = _setting(
+        "auto", "reading", "Decimal mark", "The decimal mark of the numbers in a text file."
+    )
+
+    patch_size: int = _setting(
+        8, "sampling", "Patch size", "Side of a square patch, in pixels.", ge=2, le=64
+    )
+    patches: int = _setting(
+        20_000, "sampling", "Patches", "How many patches to learn from (m).", ge=2, le=100_000_000
+    )
+    colour: Literal["keep", "grey"] = _setting(
+        "keep", "sampling", "Colour", "Keep the data's colour, or turn it grey."
+    )
+    downscale: float = _setting(
+        1.0, "sampling", "Downscale", "Shrink images by this factor before cutting patches.",
+        ge=1, le=64,
+    )  # fmt: skip
+    skip_flat: float = _setting(
+        0.0, "sampling", "Skip flat patches",
+        "Skip patches whose standard deviation is below this share of their image's. "
+        "Constant patches, such as letterbox bars, are never cut from images.",
+        ge=0, le=1,
+    )  # fmt: skip
+
+    whitening: Literal["auto", "zca", "pca", "frequency", "none"] = _setting(
+        "auto", "whitening", "Whitening",
+        "How correlations between pixels are removed. auto measures the data and chooses.",
+    )  # fmt: skip
+    components: int | None = _setting(
+        None, "whitening", "Components",
+        "Keep only this many leading principal components (n). Empty keeps all.", ge=1,
+    )  # fmt: skip
+    regularisation: float = _setting(
+        0.0, "whitening", "Regularisation",
+        "Added to each eigenvalue before ZCA or PCA whitening, as a share of their mean, so "
+        "that noise is not amplified (the whitening's ε).",
+        ge=0, le=100,
+    )  # fmt: skip
+    remove_mean: bool = _setting(
+        False, "whitening", "Remove patch mean", "Subtract each patch's own mean brightness."
+    )
+
+    model: Literal["ica", "rica", "sparse", "pca", "dct", "random"] = _setting(
+        "sparse", "model", "Model",
+        "Orthonormal ICA, reconstruction ICA, sparse coding, or a baseline that is not learned.",
+    )  # fmt: skip
+    features: int = _setting(
+        121, "model", "Features", "How many features to learn (k).", ge=1, le=4096
+    )
+    sparsity: float = _setting(
+        0.3, "model", "Sparsity",
+        "Weight of the penalty (λ). Larger values explain each patch with fewer features.",
+        ge=1e-6, le=100,
+    )  # fmt: skip
+    smoothing: float = _setting(
+        0.0, "model", "Smoothing",
+        "Rounds the penalty's corner: sqrt(s² + ε). At 0, sparse coding gives true zeros.",
+        ge=0, le=100,
+    )  # fmt: skip
+    pool: int = _setting(
+        1, "model", "Pool",
+        "Size of the groups that share a penalty (V): the side of a window on the torus, or "
+        "the features in a subspace. 1 means no groups.",
+        ge=1, le=64,
+    )  # fmt: skip
+    groups: Literal["torus", "subspaces"] = _setting(
+        "torus", "model", "Groups",
+        "Overlapping windows on a torus give a topographic map; subspaces are disjoint.",
+    )  # fmt: skip
+    weight_decay: float = _setting(
+        0.01, "model", "Weight decay",
+        "Weight of ‖A‖² in textbook sparse coding (γ).", ge=1e-9, le=100,
+    )  # fmt: skip
+
+    solver: Literal["fast", "textbook"] = _setting(
+        "fast", "solver", "Solver", "The tuned solver, or the exercise's own steps."
+    )
+    batch_size: int = _setting(
+        2000, "solver", "Batch size",
+        "Patches in each round of textbook sparse coding (b).", ge=1, le=100_000,
+    )  # fmt: skip
+    tolerance: float = _setting(
+        1e-5, "solver", "Tolerance",
+        "A run has converged when its cost falls by less than this share over its latest steps.",
+        ge=0, le=1,
+    )  # fmt: skip
+    seed: int = _setting(
+        0, "solver", "Seed", "The same seed gives the same result.", ge=0, le=2**31 - 1
+    )
+    max_iterations: int = _setting(
+        10_000, "solver", "Iteration limit", "Stop at this iteration, counted from the start.",
+        ge=1, le=100_000_000,
+    )  # fmt: skip
+    max_seconds: float | None = _setting(
+        None, "solver", "Time limit", "Stop after this many seconds of training.", gt=0
+    )
+    threads: int | None = _setting(
+        None, "solver", "Threads", "How many cores to use. Empty uses all.", ge=1, le=4096
+    )
+
+    def chosen(self, name: str) -> bool:
+        """Whether the user set this value. A preset's value adapts to the data; theirs does not."""
+        return name in self.model_fields_set
+
+    def changed(self, **values: Any) -> Self:
+        """A validated copy in which `values` count as chosen."""
+        try:
+            valid = self.model_validate(dict(self) | values)
+        except ValidationError as error:
+            raise _refusal(error) from None
+        return self.model_construct(self.model_fields_set | set(values), **dict(valid))
+
+    def adapted(self, name: str, value: Any, reason: str, choices: str, notes: list[str]) -> Self:
+        """Move a preset's value to one that works, and note it; refuse to move the user's."""
+        current = getattr(self, name)
+        if value == current:
+            return self
+        title = self.__class__.model_fields[name].title
+        if self.chosen(name):
+            raise SettingError(f"{title} cannot be {current}: {reason}. Use {choices}.", name)
+        notes.append(f"{title}: {value} instead of {current}, as {reason}.")
+        return self.model_construct(self.model_fields_set, **dict(self) | {name: value})
+
+
+def _refusal(error: ValidationError) -> SettingError:
+    problem = error.errors()[0]
+    name = str(problem["loc"][0])
+    field = Settings.model_fields.get(name)
+    if field is None:
+        known = ", ".join(Settings.model_fields)
+        return SettingError(f"There is no setting {name!r}. The settings are: {known}.", name)
+    rule = problem["msg"].replace("Input should", "it must")
+    if problem["type"] == "string_pattern_mismatch":
+        rule = str(field.description).rstrip(".")
+    return SettingError(f"{field.title} cannot be {problem['input']}: {rule}.", name)
+
+
+def settings_in(*groups: str) -> list[str]:
+    """Names of the settings in the given groups, in their declared order."""
+    described = Settings.model_json_schema()["properties"]
+    return [name for name, schema in described.items() if schema["group"] in groups]
+
+
+def presets() -> dict[str, dict[str, Any]]:
+    """The shipped presets by name, each with its `about` table, in the order they are offered."""
+    folder = files("_ufldl_resources") / "presets"
+    found = {
+        file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8"))
+        for file in folder.iterdir()
+    }
+    return dict(sorted(found.items(), key=lambda item: item[1]["about"]["order"]))
+
+
+def _read_preset(preset: str | Path) -> dict[str, Any]:
+    shipped = presets()
+    if preset in shipped:
+        return shipped[str(preset)]
+    if not Path(preset).is_file():
+        raise SettingError(f"There is no preset {preset}. Use a TOML file or {', '.join(shipped)}.")
+    try:
+        return tomllib.loads(Path(preset).read_text("utf-8-sig"))
+    except ValueError as error:
+        raise SettingError(f"{preset} is not a TOML preset: {error}.") from None
+
+
+def make_settings(preset: str | Path = DEFAULT_PRESET, **chosen: Any) -> Settings:
+    """The values of a shipped preset or a TOML file, with the user's `chosen` on top."""
+    values = {key.replace("-", "_"): value for key, value in _read_preset(preset).items()}
+    values.pop("about", None)
+    base = Settings.model_construct(set(), **dict(Settings().changed(**values)))
+    return base.changed(**chosen)
