@@ -1,0 +1,135 @@
+"""An array as a reader finds it: its shape and type now, its values on demand."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ufldl_core.data.files import File
+from ufldl_core.data.limits import MAX_AXES
+from ufldl_core.errors import DataError
+
+# One entry per axis. At most one is an array, of increasing indices.
+Key = tuple[slice | np.ndarray, ...]
+
+COMPLEX = "it is complex; save its real part or its magnitude"
+SPARSE = "it is sparse; save it as a full matrix"
+NOT_NUMBERS = "it does not hold numbers"
+EMPTY = "it is empty"
+
+
+@dataclass(frozen=True)
+class ArrayInfo:
+    """What a file holds under one name, and if that cannot be learned from, the `reason`."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: str
+    usable: bool
+    reason: str = ""
+
+
+def _no_values(key: Key) -> np.ndarray:
+    raise DataError("This entry holds no values.")
+
+
+@dataclass(frozen=True)
+class StoredArray:
+    """A named array, with axes in the order in which its author saw them.
+
+    `matlab` selects MATLAB's conventions. `known` holds the reading settings that the format
+    itself fixes. A cell array of images has them as its `parts`, and no values of its own.
+    """
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: str
+    read: Callable[[Key], np.ndarray] = _no_values
+    matlab: bool = False
+    known: dict[str, str] = field(default_factory=dict)
+    parts: tuple["StoredArray", ...] = ()
+    defect: str = ""
+
+    @property
+    def problem(self) -> str:
+        """Why this cannot be images or patches. Empty if it can."""
+        if self.defect or self.parts:
+            return self.defect
+        if math.prod(self.shape) == 0:
+            return EMPTY
+        if len(self.shape) > MAX_AXES:
+            return f"it has {len(self.shape)} axes, past the limit of {MAX_AXES}; reshape it"
+        if sum(length > 1 for length in self.shape) < 2:
+            return "it is a single number or a vector, not images or a matrix of patches"
+        return ""
+
+    @property
+    def info(self) -> ArrayInfo:
+        return ArrayInfo(self.name, self.shape, self.dtype, not self.problem, self.problem)
+
+
+def type_defect(dtype: np.dtype) -> str:
+    """Why values of this type cannot be pixels. Empty if they can."""
+    if dtype.hasobject:
+        return (
+            "it holds pickled Python objects, which are never opened as they can run code; "
+            "save a numeric array with numpy.save"
+        )
+    if dtype.kind == "c" or dtype.names == ("real", "imag"):
+        return COMPLEX
+    return "" if dtype.kind in "buif" else NOT_NUMBERS
+
+
+def in_memory(name: str, values: np.ndarray, **details: Any) -> StoredArray:
+    defect = type_defect(values.dtype)
+    return StoredArray(
+        name, values.shape, values.dtype.name, values.__getitem__, defect=defect, **details
+    )
+
+
+def mapper(
+    file: File, dtype: np.dtype, shape: tuple[int, ...], offset: int = 0, fortran: bool = False
+) -> Callable[[], np.ndarray]:
+    """An opener of raw values in a file: mapped afresh from disk, or else unpacked once."""
+    content = b"" if file.path else file.read()
+    size = file.size if file.path else len(content)
+    needed = offset + math.prod(shape) * dtype.itemsize
+    if size < needed:
+        raise DataError(
+            f"{file.name} is truncated: it has {size:,} of {needed:,} bytes. "
+            "Download or save it again."
+        )
+
+    def values() -> np.ndarray:
+        buffer = np.memmap(file.path, mode="r", shape=needed) if file.path else content
+        return np.ndarray(shape, dtype, buffer, offset, order="F" if fortran else "C")
+
+    return values
+
+
+def with_collection(
+    name: str, shape: tuple[int, ...], members: Iterable[StoredArray]
+) -> list[StoredArray]:
+    """The arrays in a cell array, as one entry where each of them is an image or a stack."""
+    found = list(members)
+    filled = [member for member in found if member.problem != EMPTY]
+    if len(filled) > 1 and all(m.name.endswith("}") and not m.problem for m in filled):
+        parts = tuple(part for member in filled for part in member.parts or (member,))
+        return [StoredArray(name, shape, "cell", matlab=True, parts=parts)]
+    return found or [StoredArray(name, shape, "cell", defect=EMPTY)]
+
+
+def window(array: StoredArray, *lengths: int) -> np.ndarray:
+    """The central block of at most these lengths as float64, within ±1, for judging a layout."""
+    starts = [max(0, (full - n) // 2) for full, n in zip(array.shape, lengths, strict=True)]
+    key = tuple(slice(start, start + n) for start, n in zip(starts, lengths, strict=True))
+    return normalised(array.read(key))
+
+
+def normalised(values: np.ndarray) -> np.ndarray:
+    """Finite float64 values within ±1, whose squares can neither overflow nor vanish."""
+    with np.errstate(invalid="ignore"):
+        finite = np.nan_to_num(values.astype(np.float64), nan=0, posinf=0, neginf=0)
+    return finite / (np.abs(finite).max() or 1)

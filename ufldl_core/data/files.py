@@ -1,0 +1,151 @@
+"""One view of a file, whether it lies on disk, inside a zip or under gzip."""
+
+import gzip
+import io
+import os
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from ufldl_core import progress
+from ufldl_core.data.limits import require_unpackable
+from ufldl_core.errors import DataError, UfldlError
+
+_BLOCK_BYTES = 1 << 24
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn whatever a format's library raises on a bad file into a refusal that names the file."""
+    try:
+        yield
+    except (UfldlError, progress.Cancelled):
+        raise
+    except (FileNotFoundError, PermissionError) as error:
+        raise DataError(f"{name} cannot be opened: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise DataError(f"{name} is damaged, or too large for the free memory.") from error
+    except Exception as error:
+        detail = str(error).partition("\n")[0][:120].rstrip(".") or type(error).__name__
+        raise DataError(
+            f"{name} is truncated or damaged ({detail}). Download or save it again."
+        ) from error
+
+
+@dataclass(frozen=True)
+class File:
+    """Bytes with a name. `path` is set where they lie on disk as they are, and can be mapped."""
+
+    name: str
+    size: int
+    open_stored: Callable[[], AbstractContextManager[IO[bytes]]]
+    path: Path | None = None
+
+    @classmethod
+    def on_disk(cls, path: Path, name: str) -> "File":
+        with reading(name):
+            size = path.stat().st_size
+        return cls(name, size, partial(path.open, "rb"), None if _gzipped(name) else path)
+
+    @property
+    def suffix(self) -> str:
+        """The extension in lower case, looking through .gz."""
+        return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
+        with self.open_stored() as stream:
+            yield gzip.GzipFile(fileobj=stream) if _gzipped(self.name) else stream
+
+    def head(self, size: int = 1024) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    def read(self, check: Callable[[int, str], None] = require_unpackable) -> bytes:
+        """The whole content. `check` sees its size first and, as gzip states none, on the way."""
+        check(self.size, self.name)
+        content = io.BytesIO()
+        with self.open() as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                content.write(block)
+                progress.report()
+                if content.tell() > self.size:
+                    check(content.tell(), self.name)
+        return content.getvalue()
+
+    def random_access(self) -> Callable[[], IO[bytes]]:
+        """An opener of streams that seek cheaply. Packed content is unpacked once, for all."""
+        return partial(self.path.open, "rb") if self.path else partial(io.BytesIO, self.read())
+
+
+def _gzipped(name: str) -> bool:
+    return name.lower().endswith(".gz")
+
+
+def _hidden(name: str) -> bool:
+    return any(part.startswith(".") or part == "__MACOSX" for part in PurePosixPath(name).parts)
+
+
+def in_folder(folder: Path, skipped: list[str]) -> list[File]:
+    """Every visible file under `folder`, by name. Linked folders are followed, each once."""
+    files = []
+    visited = {folder.resolve()}
+
+    def unlisted(error: OSError) -> None:
+        skipped.append(f"{error.filename} cannot be opened: {error.strerror}.")
+
+    for parent, folders, names in os.walk(folder, onerror=unlisted, followlinks=True):
+        progress.report("Listing files")
+        for child in sorted(folders):
+            target = Path(parent, child).resolve()
+            if _hidden(child) or target in visited:
+                folders.remove(child)
+            else:
+                visited.add(target)
+        folders.sort()
+        for path in (Path(parent, name) for name in sorted(names) if not _hidden(name)):
+            name = path.relative_to(folder).as_posix()
+            if path.is_file():
+                files.append(File.on_disk(path, name))
+            else:
+                skipped.append(f"{name} is a broken link, or not a regular file.")
+    return sorted(files, key=lambda file: file.name)
+
+
+class _Reopening(io.RawIOBase):
+    """A file that is open only during each read, so that a zip's index is parsed just once."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._position = 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if whence == os.SEEK_END:
+            offset += self._path.stat().st_size
+        self._position = offset + (self._position if whence == os.SEEK_CUR else 0)
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        with self._path.open("rb") as stream:
+            stream.seek(self._position)
+            content = stream.read(size)
+        self._position += len(content)
+        return content
+
+
+def in_zip(file: File) -> list[File]:
+    """Every visible file in a zip, by name. Nothing is unpacked until it is read."""
+    with reading(file.name):
+        archive = zipfile.ZipFile(_Reopening(file.path) if file.path else io.BytesIO(file.read()))
+    members = [m for m in archive.infolist() if not m.is_dir() and not _hidden(m.filename)]
+    if any(member.flag_bits & 1 for member in members):
+        raise DataError(f"{file.name} is protected by a password. Unzip it first.")
+    members.sort(key=lambda member: member.filename)
+    return [File(m.filename, m.file_size, partial(archive.open, m)) for m in members]

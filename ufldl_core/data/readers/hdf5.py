@@ -1,0 +1,114 @@
+"""HDF5, and MATLAB 7.3 on top of it. Values are read only where they are wanted."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+
+from ufldl_core import progress
+from ufldl_core.data.arrays import (
+    EMPTY,
+    NOT_NUMBERS,
+    SPARSE,
+    Key,
+    StoredArray,
+    mapper,
+    type_defect,
+    with_collection,
+)
+from ufldl_core.data.files import File
+from ufldl_core.data.limits import MAX_NESTING
+
+MAGIC = b"\x89HDF\r\n\x1a\n"
+
+_MATLAB_DATA = ("double", "single", "logical", "int", "uint", "cell", "struct")
+_WORTH_READING_THROUGH = 16  # one slice beats picking items when it holds so few times as many
+
+
+def read(file: File, matlab: bool) -> list[StoredArray]:
+    import h5py
+
+    walk = _Walk(file, file.random_access(), matlab)
+    with walk.open_stream() as stream, h5py.File(stream) as root:
+        return list(walk.arrays("", root, ()))
+
+
+@dataclass(frozen=True)
+class _Walk:
+    file: File
+    open_stream: Callable[[], IO[bytes]]
+    matlab: bool
+
+    def arrays(self, name: str, node: Any, parents: tuple[Any, ...]) -> Iterator[StoredArray]:
+        import h5py
+
+        progress.report()
+        if node in parents or len(parents) > MAX_NESTING:
+            return
+        parents = (*parents, node)
+        kind = np.asarray(node.attrs.get("MATLAB_class", "double")).astype(str).item()
+        if "MATLAB_sparse" in node.attrs:
+            yield StoredArray(name, (), "sparse", defect=SPARSE)
+        elif node.attrs.get("MATLAB_empty"):
+            yield StoredArray(name, (0, 0), kind, defect=EMPTY)
+        elif not kind.startswith(_MATLAB_DATA):
+            yield StoredArray(name, (), kind, defect=NOT_NUMBERS)
+        elif isinstance(node, h5py.Group):
+            prefix = name and name + ("." if self.matlab else "/")
+            for key in node:
+                # Links may lead out of the file; MATLAB keeps the contents of cells under "#".
+                if isinstance(node.get(key, getlink=True), h5py.HardLink) and key[0] != "#":
+                    yield from self.arrays(prefix + key, node[key], parents)
+        elif isinstance(node, h5py.Dataset) and self.matlab and h5py.check_ref_dtype(node.dtype):
+            members = (
+                array
+                for number, reference in enumerate(node[()].ravel(), start=1)
+                for array in self.arrays(f"{name}{{{number}}}", node.file[reference], parents)
+            )
+            yield from with_collection(name, node.shape[::-1], members)
+        elif isinstance(node, h5py.Dataset):
+            yield self._array(name, node)
+
+    def _array(self, name: str, dataset: Any) -> StoredArray:
+        shape = (0,) if dataset.shape is None else dataset.shape
+        defect = NOT_NUMBERS if dataset.dtype.hasobject else type_defect(dataset.dtype)
+        if dataset.external or dataset.is_virtual:
+            defect = "its values lie in other files; open those, or copy them into one"
+        if defect or not math.prod(shape):
+            return StoredArray(name, shape, dataset.dtype.name, defect=defect or EMPTY)
+        stored = self._reader(dataset)
+        if not self.matlab:
+            return StoredArray(name, shape, dataset.dtype.name, stored)
+        # MATLAB writes its column-major arrays with their axes reversed.
+        return StoredArray(
+            name, shape[::-1], dataset.dtype.name, lambda key: stored(key[::-1]).T, matlab=True
+        )
+
+    def _reader(self, dataset: Any) -> Callable[[Key], np.ndarray]:
+        import h5py
+
+        # An unwritten or chunked dataset has no single place in the file.
+        offset = dataset.id.get_offset() if dataset.id.get_storage_size() else None
+        plain = dataset.id.get_type() == h5py.h5t.py_create(dataset.dtype)
+        if self.file.path and offset is not None and plain:
+            mapped = mapper(self.file, dataset.dtype, dataset.shape, offset)
+            return lambda key: mapped()[key]
+        location = dataset.name
+
+        def read_values(key: Key) -> np.ndarray:
+            with self.open_stream() as stream, h5py.File(stream) as root:
+                return _select(root[location], key)
+
+        return read_values
+
+
+def _select(dataset: Any, key: Key) -> np.ndarray:
+    for axis, indices in enumerate(key):
+        if isinstance(indices, np.ndarray):
+            first, last = int(indices[0]), int(indices[-1])
+            if last - first < _WORTH_READING_THROUGH * len(indices):
+                span = dataset[(*key[:axis], slice(first, last + 1), *key[axis + 1 :])]
+                return span.take(indices - first, axis)
+    return dataset[key]

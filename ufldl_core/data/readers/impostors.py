@@ -1,0 +1,43 @@
+"""Files that people take for data, each refused with what it really is and what to do."""
+
+import re
+
+from ufldl_core.data.files import File
+from ufldl_core.data.readers.benchmark_sets import VAN_HATEREN_SUFFIXES
+from ufldl_core.errors import DataError
+
+_PICKLE = (
+    "a Python pickle, which is never opened as it can run code. Save the array with numpy.save, "
+    "or for CIFAR download the binary version (.bin)"
+)
+_SPREADSHEET = "a spreadsheet. Save the sheet as CSV"
+
+# Patterns long enough that raw pixels cannot match them.
+_BY_CONTENT = {
+    rb"\Z": "empty. Download or save it again",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data. Fetch that with `git lfs pull`",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|head|\?xml|!--)": (
+        "a web page (HTML), not the data. Download it again from the file's direct or raw link"
+    ),
+    rb"Octave-1-[LB]": "in Octave's binary format. In Octave, save it again with `save -v7`",
+    rb"(?s).{257}ustar": "a tar archive. Unpack it, and open the folder",
+    rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\xfd7zXZ\0|BZh\d1AY&SY": (
+        "an archive other than zip or gzip. Unpack it first"
+    ),
+    rb"(?s).{4}ftyp(hei[cx]|mif1)": "a HEIC photograph. Export it as JPEG, PNG or TIFF",
+    rb"\xd0\xcf\x11\xe0\xa1\xb1": "an Office document. Save the sheet as CSV",
+}
+_PICKLE_START = rb"\x80[\x02-\x05][\x95}\](c]|\([dl]p\d|cnumpy\."
+_BY_SUFFIX = {
+    **dict.fromkeys((".pkl", ".pickle", ".joblib", ".pt", ".pth"), _PICKLE),
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), _SPREADSHEET),
+}
+
+
+def refuse_impostor(file: File, head: bytes) -> None:
+    found = next((what for start, what in _BY_CONTENT.items() if re.match(start, head)), None)
+    raw_pixels = file.suffix in (".bin", *VAN_HATEREN_SUFFIXES)
+    if not raw_pixels and re.match(_PICKLE_START, head):
+        found = _PICKLE
+    if found := found or _BY_SUFFIX.get(file.suffix):
+        raise DataError(f"{file.name} is {found}.")

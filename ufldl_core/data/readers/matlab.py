@@ -1,0 +1,60 @@
+"""MATLAB's v4 to v7 files, which SciPy loads whole. Version 7.3 is HDF5."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ufldl_core import progress
+from ufldl_core.data.arrays import (
+    NOT_NUMBERS,
+    SPARSE,
+    StoredArray,
+    in_memory,
+    with_collection,
+)
+from ufldl_core.data.files import File
+from ufldl_core.data.limits import MAX_NESTING, require_unpackable
+
+_VALUE_BYTES = {"int8": 1, "uint8": 1, "logical": 1, "int16": 2, "uint16": 2, "single": 4}
+
+
+def read(file: File) -> list[StoredArray]:
+    from scipy.io import loadmat, whosmat
+
+    with file.random_access()() as stream:
+        dense = [(shape, kind) for _, shape, kind in whosmat(stream) if kind != "sparse"]
+        size = sum(math.prod(shape) * _VALUE_BYTES.get(kind, 8) for shape, kind in dense)
+        require_unpackable(size, file.name)
+        progress.report(f"Reading {file.name}")
+        variables = loadmat(stream)
+    return [
+        array
+        for name, value in variables.items()
+        if not name.startswith("__")
+        for array in _arrays(name, value, depth=0)
+    ]
+
+
+def _arrays(name: str, value: Any, depth: int) -> Iterator[StoredArray]:
+    """The arrays in a variable, named as MATLAB would index them: data.images{3}."""
+    if hasattr(value, "toarray"):
+        yield StoredArray(name, value.shape, "sparse", defect=SPARSE)
+    elif type(value) is not np.ndarray or depth > MAX_NESTING:
+        yield StoredArray(name, (), "object", defect=NOT_NUMBERS)
+    elif value.dtype.names:
+        for field in value.dtype.names:
+            if value.size == 1:
+                yield from _arrays(f"{name}.{field}", value[field].item(), depth + 1)
+            else:
+                yield from _arrays(f"{name}.{field}", value[field], depth + 1)
+    elif value.dtype.hasobject:
+        members = (
+            array
+            for number, cell in enumerate(value.ravel(order="F"), start=1)
+            for array in _arrays(f"{name}{{{number}}}", cell, depth + 1)
+        )
+        yield from with_collection(name, value.shape, members)
+    else:
+        yield in_memory(name, value, matlab=True)

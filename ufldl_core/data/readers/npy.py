@@ -1,0 +1,31 @@
+"""NumPy's .npy and .npz. Only the header is read until values are wanted, and never a pickle."""
+
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from ufldl_core.data.arrays import SPARSE, StoredArray, mapper, type_defect
+from ufldl_core.data.files import File, in_zip
+
+MAGIC = np.lib.format.MAGIC_PREFIX
+
+
+def read(file: File) -> StoredArray:
+    with file.open() as stream:
+        if np.lib.format.read_magic(stream) == (1, 0):
+            shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+        else:
+            shape, fortran, dtype = np.lib.format.read_array_header_2_0(stream)
+        offset = stream.tell()
+    opener = cache(partial(mapper, file, dtype, shape, offset, fortran))
+    return StoredArray(
+        "", shape, dtype.name, lambda key: opener()()[key], defect=type_defect(dtype)
+    )
+
+
+def read_npz(file: File) -> list[StoredArray]:
+    members = {m.name.removesuffix(".npy"): m for m in in_zip(file) if m.suffix == ".npy"}
+    if {"format", "shape", "data"} <= members.keys():  # as scipy.sparse.save_npz writes
+        return [StoredArray("", (), "sparse", defect=SPARSE)]
+    return [replace(read(member), name=name) for name, member in members.items()]

@@ -1,0 +1,2 @@
+def is_octave_text(head):
+    return False

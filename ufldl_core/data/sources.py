@@ -1,0 +1,145 @@
+"""What a path holds, and which of it the user means."""
+
+import re
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ufldl_core import progress
+from ufldl_core.data import readers
+from ufldl_core.data.arrays import ArrayInfo, StoredArray
+from ufldl_core.data.files import File, in_folder, in_zip
+from ufldl_core.data.stacks import Stack
+from ufldl_core.errors import DataError, SettingError, UfldlError
+
+IMAGES = "images"  # the name by which a zip's image files are chosen over its arrays
+_MOST_NAMED = 12
+
+
+@dataclass
+class Contents:
+    name: str
+    images: list[Stack] = field(default_factory=list)
+    arrays: list[StoredArray] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    series: bool = False  # whether the arrays are numbered files that belong together
+
+    def listing(self) -> list[ArrayInfo]:
+        """The choices for `variable`."""
+        found = [array.info for array in self.arrays]
+        if self.images and any(info.usable for info in found):
+            count = sum(stack.count for stack in self.images)
+            found.insert(0, ArrayInfo(IMAGES, (count,), "image files", True))
+        return found
+
+
+def survey(path: Path, decimal: str = "auto") -> Contents:
+    """Everything in a file, zip or folder, from headers alone where the format allows."""
+    contents = Contents(path.name)
+    if path.is_dir():
+        _add_all(contents, in_folder(path, contents.skipped), decimal, in_reach=True)
+    elif not path.is_file():
+        raise DataError(f"There is no file or folder {path}.")
+    elif readers.is_archive(file := File.on_disk(path, path.name)):
+        _add_all(contents, in_zip(file), decimal, in_reach=False)
+    else:
+        contents.images, contents.arrays = readers.read(file, decimal)
+        contents.arrays = [replace(a, name=a.name or file.name) for a in contents.arrays]
+    return contents
+
+
+def _add_all(contents: Contents, files: list[File], decimal: str, in_reach: bool) -> None:
+    """Add a folder's or a zip's files. Those `in_reach` can also be opened one by one."""
+
+    def add(batch: list[File]) -> None:
+        for done, file in enumerate(batch):
+            progress.report("Opening files", done / len(batch))
+            try:
+                images, arrays = readers.read(file, decimal)
+            except UfldlError as error:
+                contents.skipped.append(str(error))
+                continue
+            contents.images += images
+            contents.arrays += [
+                replace(array, name=f"{file.name}/{array.name}".rstrip("/")) for array in arrays
+            ]
+
+    add([file for file in files if readers.named_as_image(file)])
+    others = []
+    for file in files:
+        if readers.named_as_image(file):
+            continue
+        if not readers.named_as_data(file):
+            contents.skipped.append(f"{file.name} is not an image or a data file.")
+        elif contents.images and (in_reach or file.suffix in readers.TEXT_SUFFIXES):
+            contents.skipped.append(f"{file.name} is not an image. To use it, open it by itself.")
+        else:
+            others.append(file)
+    add(others)
+    names = [array.name for array in contents.arrays if not array.problem]
+    contents.series = len({_unnumbered(name) for name in names}) == 1
+
+
+def _unnumbered(name: str) -> str:
+    """An array's name without the digits in the name of its file."""
+    file, dot, rest = name.rpartition(".") if "." in name else (name, "", "")
+    return re.sub(r"\d+", "", file) + dot + rest
+
+
+def choose(contents: Contents, variable: str | None) -> tuple[list[Stack], list[StoredArray]]:
+    """The images or the arrays that are meant. Several arrays are joined into one data set."""
+    usable = [array for array in contents.arrays if not array.problem]
+    if contents.images and (not usable or variable == IMAGES):
+        return contents.images, []
+    if variable and contents.arrays:
+        return [], _named(contents, variable)
+    if not usable:
+        raise _nothing_usable(contents, contents.arrays)
+    if not contents.images and (len(usable) == 1 or contents.series):
+        return [], usable
+    raise SettingError(
+        f"{contents.name} holds several arrays: {_names(contents)}. Choose one with --variable.",
+        "variable",
+    )
+
+
+def _named(contents: Contents, variable: str) -> list[StoredArray]:
+    """The array of this name, or of this name within a file, or all that match it as a pattern."""
+    arrays = contents.arrays
+    everything = arrays + [part for array in arrays for part in array.parts]
+    found = [array for array in everything if array.name == variable]
+    found = found or [a for a in arrays if variable in re.split(r"[/.]", a.name)[-1:]]
+    found = found or [a for a in arrays if a.name.startswith(f"{variable}/") and not a.problem]
+    if len(found) > 1 and not contents.series:
+        names = _some([array.name for array in found], ", ")
+        raise SettingError(f"{variable} could be {names}. Give --variable in full.", "variable")
+    found = found or [a for a in arrays if fnmatchcase(a.name, variable) and not a.problem]
+    if not found:
+        if all(array.problem for array in arrays):
+            raise _nothing_usable(contents, arrays)
+        raise SettingError(
+            f"{contents.name} has no array {variable}. With --variable, choose from: "
+            f"{_names(contents)}.",
+            "variable",
+        )
+    if unusable := [array for array in found if array.problem]:
+        raise _nothing_usable(contents, unusable)
+    return found
+
+
+def _some(texts: list[str], separator: str, most: int = _MOST_NAMED) -> str:
+    more = [f"and {len(texts) - most:,} more"] if len(texts) > most else []
+    return separator.join(texts[:most] + more)
+
+
+def _names(contents: Contents) -> str:
+    usable = [info for info in contents.listing() if info.usable]
+    return _some([f"{i.name} ({' x '.join(map(str, i.shape))})" for i in usable], ", ")
+
+
+def _nothing_usable(contents: Contents, arrays: list[StoredArray]) -> DataError:
+    reasons = [f"{array.name} cannot be used: {array.problem}." for array in arrays]
+    if len(arrays) == 1 and arrays[0].name == contents.name:
+        return DataError(reasons[0])
+    details = _some(reasons + contents.skipped, " ", most=4) or "It is empty."
+    return DataError(f"No images or patches can be read from {contents.name}. {details}")
