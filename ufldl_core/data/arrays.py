@@ -90,11 +90,16 @@ def in_memory(name: str, values: np.ndarray, **details: Any) -> StoredArray:
 
 
 def mapper(
-    file: File, dtype: np.dtype, shape: tuple[int, ...], offset: int = 0, fortran: bool = False
+    file: File,
+    dtype: np.dtype,
+    shape: tuple[int, ...] | None = None,
+    offset: int = 0,
+    fortran: bool = False,
 ) -> Callable[[], np.ndarray]:
-    """An opener of raw values in a file: mapped afresh from disk, or else unpacked once."""
+    """An opener of a file's raw values, by default all: mapped afresh, or else unpacked once."""
     content = b"" if file.path else file.read()
     size = file.size if file.path else len(content)
+    shape = (size // dtype.itemsize,) if shape is None else shape
     needed = offset + math.prod(shape) * dtype.itemsize
     if size < needed:
         raise DataError(

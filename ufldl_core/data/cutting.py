@@ -133,7 +133,7 @@ class Cutter:
             batch = np.sort(order[first : first + wanted])
             edges = np.searchsorted(batch, starts)
             blocks = []
-            for owner in np.flatnonzero(np.diff(edges)):
+            for owner in np.flatnonzero(np.diff(edges)).tolist():
                 stack = self.stacks[owner]
                 indices = batch[edges[owner] : edges[owner + 1]] - starts[owner]
                 size = max(1, _BLOCK_PIXELS // (stack.shape[0] * stack.shape[1]))

@@ -90,7 +90,7 @@ def list_arrays(path: str | Path) -> list[ArrayInfo]:
 def open_dataset(source: Source, settings: Settings) -> Dataset:
     """Open files and folders, an array, or with an empty sequence the sample photographs."""
     if isinstance(source, np.ndarray):
-        values = np.ma.getdata(source).view(np.ndarray)
+        values = np.asarray(source)
         contents = Contents("The array", arrays=[in_memory("The array", values)])
         return _join("Array", (), [contents], settings.changed(variable=None))
     if isinstance(source, str | Path):
@@ -142,6 +142,7 @@ def _join(name: str, paths: tuple[Path, ...], found: list[Contents], settings: S
             progress.report()
             with reading(part.name):
                 stack, how = arrange(part, settings)
+            stack.read(np.arange(1))  # so that a file that cannot be read is refused here
             stacks.append(stack)
             decimal = {"decimal": part.known["decimal"]} if "decimal" in part.known else {}
             readings.append(named | how | decimal)

@@ -3,13 +3,14 @@
 import gzip
 import io
 import os
+import threading
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, cast
 
 from ufldl_core import progress
 from ufldl_core.data.limits import require_unpackable
@@ -44,12 +45,18 @@ class File:
     size: int
     open_stored: Callable[[], AbstractContextManager[IO[bytes]]]
     path: Path | None = None
+    gzipped: bool = False
 
     @classmethod
     def on_disk(cls, path: Path, name: str) -> "File":
         with reading(name):
             size = path.stat().st_size
-        return cls(name, size, partial(path.open, "rb"), None if _gzipped(name) else path)
+        return cls(name, size, lambda: path.open("rb"), path)
+
+    def unwrapped(self) -> "File":
+        """What is inside, if this is gzip. Browsers unpack a .gz and keep its name."""
+        packed = self.head(3) == b"\x1f\x8b\x08"
+        return replace(self, path=None, gzipped=True) if packed else self
 
     @property
     def suffix(self) -> str:
@@ -57,9 +64,9 @@ class File:
         return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
+    def open(self) -> Iterator[IO[bytes]]:
         with self.open_stored() as stream:
-            yield gzip.GzipFile(fileobj=stream) if _gzipped(self.name) else stream
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if self.gzipped else stream
 
     def head(self, size: int = 1024) -> bytes:
         with self.open() as stream:
@@ -79,11 +86,8 @@ class File:
 
     def random_access(self) -> Callable[[], IO[bytes]]:
         """An opener of streams that seek cheaply. Packed content is unpacked once, for all."""
-        return partial(self.path.open, "rb") if self.path else partial(io.BytesIO, self.read())
-
-
-def _gzipped(name: str) -> bool:
-    return name.lower().endswith(".gz")
+        path = self.path
+        return (lambda: path.open("rb")) if path else partial(io.BytesIO, self.read())
 
 
 def _hidden(name: str) -> bool:
@@ -116,8 +120,11 @@ def in_folder(folder: Path, skipped: list[str]) -> list[File]:
     return sorted(files, key=lambda file: file.name)
 
 
-class _Reopening(io.RawIOBase):
-    """A file that is open only during each read, so that a zip's index is parsed just once."""
+class _Reopening(threading.local):
+    """A file that is open only during each read, so that a zip's index is parsed just once.
+
+    Each thread has its own position in it.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -125,6 +132,9 @@ class _Reopening(io.RawIOBase):
 
     def seekable(self) -> bool:
         return True
+
+    def tell(self) -> int:
+        return self._position
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         if whence == os.SEEK_END:

@@ -19,6 +19,8 @@ _PROBE_VALUES = 1 << 18
 _PROBE_LENGTH = 1 << 14
 _PROBE_RUNS = 4
 _PICTURE_ROUGHNESS = 0.7
+_SMALLEST_PICTURE = 16
+_CLEAR_FOLD = 0.3  # more than the texture of a picture gives
 _PIXELS = {"none": slice(None), "first": slice(1, None), "last": slice(None, -1)}
 
 
@@ -71,9 +73,10 @@ def matrix_layout(array: StoredArray, settings: Settings) -> MatrixLayout | None
     candidates = [found for items in directions for found in _candidates(array, items, settings)]
     probes = {items: normalised(_some_items(array, items, _PROBE_LENGTH)) for items in directions}
 
-    layout = _most_folded(candidates, probes)
+    picture = len(directions) == 2 and not settings.item_shape and _is_picture(array)
+    layout = _most_folded(candidates, probes, least=_CLEAR_FOLD if picture else 0)
     if layout is None and not settings.item_shape:
-        if len(directions) == 2 and _is_picture(array):
+        if picture:
             return None
         _refuse_oblong_items(array, probes)
     # Whitened patches and learned filters have no correlation left but that of their magnitudes.
@@ -137,7 +140,7 @@ def _fold(vectors: np.ndarray, line: int, step: int = 1) -> float:
 
 
 def _most_folded(
-    candidates: list[MatrixLayout], probes: dict[str, np.ndarray]
+    candidates: list[MatrixLayout], probes: dict[str, np.ndarray], least: float = 0
 ) -> MatrixLayout | None:
     """The candidate that the data bears out, if it does so clearly better than any other."""
 
@@ -149,12 +152,14 @@ def _most_folded(
     scores = {layout: evidence(layout) for layout in candidates}
     for layout, score in scores.items():
         rivals = [rival for other, rival in scores.items() if other != layout]
-        if score > 1.5 * max(rivals, default=0):
+        if score > max(least, 1.5 * max(rivals, default=0)):
             return layout
     return None
 
 
 def _is_picture(array: StoredArray) -> bool:
+    if min(array.shape) < _SMALLEST_PICTURE:
+        return False
     probe = window(array, 512, 512)
     return max(roughness(probe, 0), roughness(probe, 1)) < _PICTURE_ROUGHNESS
 
@@ -167,7 +172,7 @@ def _refuse_oblong_items(array: StoredArray, probes: dict[str, np.ndarray]) -> N
         lines = [line for line in range(root // 2 + 1, 2 * root + 1) if size % line == 0]
         line = max((n for n in lines if n * n not in (size, size / 3, size * 3)),
                    key=lambda n: _fold(probe, n), default=0)  # fmt: skip
-        if _fold(probe, line) > max(0.3, _fold(probe, root)):
+        if _fold(probe, line) > max(_CLEAR_FOLD, _fold(probe, root)):
             sides = (line, size // line) if array.matlab else (size // line, line)
             raise SettingError(
                 f"The {items} of {array.name} seem to hold items that are not square, perhaps "

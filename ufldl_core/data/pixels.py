@@ -85,5 +85,5 @@ class Conversion:
         small = np.empty((len(items), height, width, self.channels), np.float32)
         for index, channel in np.ndindex(len(items), self.channels):
             plane = Image.fromarray(items[index, :, :, channel])
-            small[index, :, :, channel] = plane.resize((width, height), kernel, covered)
+            small[index, :, :, channel] = np.asarray(plane.resize((width, height), kernel, covered))
         return small

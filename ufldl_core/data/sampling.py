@@ -74,7 +74,7 @@ def sample_patches(
         source = Cutter(shown, conversion, settings, image_filter, border)
     capacity = source.capacity()
     wanted = min(settings.patches, capacity)
-    drawn = source.cut(wanted, min(held_out, capacity - wanted))
+    drawn = _draw(source, wanted, held_out)
     count = len(drawn.patches)
 
     if count < _FEWEST_PATCHES and (max_images is None or (not count and shown == stacks)):
@@ -83,16 +83,22 @@ def sample_patches(
         values = dict(settings) | {"patches": count}
         settings = settings.model_construct(settings.model_fields_set, **values)
     else:
-        reason = f"{dataset.name} holds only {count:,} usable patches"
+        reason = f"the data holds only {count:,} usable patches"
         settings = settings.adapted("patches", count, reason, f"at most {count}", notes)
         if count < wanted:
             # Their order depends on the number asked for, and `settings` must reproduce it.
             del drawn
-            drawn = source.cut(count, 0)
+            wanted = count
+            drawn = _draw(source, wanted, held_out)
 
     is_held_out = len(drawn.spare) > 0
     if held_out and count and not is_held_out:
-        drawn = _with_training_subset(drawn, source, held_out, settings.seed)
+        raw = drawn.patches
+        if isinstance(source, Cutter) and image_filter:
+            raw = _draw(replace(source, image_filter=None), wanted, held_out).patches
+        rng = np.random.default_rng(settings.seed)
+        subset = rng.choice(count, min(held_out, count), replace=False)
+        drawn = replace(drawn, spare=drawn.patches[subset], spare_raw=raw[subset])
     if conversion.channels == 3 and count and _is_grey(drawn.patches):
         notes.append("The three colour channels are equal: these are grey pictures saved as RGB.")
     notes += _skipped_notes(list(dict.fromkeys(skipped + drawn.failures)))
@@ -100,6 +106,10 @@ def sample_patches(
         drawn.patches, drawn.spare, drawn.spare_raw, is_held_out, ready_cut, settings, notes,
         _value_range(drawn.patches),
     )  # fmt: skip
+
+
+def _draw(source: Cutter | Picker, wanted: int, held_out: int) -> Drawn:
+    return source.cut(wanted, min(held_out, source.capacity() - wanted))
 
 
 def _fit_patch_size(
@@ -159,16 +169,6 @@ def _too_few(
         f"The images in {dataset.name} are constant, so there is nothing to learn from them. "
         "Use pictures with some contrast."
     )
-
-
-def _with_training_subset(drawn: Drawn, source: Cutter | Picker, size: int, seed: int) -> Drawn:
-    """Evaluate on some of the training patches, where there are no others."""
-    count = len(drawn.patches)
-    chosen = np.random.default_rng(seed).choice(count, min(size, count), replace=False)
-    raw = drawn.patches
-    if isinstance(source, Cutter) and source.image_filter:
-        raw = replace(source, image_filter=None).cut(count, 0).patches
-    return replace(drawn, spare=drawn.patches[chosen], spare_raw=raw[chosen])
 
 
 def _is_grey(patches: np.ndarray) -> bool:

@@ -51,6 +51,8 @@ def survey(path: Path, decimal: str = "auto") -> Contents:
 def _add_all(contents: Contents, files: list[File], decimal: str, in_reach: bool) -> None:
     """Add a folder's or a zip's files. Those `in_reach` can also be opened one by one."""
 
+    families: set[tuple[str, str]] = set()
+
     def add(batch: list[File]) -> None:
         for done, file in enumerate(batch):
             progress.report("Opening files", done / len(batch))
@@ -60,6 +62,8 @@ def _add_all(contents: Contents, files: list[File], decimal: str, in_reach: bool
                 contents.skipped.append(str(error))
                 continue
             contents.images += images
+            unnumbered = re.sub(r"\d+", "", file.name)
+            families.update((unnumbered, array.name) for array in arrays if not array.problem)
             contents.arrays += [
                 replace(array, name=f"{file.name}/{array.name}".rstrip("/")) for array in arrays
             ]
@@ -76,14 +80,7 @@ def _add_all(contents: Contents, files: list[File], decimal: str, in_reach: bool
         else:
             others.append(file)
     add(others)
-    names = [array.name for array in contents.arrays if not array.problem]
-    contents.series = len({_unnumbered(name) for name in names}) == 1
-
-
-def _unnumbered(name: str) -> str:
-    """An array's name without the digits in the name of its file."""
-    file, dot, rest = name.rpartition(".") if "." in name else (name, "", "")
-    return re.sub(r"\d+", "", file) + dot + rest
+    contents.series = len(families) == 1
 
 
 def choose(contents: Contents, variable: str | None) -> tuple[list[Stack], list[StoredArray]]:
@@ -98,7 +95,8 @@ def choose(contents: Contents, variable: str | None) -> tuple[list[Stack], list[
     if not contents.images and (len(usable) == 1 or contents.series):
         return [], usable
     raise SettingError(
-        f"{contents.name} holds several arrays: {_names(contents)}. Choose one with --variable.",
+        f"{contents.name} holds several arrays: {_names(contents)}. Choose one with --variable, "
+        "which also takes a pattern with * to join several.",
         "variable",
     )
 

@@ -52,7 +52,7 @@ class Windows:
         return _gather(self._filtered, where, self._side) if self._filter else raw
 
     def lively(self, raw: np.ndarray, image: np.ndarray) -> np.ndarray:
-        """Which patches are worth keeping. Judged before the filter, which rings into flat areas."""
+        """Which patches to keep. Judged before the filter, which rings into flat areas."""
         # Two corners settle it for nearly all patches.
         keep = raw[:, 0, 0, 0] != raw[:, -1, -1, 0]
         doubtful = np.flatnonzero(~keep)

@@ -22,6 +22,7 @@ from ufldl_core.errors import DataError
 TEXT_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".asc"}
 _ARRAY_SUFFIXES = {".mat", ".npy", ".npz", ".h5", ".hdf5", ".hdf", ".he5", ".bin", ".idx"}
 _IMAGE_SUFFIXES = {*images.SUFFIXES, *benchmark_sets.VAN_HATEREN_SUFFIXES, ".tif", ".tiff"}
+_BUILT_ON_ZIP = {".npz", ".xlsx", ".ods", ".pt", ".pth"}
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 
 
@@ -36,19 +37,15 @@ def named_as_data(file: File) -> bool:
 
 def is_archive(file: File) -> bool:
     """Whether this is a zip of other files, and not a format that is built on zip."""
-    return file.suffix not in (".npz", ".xlsx", ".ods", ".pt", ".pth") and (
-        file.head().startswith(_ZIP_MAGIC) and not _is_npz(file)
-    )
-
-
-def _is_npz(file: File) -> bool:
-    """Whether a zip under another name, such as .npy, was written by numpy.savez."""
-    return file.suffix != ".zip" and all(member.suffix == ".npy" for member in in_zip(file))
+    if file.suffix in _BUILT_ON_ZIP or not file.head().startswith(_ZIP_MAGIC):
+        return False
+    return file.suffix == ".zip" or any(member.suffix != ".npy" for member in in_zip(file))
 
 
 def read(file: File, decimal: str) -> tuple[list[Stack], list[StoredArray]]:
     """The images or the arrays in one file. A file's only array may have no name."""
     with reading(file.name):
+        file = file.unwrapped()
         head = file.head()
         refuse_impostor(file, head)
         if file.suffix in benchmark_sets.VAN_HATEREN_SUFFIXES:
@@ -64,7 +61,7 @@ def _arrays(file: File, head: bytes, decimal: str) -> list[StoredArray]:
     is_text = b"\0" not in head
     if head.startswith(npy.MAGIC):
         return [npy.read(file)]
-    if head.startswith(_ZIP_MAGIC):
+    if head.startswith(_ZIP_MAGIC) and file.suffix != ".zip":
         return npy.read_npz(file)
     if hdf5.MAGIC in (head[:8], head[512:520]) or file.suffix in (".h5", ".hdf5"):
         return hdf5.read(file, matlab=head.startswith(b"MATLAB"))
@@ -76,8 +73,10 @@ def _arrays(file: File, head: bytes, decimal: str) -> list[StoredArray]:
         return [benchmark_sets.read_idx(file, head)]
     if head.startswith(b"MATLAB") or (file.suffix == ".mat" and not is_text):
         return matlab.read(file)
-    if file.suffix in (".npy", ".npz"):
-        raise DataError(f"{file.name} is not a NumPy file. Save it again with numpy.save.")
+    if file.suffix in (".npy", ".npz", ".zip"):
+        raise DataError(
+            f"{file.name} is damaged, or is not a {file.suffix} file. Download or save it again."
+        )
     if is_text or file.suffix in TEXT_SUFFIXES:
         return [replace(text.read(file, decimal), matlab=file.suffix == ".mat")]
     raise DataError(

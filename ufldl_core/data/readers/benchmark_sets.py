@@ -15,8 +15,12 @@ VAN_HATEREN_SUFFIXES = (".iml", ".imc")
 
 _VAN_HATEREN_SHAPE = (1024, 1536, 1)
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
-# Each record is its labels, of which these are the numbers of classes, then three planes.
-_BIN_RECORDS = {"CIFAR-10": ((10,), 32), "CIFAR-100": ((20, 100), 32), "STL-10": ((), 96)}
+# A record is its labels, then three planes: (classes of each label, side, column-major).
+_BIN_RECORDS = {
+    "CIFAR-10": ((10,), 32, False),
+    "CIFAR-100": ((20, 100), 32, False),
+    "STL-10": ((), 96, True),
+}
 
 
 def is_idx(head: bytes) -> bool:
@@ -33,12 +37,10 @@ def read_idx(file: File, head: bytes) -> StoredArray:
 
 def read_bin(file: File) -> StoredArray:
     """CIFAR or STL-10, which have no header: told apart by their size and their labels."""
-    content = np.frombuffer(b"" if file.path else file.read(), np.uint8)
-    size = file.size if file.path else len(content)
-    whole = mapper(file, content.dtype, (size,)) if file.path else lambda: content
-    for name, (classes, side) in _BIN_RECORDS.items():
-        count, rest = divmod(size, len(classes) + 3 * side**2)
-        if not rest and (array := _records(whole, count, classes, side, name == "STL-10")):
+    whole = mapper(file, np.dtype(np.uint8))
+    for classes, side, by_column in _BIN_RECORDS.values():
+        count, rest = divmod(whole().size, len(classes) + 3 * side**2)
+        if count and not rest and (array := _records(whole, count, classes, side, by_column)):
             return array
     raise DataError(
         f"{file.name} is not a whole CIFAR-10, CIFAR-100 or STL-10 image file. If it is one, it "
@@ -66,7 +68,7 @@ def _records(
 
 
 def read_van_hateren(file: File) -> Stack:
-    size = file.size if not file.name.lower().endswith(".gz") else len(file.read())
+    size = len(file.read()) if file.gzipped else file.size
     expected = 2 * math.prod(_VAN_HATEREN_SHAPE)
     if size != expected:
         raise DataError(

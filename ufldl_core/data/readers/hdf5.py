@@ -1,8 +1,10 @@
 """HDF5, and MATLAB 7.3 on top of it. Values are read only where they are wanted."""
 
 import math
+import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import IO, Any
 
 import numpy as np
@@ -24,6 +26,7 @@ from ufldl_core.data.limits import MAX_NESTING
 MAGIC = b"\x89HDF\r\n\x1a\n"
 
 _MATLAB_DATA = ("double", "single", "logical", "int", "uint", "cell", "struct")
+_SLAB_BYTES = 150_000_000
 _WORTH_READING_THROUGH = 16  # one slice beats picking items when it holds so few times as many
 
 
@@ -49,7 +52,9 @@ class _Walk:
             return
         parents = (*parents, node)
         kind = np.asarray(node.attrs.get("MATLAB_class", "double")).astype(str).item()
-        if "MATLAB_sparse" in node.attrs:
+        if "OCTAVE_NEW_FORMAT" in node.attrs:  # `save -hdf5`, whose axes are reversed too
+            yield from replace(self, matlab=True).arrays(name, node["value"], parents)
+        elif "MATLAB_sparse" in node.attrs:
             yield StoredArray(name, (), "sparse", defect=SPARSE)
         elif node.attrs.get("MATLAB_empty"):
             yield StoredArray(name, (0, 0), kind, defect=EMPTY)
@@ -95,20 +100,51 @@ class _Walk:
         if self.file.path and offset is not None and plain:
             mapped = mapper(self.file, dataset.dtype, dataset.shape, offset)
             return lambda key: mapped()[key]
-        location = dataset.name
-
-        def read_values(key: Key) -> np.ndarray:
-            with self.open_stream() as stream, h5py.File(stream) as root:
-                return _select(root[location], key)
-
-        return read_values
+        return _ChunkedReader(self.open_stream, dataset)
 
 
-def _select(dataset: Any, key: Key) -> np.ndarray:
-    for axis, indices in enumerate(key):
-        if isinstance(indices, np.ndarray):
-            first, last = int(indices[0]), int(indices[-1])
-            if last - first < _WORTH_READING_THROUGH * len(indices):
-                span = dataset[(*key[:axis], slice(first, last + 1), *key[axis + 1 :])]
-                return span.take(indices - first, axis)
-    return dataset[key]
+class _ChunkedReader:
+    """Reads through h5py, opening the file for each call.
+
+    A compressed chunk often spans dozens of images, which are asked for one after another. So
+    the latest slabs of whole chunks are kept, and not unpacked again for each image.
+    """
+
+    def __init__(self, open_stream: Callable[[], IO[bytes]], dataset: Any) -> None:
+        self._open_stream, self._location = open_stream, dataset.name
+        self._shape, self._bytes = dataset.shape, dataset.nbytes
+        self._chunks = dataset.chunks if dataset.compression else None
+        self._slab = lru_cache(maxsize=2)(self._read_slab)
+        self._lock = threading.Lock()
+
+    def __call__(self, key: Key) -> np.ndarray:
+        partial = [a for a, part in enumerate(key) if not _is_everything(part)]
+        if len(partial) != 1:
+            return self._read(key)
+        axis = partial[0]
+        part = key[axis]
+        indices = np.arange(*part.indices(self._shape[axis])) if isinstance(part, slice) else part
+        first, last = int(indices[0]), int(indices[-1])
+        depth = self._chunks[axis] if self._chunks else 1
+        if last - first + 1 < depth <= _SLAB_BYTES * self._shape[axis] / self._bytes:
+            numbers, places = np.divmod(indices, depth)
+            with self._lock:
+                slabs = {n: self._slab(axis, n * depth, depth) for n in np.unique(numbers).tolist()}
+            pieces = [slab.take(places[numbers == n], axis) for n, slab in slabs.items()]
+            return np.concatenate(pieces, axis)
+        if isinstance(part, np.ndarray) and last - first < _WORTH_READING_THROUGH * len(indices):
+            return self._read_slab(axis, first, last - first + 1).take(indices - first, axis)
+        return self._read(key)
+
+    def _read_slab(self, axis: int, start: int, length: int) -> np.ndarray:
+        return self._read((*[slice(None)] * axis, slice(start, start + length)))
+
+    def _read(self, key: Key) -> np.ndarray:
+        import h5py
+
+        with self._open_stream() as stream, h5py.File(stream) as root:
+            return root[self._location][key]
+
+
+def _is_everything(part: slice | np.ndarray) -> bool:
+    return isinstance(part, slice) and part == slice(None)

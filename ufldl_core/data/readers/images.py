@@ -44,7 +44,7 @@ def opened(file: File, formats: tuple[str, ...] = _FORMATS) -> Iterator[Any]:
     if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below what cameras now produce
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
     try:
-        with file.open() as stream, Image.open(stream, formats=formats) as image:  # type: ignore[arg-type]
+        with file.open() as stream, Image.open(stream, formats=formats) as image:
             yield image
     except Image.UnidentifiedImageError:
         raise DataError(

@@ -1,8 +1,10 @@
 """TIFF at any depth and with any number of pages, through tifffile."""
 
+import logging
+from collections.abc import Callable
 from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -17,29 +19,40 @@ MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 _MIN_IS_WHITE, _PALETTE, _YCBCR = 0, 3, 6
 _JPEG = 7
+_THUMBNAIL_OR_MASK = 0b101
+
+# Damage is reported as one refusal, which tifffile's own log would repeat on standard error.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 def read(file: File) -> list[Stack]:
     """One stack for each run of pages that are alike. Thumbnails and masks are left out."""
     from tifffile import TiffFile
 
-    with file.random_access()() as stream, TiffFile(stream, name=file.name) as tiff:
+    open_stream = file.random_access()
+    with open_stream() as stream, TiffFile(stream, name=file.name) as tiff:
+        pages = (page.aspage() for page in tiff.pages)
         forms = {
-            number: _form(page, file.name)
-            for number, page in enumerate(tiff.pages)
-            if not (page.subfiletype & 5 and number)
+            (number, page.offset): _form(page, file.name)
+            for number, page in enumerate(pages)
+            if not (number and page.subfiletype & _THUMBNAIL_OR_MASK)
         }
+        # tifffile stops quietly where the chain of pages leads past the end of the file.
+        stream.seek(tiff.pages.next_page_offset or 0)
+        broken = stream.read(4) != bytes(4)
         promised = (tiff.imagej_metadata or {}).get("images", 1)
-    if len(forms) < promised:
+    if broken or len(forms) < promised:
         raise DataError(
-            f"{file.name} lists {len(forms)} of its {promised} images, so it is truncated or is "
-            "an ImageJ stack past 4 GB. Save it again, as BigTIFF if it is that large."
+            f"{file.name} lacks some of its pages: it is truncated, or is an ImageJ stack past "
+            "4 GB. Download it again, or save it as BigTIFF."
         )
+    # A packed file stays unpacked in memory only if it will be visited for page after page.
+    opener = open_stream if len(forms) > 1 else None
     stacks = []
     for (shape, depth), run in groupby(forms, key=forms.__getitem__):
-        pages = np.fromiter(run, int)
-        fetch = partial(_fetch, file, pages, shape[2])
-        stacks.append(Stack(file.name, len(pages), shape, fetch, depth, file))
+        places = list(run)
+        fetch = partial(_fetch, file, opener, places, shape[2])
+        stacks.append(Stack(file.name, len(places), shape, fetch, depth, file))
     return stacks
 
 
@@ -68,13 +81,21 @@ def _form(page: Any, name: str) -> tuple[Shape, str]:
     return (*size, 3 if page.samplesperpixel >= 3 else 1), depth
 
 
-def _fetch(file: File, pages: np.ndarray, channels: int, indices: np.ndarray) -> np.ndarray:
-    from tifffile import TiffFile
+def _fetch(
+    file: File,
+    open_stream: Callable[[], IO[bytes]] | None,
+    places: list[tuple[int, int]],
+    channels: int,
+    indices: np.ndarray,
+) -> np.ndarray:
+    from tifffile import TiffFile, TiffPage
 
     decoded = []
-    with file.random_access()() as stream, TiffFile(stream, name=file.name) as tiff:
-        for number in map(int, pages[indices]):
-            page = tiff.pages[number]
+    open_stream = open_stream or file.random_access()
+    with open_stream() as stream, TiffFile(stream, name=file.name) as tiff:
+        for number, offset in (places[index] for index in indices):
+            tiff.filehandle.seek(offset)  # straight there, not along the chain of pages
+            page = TiffPage(tiff, number)
             if _needs_pillow(page):
                 with images.opened(file, ("TIFF",)) as image:  # Pillow turns it upright itself
                     image.seek(number)
