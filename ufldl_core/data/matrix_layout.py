@@ -83,6 +83,12 @@ def matrix_layout(array: StoredArray, settings: Settings) -> MatrixLayout | None
     layout = layout or _most_folded(candidates, {k: np.abs(v) for k, v in probes.items()})
     layout = layout or _by_shape(array, candidates, settings)
 
+    if layout.shape[2] == 3 and min(layout.shape[:2]) < 4 and settings.colour_order == "auto":
+        raise SettingError(
+            f"The items in {array.name} are too small to show how their colours are stored. "
+            "Use --colour-order interleaved or --colour-order planar.",
+            "colour_order",
+        )
     vectors = _some_items(array, layout.items)
     if layout.label_column == "auto":
         layout = replace(layout, label_column=_label_end(array, vectors))
@@ -170,9 +176,9 @@ def _refuse_oblong_items(array: StoredArray, probes: dict[str, np.ndarray]) -> N
         size = _item_length(array, items)
         root = math.isqrt(size)
         lines = [line for line in range(root // 2 + 1, 2 * root + 1) if size % line == 0]
-        line = max((n for n in lines if n * n not in (size, size / 3, size * 3)),
-                   key=lambda n: _fold(probe, n), default=0)  # fmt: skip
-        if _fold(probe, line) > max(_CLEAR_FOLD, _fold(probe, root)):
+        square = [n for n in lines if size in (n * n, 3 * n * n) or 3 * size == n * n]
+        line = max(square + lines, key=lambda n: _fold(probe, n), default=0)
+        if line not in square and _fold(probe, line) > _CLEAR_FOLD:
             sides = (line, size // line) if array.matlab else (size // line, line)
             raise SettingError(
                 f"The {items} of {array.name} seem to hold items that are not square, perhaps "

@@ -1,0 +1,161 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.io import savemat
+
+from tests.core.data.scenes import chosen, items_in, matlab_columns, scene, scenes
+from ufldl_core.data import open_dataset
+from ufldl_core.errors import SettingError
+
+
+@pytest.fixture
+def through_npy(tmp_path):
+    def read(array, **values):
+        np.save(tmp_path / "data.npy", array)
+        return items_in(tmp_path / "data.npy", **values)
+
+    return read
+
+
+@pytest.fixture
+def through_mat(tmp_path):
+    def read(array, **values):
+        savemat(tmp_path / "data.mat", {"data": array})
+        return items_in(tmp_path / "data.mat", **values)
+
+    return read
+
+
+@pytest.mark.parametrize("count", [30, 64, 192, 400])
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize("planar", [False, True])
+def test_a_matrix_shows_its_direction_size_and_colour_order(
+    through_npy, count, channels, transposed, planar
+):
+    patches = scenes(count, 8, 8, channels)
+    rows = (np.moveaxis(patches, 3, 1) if planar else patches).reshape(count, -1)
+    assert_array_equal(through_npy(rows.T if transposed else rows), patches)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_matlab_matrices_are_column_major_in_either_direction(through_mat, channels):
+    patches = scenes(121, 8, 8, channels)
+    assert_array_equal(through_mat(matlab_columns(patches)), patches)
+    assert_array_equal(through_mat(matlab_columns(patches).T), patches)
+
+
+def test_white_filters_are_told_by_where_their_energy_lies(through_mat):
+    rng = np.random.default_rng(0)
+    y, x = np.mgrid[:8, :8][:, None] - rng.uniform(0, 7, (2, 121, 1, 1))
+    filters = np.exp(-(y**2 + x**2) / 4)[..., None] * rng.normal(size=(121, 8, 8, 3))
+    assert_array_equal(through_mat(matlab_columns(filters).T), filters)
+
+
+@pytest.mark.parametrize("axes", ["nhw", "hwn", "nhwc", "nchw", "hwcn"])
+@pytest.mark.parametrize("size", [(5, 30, 41), (32, 32, 32), (50, 50, 20), (200, 8, 8)])
+def test_a_stack_shows_its_image_axis(through_npy, axes, size):
+    images = scenes(*size, channels=3 if "c" in axes else 1)
+    assert_array_equal(through_npy(np.einsum(f"nhwc->{axes}", images)), images)
+
+
+@pytest.mark.parametrize("axes", ["hw", "hwc", "chw"])
+@pytest.mark.parametrize("size", [(64, 64), (100, 192), (45, 65)])
+def test_one_picture_is_not_taken_for_patches(through_npy, axes, size):
+    image = scenes(1, *size, channels=3 if "c" in axes else 1)
+    assert_array_equal(through_npy(np.einsum(f"nhwc->{axes}", image)), image)
+
+
+def test_three_or_four_planes_are_colours_only_if_they_show_one_scene(through_npy):
+    grey = scenes(4, 30, 40)
+    assert_array_equal(through_npy(grey[:3, ..., 0]), grey[:3])
+    assert_array_equal(through_npy(np.moveaxis(grey[..., 0], 0, 2)), grey)
+    rgba = np.dstack([scene(channels=3), np.full((40, 50), 255, np.uint8)])
+    assert_array_equal(through_npy(rgba)[0], rgba[..., :3])
+
+
+def test_frames_of_a_film_are_not_taken_for_a_spatial_axis(through_npy):
+    start, end = scenes(2, 30, 40).astype(float)
+    film = np.linspace(start, end, 50)
+    assert_array_equal(through_npy(film[..., 0]), film)
+    assert_array_equal(through_npy(np.moveaxis(film[..., 0], 0, 2)), film)
+
+
+def test_overlapping_windows_in_order_are_not_taken_for_a_picture(through_npy):
+    windows = np.lib.stride_tricks.sliding_window_view(scene()[..., 0], (8, 8))
+    assert_array_equal(through_npy(windows.reshape(-1, 64)), windows.reshape(-1, 8, 8, 1))
+
+
+@pytest.mark.parametrize("side", [7, 8])
+@pytest.mark.parametrize("end", [0, -1])
+def test_a_label_column_is_found_at_either_end(through_npy, side, end):
+    patches = scenes(100, side, side)
+    rows = patches.reshape(100, -1)
+    table = np.insert(rows, side**2 if end else 0, np.arange(100) % 10, axis=1)
+    assert_array_equal(through_npy(table), patches)
+
+
+def test_a_square_matrix_of_noise_asks_for_its_layout(through_npy):
+    noise = np.random.default_rng(0).normal(size=(64, 64))
+    with pytest.raises(SettingError, match="--layout rows or --layout columns") as refusal:
+        through_npy(noise)
+    assert refusal.value.setting == "layout"
+    assert_array_equal(through_npy(noise, layout="rows"), noise.reshape(64, 8, 8, 1))
+    assert_array_equal(through_npy(noise, layout="columns"), noise.T.reshape(64, 8, 8, 1))
+    assert_array_equal(through_npy(noise, layout="hw"), noise.reshape(1, 64, 64, 1))
+
+
+@pytest.mark.parametrize(("height", "width"), [(12, 10), (4, 16)])
+def test_oblong_items_ask_for_their_shape(through_npy, height, width):
+    items = scenes(400, height, width)
+    with pytest.raises(SettingError, match=f"{height}x{width}.*--item-shape"):
+        through_npy(items.reshape(400, -1))
+    assert_array_equal(through_npy(items.reshape(400, -1), item_shape=f"{height}x{width}"), items)
+
+
+def test_tiny_colour_patches_ask_for_their_colour_order(through_npy):
+    items = scenes(400, 3, 3, 3)
+    with pytest.raises(SettingError, match="--colour-order"):
+        through_npy(items.reshape(400, -1))
+    assert_array_equal(through_npy(items.reshape(400, -1), colour_order="interleaved"), items)
+
+
+def test_every_guess_can_be_overridden(through_npy):
+    rows = scenes(50, 8, 8, 3).reshape(50, -1)
+    forced = through_npy(rows, pixel_order="column-major", colour_order="planar")
+    assert_array_equal(forced, [row.reshape((8, 8, 3), order="F") for row in rows])
+    stack = scenes(6, 20, 20)[..., 0]
+    assert through_npy(stack, layout="hwn").shape == (20, 6, 20, 1)
+
+
+@pytest.mark.parametrize(
+    ("shape", "values", "setting"),
+    [
+        ((50, 64), {"layout": "nhw"}, "layout"),
+        ((5, 20, 20), {"layout": "hwc"}, "layout"),
+        ((5, 6, 7, 8), {}, "layout"),
+        ((50, 64), {"item_shape": "9x9"}, "item_shape"),
+        ((50, 128), {"item_shape": "8x8x2"}, "item_shape"),
+        ((506, 14), {}, "item_shape"),
+        ((500, 65), {}, "label_column"),
+    ],
+)
+def test_a_layout_that_cannot_be_names_its_flag(shape, values, setting):
+    with pytest.raises(SettingError, match="--" + setting.replace("_", "-")) as refusal:
+        open_dataset(np.random.default_rng(0).normal(size=shape), chosen(**values))
+    assert refusal.value.setting == setting
+
+
+def test_the_reading_is_reported_and_reproduces_itself(tmp_path):
+    path = tmp_path / "patches.mat"
+    savemat(path, {"patches": matlab_columns(scenes(1200, 8, 8, 3))})
+    dataset = open_dataset([path], chosen())
+    assert dataset.summary == "1,200 colour items of 8 x 8, one per column, planar, column-major"
+    assert dataset.reading == {
+        "variable": "patches",
+        "layout": "columns",
+        "item_shape": "8x8x3",
+        "pixel_order": "column-major",
+        "colour_order": "planar",
+    }
+    assert open_dataset([path], chosen(**dataset.reading)).fingerprint() == dataset.fingerprint()
