@@ -20,6 +20,7 @@ _PROBE_LENGTH = 1 << 14
 _PROBE_RUNS = 4
 _PICTURE_ROUGHNESS = 0.7
 _SMALLEST_PICTURE = 16
+_LONGEST_PANORAMA = 20  # as a multiple of its height
 _CLEAR_FOLD = 0.3  # more than the texture of a picture gives
 _PIXELS = {"none": slice(None), "first": slice(1, None), "last": slice(None, -1)}
 
@@ -164,7 +165,7 @@ def _most_folded(
 
 
 def _is_picture(array: StoredArray) -> bool:
-    if min(array.shape) < _SMALLEST_PICTURE:
+    if min(array.shape) < max(_SMALLEST_PICTURE, max(array.shape) / _LONGEST_PANORAMA):
         return False
     probe = window(array, 512, 512)
     return max(roughness(probe, 0), roughness(probe, 1)) < _PICTURE_ROUGHNESS

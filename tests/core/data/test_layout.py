@@ -95,6 +95,12 @@ def test_a_label_column_is_found_at_either_end(through_npy, side, end):
     assert_array_equal(through_npy(table), patches)
 
 
+def test_a_long_matrix_with_a_blank_stretch_is_not_a_picture(through_npy):
+    patches = scenes(3000, 8, 8)
+    patches[1000:2000] = 0
+    assert_array_equal(through_npy(patches.reshape(3000, 64)), patches)
+
+
 def test_a_square_matrix_of_noise_asks_for_its_layout(through_npy):
     noise = np.random.default_rng(0).normal(size=(64, 64))
     with pytest.raises(SettingError, match="--layout rows or --layout columns") as refusal:

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -12,7 +13,7 @@ from PIL import Image
 from scipy.io import savemat
 
 from tests.core.data.scenes import chosen, items_in, matlab_columns, sampled, scene, scenes
-from ufldl_core.data import limits, list_arrays, open_dataset, require_memory
+from ufldl_core.data import limits, list_arrays, open_dataset, require_memory, sample_patches
 from ufldl_core.errors import DataError, SettingError
 
 
@@ -123,6 +124,24 @@ def test_no_file_stays_open(album, tmp_path):
     datasets = [open_dataset([path], chosen()) for path in (zipped(album), tmp_path / "x.npy")]
     assert all(dataset.fingerprint() for dataset in datasets)
     assert not [file for file in psutil.Process().open_files() if str(tmp_path) in file.path]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a file system with sparse files")
+def test_a_huge_npy_is_read_only_where_sampled(tmp_path):
+    np.lib.format.open_memmap(tmp_path / "x.npy", "w+", np.float32, (400_000_000, 64))
+    assert sampled(tmp_path / "x.npy", patches=20).patches.shape == (20, 8, 8, 1)
+    (tmp_path / "x.npy").unlink()
+
+
+def test_threads_can_share_one_zip(tmp_path):
+    for number, image in enumerate(scenes(40, 30, 30)):
+        Image.fromarray(image[..., 0]).save(tmp_path / f"{number}.bmp")
+    settings = chosen(patches=900, threads=4)
+    dataset = open_dataset([zipped(tmp_path)], settings)
+    truth = sampled(tmp_path, patches=900).patches
+    with ThreadPoolExecutor(4) as pool:
+        for sample in pool.map(sample_patches, [dataset] * 4, [settings] * 4):
+            assert_array_equal(sample.patches, truth)
 
 
 def test_missing_and_empty_sources(tmp_path):

@@ -21,6 +21,7 @@ MAGIC = (b"\x89PNG\r\n", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"GIF87a", b"
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "GIF", "PPM")
 _GREY_DEPTHS = {"1": "uint8", "L": "uint8", "LA": "uint8", "F": "float32"}
 _ORIENTATION_TAG = 274
+_JPEG_END = b"\xff\xd9"
 _PNG_DEPTH, _PNG_COLOUR_TYPE = 24, 25  # offsets in the file
 
 
@@ -78,6 +79,8 @@ def read(file: File, head: bytes) -> Stack:
             channels, depth = 1, _GREY_DEPTHS.get(image.mode, "uint16")
         elif image.mode == "P" and count == 1 and _grey_palette(image):
             channels = 1
+        if image.format == "JPEG" and image.mode != "CMYK":
+            decode = _decode_jpeg
 
     def fetch(indices: np.ndarray) -> np.ndarray:
         frames = map(partial(upright, orientation=orientation), decode(file, indices, channels))
@@ -114,6 +117,16 @@ def as_array(image: Any, channels: int) -> np.ndarray:
     if image.mode not in ("F", "RGB", "RGBA") and (image.mode, channels) != ("L", 1):
         image = image.convert("RGBA" if channels == 3 or image.mode == "P" else "L")
     return np.atleast_3d(np.asarray(image))[..., :channels]
+
+
+def _decode_jpeg(file: File, frames: np.ndarray, channels: int) -> list[np.ndarray]:
+    """The same pixels as Pillow's, without the two copies that take longer than decoding."""
+    from imagecodecs import jpeg8_decode
+
+    content = file.read()
+    if not content.endswith(_JPEG_END):  # libjpeg would pad a truncated file; Pillow refuses it
+        return _decode(file, frames, channels)
+    return [np.atleast_3d(jpeg8_decode(content))]
 
 
 def _decode_deep_png(file: File, frames: np.ndarray, channels: int) -> list[np.ndarray]:
