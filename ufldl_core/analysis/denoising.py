@@ -1,0 +1,134 @@
+"""Denoising by sparse codes of overlapping patches. docs/denoising.md describes the method."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ufldl_core.analysis.denoising_atoms import colour_axes, cosine_atoms, learned_atoms, run_atoms
+from ufldl_core.analysis.noise import Quality, add_noise, checked_sigma, estimate_sigma, quality
+from ufldl_core.analysis.pictures import (
+    Picture,
+    colours,
+    full_scale,
+    load_picture,
+    strips,
+    value_range,
+)
+from ufldl_core.progress import report
+
+if TYPE_CHECKING:
+    from ufldl_core.runs.run import Run
+
+__all__ = [
+    "Denoised",
+    "Quality",
+    "add_noise",
+    "denoise",
+    "denoise_dct",
+    "estimate_sigma",
+    "full_scale",
+    "load_picture",
+    "quality",
+]
+
+_FIRST_STOP = (1.2, 0.0)
+_GUIDED_STOP = (0.0, 0.3)
+_STRIDES = (1, 1)
+_TAPER = 2.0
+_MOST_PATCHES = 2_000_000
+_BAND_PATCHES = 100_000
+_NEGLIGIBLE = 1e-6  # of the picture's range: float32 cannot tell such noise from rounding
+
+
+class Denoised(NamedTuple):
+    image: np.ndarray  # of the input's shape and type
+    sigma: float  # as given or estimated, in the picture's units
+    atoms: np.ndarray  # (k, h, w, c): the dictionary
+
+
+def denoise(image: Picture, sigma: float | None = None, run: "Run | None" = None) -> Denoised:
+    """Remove white noise, with a dictionary learned on the picture itself or taken from `run`.
+
+    `sigma` is the noise's standard deviation in the picture's own units; None estimates it.
+    """
+    return _denoise(image, sigma, learned_atoms if run is None else partial(run_atoms, run))
+
+
+def denoise_dct(image: Picture, sigma: float | None = None) -> Denoised:
+    """The baseline: the same method, with the cosines that learning starts from."""
+    return _denoise(image, sigma, cosine_atoms)
+
+
+def _denoise(
+    image: Picture, sigma: float | None, dictionary: Callable[[np.ndarray], np.ndarray]
+) -> Denoised:
+    from ufldl_core.data import require_memory
+    from ufldl_core.kernels.threads import cores
+
+    image = load_picture(image)
+    sigma = estimate_sigma(image) if sigma is None else checked_sigma(sigma)
+    pixels = colours(image)
+    low, high = value_range(pixels)
+    require_memory(image.nbytes + 16 * pixels.size, "denoising this picture")
+    # Grey saved as RGB has the same noise in every channel, which is not white across them.
+    if all((pixels[rows] == pixels[rows, :, :1]).all() for rows in strips(pixels)):
+        pixels = pixels[..., :1]
+    axes, middle = colour_axes(pixels.shape[2]), low / 2 + high / 2
+    noiseless = low == high or sigma <= _NEGLIGIBLE * (high - low)
+    unit = (high - low or 1) if noiseless else min(sigma, (high - low) / _NEGLIGIBLE)
+    planes = np.empty((len(axes), *pixels.shape[:2]), np.float32)
+    for rows in strips(pixels):
+        planes[:, rows] = np.tensordot(axes, (pixels[rows].astype(float) - middle) / unit, (1, 2))
+
+    result = image.copy()
+    with cores():
+        atoms = dictionary(planes)
+        if not noiseless:
+            planes = _restored(planes, atoms)
+            for rows in strips(pixels):
+                values = np.tensordot(planes[:, rows], axes, (0, 0)) * unit + middle
+                colours(result)[rows] = _storable(values, image.dtype)
+    tiles = np.einsum("pc,kphw->khwc", colour_axes(atoms.shape[1]), atoms)
+    return Denoised(result, sigma, tiles)
+
+
+def _storable(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    if dtype.kind == "f":
+        return values
+    if dtype.kind == "b":
+        return values > 0.5
+    limits = np.iinfo(dtype)
+    # The greatest 64-bit integers round up as floats, and would then overflow.
+    return values.round().clip(limits.min, np.floor(np.nextafter(limits.max + 1.0, 0)))
+
+
+def _restored(noisy: np.ndarray, atoms: np.ndarray) -> np.ndarray:
+    """A first estimate by plain pursuit, then a better one that the first guides."""
+    from ufldl_core.kernels.pursuit import Stop, overlay, pursue
+
+    channels, height, width = atoms.shape[1:]
+    window = np.outer(np.kaiser(height, _TAPER), np.kaiser(width, _TAPER)).astype(np.float32)
+    groups = np.split(noisy, len(noisy) // channels)  # grey atoms take the planes one by one
+    for index, planes in enumerate(groups):
+        guide = None
+        for number, stop in enumerate((_FIRST_STOP, _GUIDED_STOP)):
+            stride = _STRIDES[number] * int(np.ceil(np.sqrt(planes[0].size / _MOST_PATCHES)))
+            tops, lefts = map(_starts, planes.shape[1:], (height, width), (stride, stride))
+            corners = (tops[:, None] * planes.shape[2] + lefts).ravel()
+            sums = np.zeros((channels + 1, *planes.shape[1:]), np.float32)
+            for coded in pursue(planes, corners, atoms, Stop(*stop), guide):
+                report(
+                    "Denoising",
+                    (index + (number + coded.corners[0] / planes[0].size) / 2) / len(groups),
+                )
+                overlay(coded, atoms, window, sums)
+            guide = np.divide(sums[:-1], sums[-1], out=sums[:-1])
+        planes[:] = guide
+    return noisy
+
+
+def _starts(length: int, side: int, stride: int) -> np.ndarray:
+    """Where patches start along one axis, so that they overlap and reach both ends."""
+    return np.append(np.arange(0, length - side, min(stride, max(1, side // 2))), length - side)

@@ -1,0 +1,65 @@
+"""What counts as a picture: its shape, its alpha and its full scale."""
+
+import os
+from collections.abc import Iterator
+
+import numpy as np
+
+from ufldl_core.errors import DataError
+from ufldl_core.progress import report
+
+Picture = np.ndarray | str | os.PathLike[str]
+
+_STRIP_VALUES = 1 << 19
+_HEADROOM = 4  # noise carries a float picture past its white
+
+
+def load_picture(image: Picture) -> np.ndarray:
+    """An array as it is, or a file's picture with its alpha: (h, w) if grey, else (h, w, c)."""
+    if isinstance(image, str | os.PathLike):
+        from ufldl_core.data import read_image
+
+        image = read_image(os.fspath(image))
+        return image[..., 0] if image.shape[2] == 1 else image
+    image = np.asarray(image)
+    if image.dtype.kind not in "buif":
+        raise DataError(f"A picture must hold real numbers, and this holds {image.dtype}.")
+    if image.ndim not in (2, 3) or image.size == 0 or np.atleast_3d(image).shape[2] > 4:
+        raise DataError(
+            f"An array of shape {image.shape} is not a picture. Give height x width, or "
+            "height x width x channels: grey or RGB, with or without alpha."
+        )
+    return image
+
+
+def colours(image: np.ndarray) -> np.ndarray:
+    """A view (h, w, 1 or 3) of a picture without its alpha."""
+    image = np.atleast_3d(image)
+    return image[..., : 3 if image.shape[2] >= 3 else 1]
+
+
+def value_range(image: np.ndarray) -> tuple[float, float]:
+    """The least and greatest value. NaN and Inf are refused."""
+    ends = np.array([(image[rows].min(), image[rows].max()) for rows in strips(image)], float)
+    if not np.isfinite(ends).all():
+        raise DataError(
+            "The picture holds NaN or Inf. Replace them, for example with numpy.nan_to_num."
+        )
+    return float(ends.min()), float(ends.max())
+
+
+def full_scale(image: np.ndarray) -> float:
+    """The value of white. Only 8 and 16 bits state it; for other types the peak suggests it."""
+    if image.dtype.kind == "u" and image.dtype.itemsize <= 2:
+        return float(np.iinfo(image.dtype).max)
+    peak = max(map(abs, value_range(colours(image))))
+    whites = (255.0, 65535.0) if image.dtype.kind in "iu" else (1.0, 255.0, 65535.0)
+    return next((white for white in whites if peak <= _HEADROOM * white), peak)
+
+
+def strips(image: np.ndarray, values: int = _STRIP_VALUES) -> Iterator[slice]:
+    """Runs of rows, short enough to cancel between and to need little memory."""
+    height = max(1, values // image[0].size)
+    for top in range(0, len(image), height):
+        report()
+        yield slice(top, top + height)

@@ -1,0 +1,229 @@
+"""Orthogonal matching pursuit of a picture's overlapping patches, on the Gram matrix.
+
+Pictures are float32 planes (c, h, w) in units of the noise's standard deviation. A patch is named
+by its *corner*, the flat index of its first pixel, and each channel's mean is kept out of its code.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numba import prange
+
+from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.tiles import aligned_zeros, blocks
+
+MOST_ATOMS = 24  # in one code; the time grows with their square
+_TILE = 64
+_VECTOR = 64  # atoms are padded to a multiple of this, which leaves the vector loop no remainder
+_SPANNED = np.float32(1e-3)  # an atom with no more energy outside the chosen ones' span is spent
+_INDEX_BITS = np.int32(0xFFF)
+_SIZE_BITS = np.int32(0x7FFFF000)
+
+
+class Stop(NamedTuple):
+    """A pursuit ends at the first of these. Both are energies, in noise variances."""
+
+    residual: float  # what is left, per pixel
+    gain: float  # what the best next atom would explain
+
+
+class Coded(NamedTuple):
+    corners: np.ndarray  # (m,)
+    support: np.ndarray  # (m, MOST_ATOMS): the atoms, in the order chosen
+    codes: np.ndarray  # (m, MOST_ATOMS), ending in zeros
+    estimates: np.ndarray  # (m, n): the patches without their noise
+    variances: np.ndarray  # (m,): how much noise each estimate has let through
+
+
+@serial
+def _centred(
+    planes: np.ndarray, corners: np.ndarray, offsets: np.ndarray, means: np.ndarray
+) -> np.ndarray:
+    """A tile of patches less their `means` (patches, c), which are filled in."""
+    tile = np.empty((len(corners), len(planes) * len(offsets)), np.float32)
+    for i in range(len(corners)):
+        for channel in range(len(planes)):
+            source, target = planes[channel, corners[i] :], tile[i, channel * len(offsets) :]
+            total = np.float32(0)
+            for pixel in range(len(offsets)):
+                target[pixel] = value = source[offsets[pixel]]
+                total += value
+            means[i, channel] = mean = total / np.float32(len(offsets))
+            for pixel in range(len(offsets)):
+                target[pixel] -= mean
+    return tile
+
+
+@serial
+def _inner(left: np.ndarray, right: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@serial
+def _choose(
+    drives: np.ndarray, energy: np.float32, gram: np.ndarray, enough: np.float32,
+    least_gain: np.float32, outside: np.ndarray, overlaps: np.ndarray, support: np.ndarray,
+    heights: np.ndarray,
+) -> tuple[int, np.float32]:  # fmt: skip
+    """Choose atoms for one patch, each time the one that lowers the residual's `energy` most.
+
+    Gram-Schmidt turns them into orthonormal directions u. `overlaps[t]` becomes A u_t, and
+    `heights[t]` the patch's coordinate on u_t. Returns their number and the energy left.
+    """
+    count = 0
+    for j in range(len(drives)):
+        outside[j] = 1
+    while count < len(support) and energy > enough:
+        # With the index in a positive float's low bits, an integer maximum is a vectorised argmax.
+        largest = np.int32(0)
+        for j in range(len(drives)):
+            gain = drives[j] * drives[j] / outside[j]
+            gain = np.float32(gain if outside[j] > _SPANNED else np.float32(0))
+            largest = max(largest, np.int32(gain.view(np.int32) & _SIZE_BITS | np.int32(j)))
+        atom = np.uint32(largest & _INDEX_BITS)
+        scale = np.float32(1) / np.sqrt(outside[atom])
+        height = drives[atom] * scale
+        if not (outside[atom] > _SPANNED and height * height > least_gain):
+            break
+        new = overlaps[count]
+        for j in range(len(drives)):
+            new[j] = scale * gram[atom, j]
+        for earlier in range(count):
+            shared = scale * overlaps[earlier, atom]
+            for j in range(len(drives)):
+                new[j] -= shared * overlaps[earlier, j]
+        for j in range(len(drives)):
+            drives[j] -= height * new[j]
+            outside[j] -= new[j] * new[j]
+        support[count], heights[count] = atom, height
+        energy -= height * height
+        count += 1
+    return count, max(energy, np.float32(0))
+
+
+@serial
+def _code_tile(
+    noisy: np.ndarray, guide: np.ndarray, corners: np.ndarray, offsets: np.ndarray,
+    atoms: np.ndarray, gram: np.ndarray, residual: np.float32, least_gain: np.float32,
+    support: np.ndarray, codes: np.ndarray, estimates: np.ndarray, variances: np.ndarray,
+) -> None:  # fmt: skip
+    guided, one = len(guide) > 0, np.float32(1)
+    freedom = np.float32(len(noisy) * (len(offsets) - 1))
+    enough = residual * freedom
+    means = np.empty((len(corners), len(noisy)), np.float32)
+    leading = _centred(guide if guided else noisy, corners, offsets, means)
+    patches = _centred(noisy, corners, offsets, means) if guided else leading
+    drives = np.dot(leading, atoms.T, aligned_zeros(len(corners), len(atoms)))
+    work, heights = aligned_zeros(MOST_ATOMS + 1, len(atoms)), np.empty(MOST_ATOMS, np.float32)
+    outside, overlaps = work[0], work[1:]
+    for i in range(len(corners)):
+        patch, chosen, code, estimate = patches[i], support[i], codes[i], estimates[i]
+        energy = _inner(leading[i], leading[i])
+        count, left = _choose(
+            drives[i], energy, gram, enough, least_gain, outside, overlaps, chosen, heights
+        )
+        # Detail that the atoms missed is not noise, so a share of the residual is kept.
+        rest = max(freedom - np.float32(count), one)
+        missed = left if guided else max(left - enough, np.float32(0))
+        kept = missed / (missed + rest)
+        variance = one + kept * kept * rest
+        for t in range(count):
+            height, share = heights[t], one
+            if guided:
+                share = height * height / (height * height + one)
+                height = _inner(atoms[chosen[t]], patch)
+                for earlier in range(t):
+                    height -= overlaps[earlier, chosen[t]] * heights[earlier]
+                heights[t] = height = height / overlaps[t, chosen[t]]
+            code[t] = (share - kept) * height
+            variance += share * share
+        variances[i] = variance
+
+        for channel in range(len(noisy)):
+            start, mean = np.uint32(channel * len(offsets)), means[i, channel]
+            for pixel in range(start, start + np.uint32(len(offsets))):
+                estimate[pixel] = mean + kept * patch[pixel]
+        for t in range(count - 1, -1, -1):  # from coordinates on the directions to codes of atoms
+            for later in range(t + 1, count):
+                code[t] -= overlaps[t, chosen[later]] * code[later]
+            code[t] = value = code[t] / overlaps[t, chosen[t]]
+            atom = atoms[chosen[t]]
+            for pixel in range(len(atom)):
+                estimate[pixel] += value * atom[pixel]
+
+
+@parallel
+def _code(
+    noisy: np.ndarray, guide: np.ndarray, corners: np.ndarray, offsets: np.ndarray,
+    atoms: np.ndarray, gram: np.ndarray, residual: np.float32, least_gain: np.float32,
+    support: np.ndarray, codes: np.ndarray, estimates: np.ndarray, variances: np.ndarray,
+) -> None:  # fmt: skip
+    for index in prange(-(-len(corners) // _TILE)):
+        start = np.int64(index) * _TILE
+        stop = start + _TILE
+        _code_tile(
+            noisy, guide, corners[start:stop], offsets, atoms, gram, residual, least_gain,
+            support[start:stop], codes[start:stop], estimates[start:stop], variances[start:stop],
+        )  # fmt: skip
+
+
+@parallel
+def _overlay(
+    corners: np.ndarray, offsets: np.ndarray, estimates: np.ndarray, weights: np.ndarray,
+    window: np.ndarray, sums: np.ndarray,
+) -> None:  # fmt: skip
+    """Add weighted estimates to the planes of `sums`, and their weights to its last one."""
+    for plane in prange(len(sums)):
+        for i in range(len(corners)):
+            target, weight = sums[plane, corners[i] :], weights[i]
+            if plane == len(sums) - 1:
+                for pixel in range(len(offsets)):
+                    target[offsets[pixel]] += weight * window[pixel]
+            else:
+                source = estimates[i, np.int64(plane) * len(offsets) :]
+                for pixel in range(len(offsets)):
+                    target[offsets[pixel]] += weight * window[pixel] * source[pixel]
+
+
+def _offsets(planes: np.ndarray, atoms: np.ndarray) -> np.ndarray:
+    """Where a patch's pixels lie in a flat plane, from its corner."""
+    rows, columns = np.indices(atoms.shape[2:])
+    return (rows * planes.shape[2] + columns).astype(np.uint64).ravel()
+
+
+def pursue(
+    noisy: np.ndarray, corners: np.ndarray, atoms: np.ndarray, stop: Stop,
+    guide: np.ndarray | None = None,
+) -> Iterator[Coded]:  # fmt: skip
+    """Code patches block by block, with `atoms` (k, c, h, w) of unit norm and zero means.
+
+    With a `guide`, an earlier estimate of the picture, atoms are chosen to fit the guide, and the
+    noisy patch's coordinates are shrunk by the Wiener gains that the guide's suggest.
+    """
+    size, offsets = int(np.prod(atoms.shape[1:])), _offsets(noisy, atoms)
+    rows = np.zeros((_VECTOR * (max(len(atoms) - 1, 0) // _VECTOR + 1), size), np.float32)
+    rows[: len(atoms)] = atoms.reshape(len(atoms), size)
+    gram = np.matmul(rows, rows.T, out=aligned_zeros(len(rows), len(rows)))
+    flat = noisy.reshape(len(noisy), -1)
+    leading = flat[:0] if guide is None else guide.reshape(flat.shape)
+    for block in blocks(len(corners), 4 * rows.size + 4 * MOST_ATOMS**2 * len(rows)):
+        count = len(corners[block])
+        coded = Coded(
+            corners[block],
+            np.zeros((count, MOST_ATOMS), np.uint32), np.zeros((count, MOST_ATOMS), np.float32),
+            np.empty((count, size), np.float32), np.empty(count, np.float32),
+        )  # fmt: skip
+        _code(flat, leading, coded.corners, offsets, rows, gram, *map(np.float32, stop), *coded[1:])
+        yield coded
+
+
+def overlay(coded: Coded, atoms: np.ndarray, window: np.ndarray, sums: np.ndarray) -> None:
+    """Add estimates to `sums` (c + 1, h, w), the quieter ones with more weight."""
+    _overlay(
+        coded.corners, _offsets(sums, atoms), coded.estimates, 1 / coded.variances,
+        window.ravel(), sums.reshape(len(sums), -1),
+    )  # fmt: skip
