@@ -1,0 +1,142 @@
+"""From patches to codes and back. For every model, `codes @ weights` is the whitened patch."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ufldl_core.analysis.new_patches import patches_for
+from ufldl_core.analysis.statistics import is_dead, living_rows, norms
+from ufldl_core.errors import DataError, UfldlError
+from ufldl_core.runs.run import Run
+from ufldl_core.solvers.groups import group_factors
+from ufldl_core.whitening import whiten_in_place
+
+if TYPE_CHECKING:
+    from ufldl_core.api import Data
+
+# Both bring the cost within 0.1% of its minimum at the presets' values.
+_PRECISION = 0.03
+_STEPS = 60
+_FINEST_MOVE = 1e-3  # of a code; under a tiny λ, finer ones would only chase rounding errors
+
+_evaluation_codes: WeakKeyDictionary[Run, np.ndarray] = WeakKeyDictionary()
+
+
+class Rebuild(NamedTuple):
+    """A patch, put together from its j active features, the largest contribution first."""
+
+    patch: np.ndarray  # (h, w, c)
+    features: np.ndarray  # (j,)
+    codes: np.ndarray  # (j,)
+    stages: np.ndarray  # (j + 1, h, w, c): from no feature to all
+    explained: np.ndarray  # (j + 1,): each stage's share of the whitened patch's energy
+
+
+def encode(
+    run: Run, data: "Data" = (), *, scale: float | None = None, **settings: Any
+) -> np.ndarray:
+    """The codes (m, k) of files, folders or an array, under the run's own preprocessing.
+
+    Ready-cut patches are all encoded, in order; images are sampled. `settings` are those of
+    reading and sampling, and `scale` converts the data to the run's units.
+    """
+    _require_data(run)
+    source = [data] if isinstance(data, str | Path) else data
+    patches = patches_for(run, source, scale, **settings)
+    return _encode_in_place(run, patches, settings.get("threads", run.settings.threads))
+
+
+def encode_patches(run: Run, patches: np.ndarray) -> np.ndarray:
+    """The codes (m, k) of patches as the whitening takes them: (m, h, w, c) or (m, p)."""
+    _require_data(run)
+    patches, shape = np.array(patches, np.float32, order="C"), run.whitening.shape
+    grey = [shape[:2]] if shape[2] == 1 else []
+    if patches.shape[1:] not in [shape, run.whitening.mean.shape, *grey]:
+        raise DataError(f"The run encodes patches of shape {shape}, not {patches.shape[1:]}.")
+    if not np.isfinite(patches).all():
+        raise DataError("The patches hold NaN or infinite values. Remove or replace them.")
+    return _encode_in_place(run, patches, run.settings.threads)
+
+
+def decode(run: Run, codes: np.ndarray) -> np.ndarray:
+    """The patches (m, h, w, c) that `codes` (m, k) stand for, as the whitening takes them."""
+    codes, count = np.asarray(codes, np.float32), len(run.weights)
+    if codes.ndim != 2 or codes.shape[1] != count:
+        raise DataError(f"The run has {count} features: codes are (m, {count}), not {codes.shape}.")
+    patches = codes @ run.basis.reshape(count, -1).astype(np.float32)
+    patches += run.whitening.mean.astype(np.float32)
+    return patches.reshape(-1, *run.whitening.shape)
+
+
+def evaluation_codes(run: Run) -> np.ndarray:
+    """The codes of the run's evaluation sample, read-only. An imported basis has no rows."""
+    if (codes := _evaluation_codes.get(run)) is None:
+        codes = _encode_in_place(run, np.array(run.evaluation, np.float32), run.settings.threads)
+        codes.flags.writeable = False
+        _evaluation_codes[run] = codes
+    return codes
+
+
+def contributions(run: Run) -> np.ndarray:
+    """The evaluation codes in units of the whitened patch, so that features can be compared."""
+    return evaluation_codes(run) * norms(run.weights)
+
+
+def rebuild(run: Run, index: int) -> Rebuild:
+    """Build evaluation patch `index` feature by feature."""
+    _require_data(run)
+    if not 0 <= index < len(run.evaluation):
+        raise UfldlError(f"There is no patch {index}. Use 0 to {len(run.evaluation) - 1}.")
+    whitening, patch, codes = run.whitening, run.evaluation[index], evaluation_codes(run)[index]
+    sizes = np.abs(codes) * norms(run.weights)
+    features = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    sums = np.zeros((len(features) + 1, whitening.size))
+    np.cumsum(codes[features, None] * run.weights[features], axis=0, out=sums[1:])
+    errors = np.sum((whitening.apply(patch[None]) - sums) ** 2, axis=1)
+    start = whitening.mean.reshape(whitening.shape)
+    if run.settings.remove_mean:  # No feature carries the patch's own brightness.
+        start = start + np.mean(patch - start)
+    stages = start + whitening.tiles(sums, "basis")
+    return Rebuild(patch, features, codes[features], stages, 1 - errors / (errors[0] or 1))
+
+
+def _require_data(run: Run) -> None:
+    if run.origin.kind == "basis":
+        raise DataError(
+            "An imported basis comes without its data and whitening, so it cannot encode patches."
+        )
+
+
+def _encode_in_place(run: Run, patches: np.ndarray, threads: int | None) -> np.ndarray:
+    """Encode float32 `patches`, which are overwritten."""
+    from ufldl_core.data import require_memory
+    from ufldl_core.kernels.products import product
+    from ufldl_core.kernels.threads import cores
+
+    count, features = len(patches), len(run.weights)
+    if count == 0:
+        return np.zeros((0, features), np.float32)
+    require_memory(8 * count * features, f"the codes of {count:,} patches")
+    with cores(threads):
+        white = whiten_in_place(patches, run.whitening)
+        return _infer(run, white) if run.model.infers_codes else product(white, run.weights.T)
+
+
+def _infer(run: Run, white: np.ndarray) -> np.ndarray:
+    """The best codes under the atoms at unit norm, then divided by the atoms' own norms.
+
+    So λ means the same whatever the solver, and a dead atom's code is 0.
+    """
+    from ufldl_core.kernels.coding import code
+    from ufldl_core.kernels.penalty import make_penalty
+    from ufldl_core.kernels.tiles import Batch
+
+    settings, atoms = run.settings, run.weights
+    penalty = make_penalty(group_factors(settings), settings.smoothing, white.dtype)
+    codes = code(
+        living_rows(atoms), Batch.evenly(white), penalty, settings.sparsity, keep=True,
+        precision=max(_PRECISION, 2 * _FINEST_MOVE / settings.sparsity), steps=_STEPS,
+    ).codes  # fmt: skip
+    return codes / np.where(is_dead(atoms), np.inf, norms(atoms)).astype(np.float32)

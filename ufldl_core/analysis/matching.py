@@ -1,0 +1,67 @@
+"""Two bases side by side, matched up to order and sign."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ufldl_core.analysis.statistics import living_rows
+from ufldl_core.errors import DataError
+from ufldl_core.progress import report
+from ufldl_core.runs.run import Run
+from ufldl_core.solvers.models import unused_settings
+
+
+class Comparison(NamedTuple):
+    """Feature i of a resembles `signs[i]` times feature `order[i]` of b."""
+
+    order: np.ndarray  # -1 where b has no feature left
+    signs: np.ndarray
+    similarities: np.ndarray  # |cos|; 0 without a match
+    similarity: float  # the mean over the matched pairs
+    differences: dict[str, tuple[Any, Any]]  # a's and b's value of each setting that differs
+
+
+def compare(a: Run, b: Run, view: str = "weights") -> Comparison:
+    """Pair the features one to one, so that their total |cos| in pixels is greatest."""
+    from scipy.optimize import linear_sum_assignment
+
+    first, second = a.whitening.shape, b.whitening.shape
+    if first[:2] != second[:2]:
+        raise DataError(
+            f"Features of {first[0]} x {first[1]} pixels cannot be matched with features of "
+            f"{second[0]} x {second[1]}. Compare runs of one patch size."
+        )
+    shape = max(first, second)  # Against colour, a grey tile is one of three equal channels.
+    cosines = _directions(a, view, shape) @ _directions(b, view, shape).T
+    report("Matching features")
+    rows, columns = linear_sum_assignment(np.abs(cosines), maximize=True)
+    order, matched = np.full(len(cosines), -1), np.zeros(len(cosines))
+    order[rows], matched[rows] = columns, cosines[rows, columns]
+    similarities = np.minimum(np.abs(matched), 1)
+    signs, mean = np.where(matched < 0, -1, 1), float(similarities[rows].mean())
+    return Comparison(order, signs, similarities, mean, _differences(a, b))
+
+
+def _directions(run: Run, view: str, shape: tuple[int, int, int]) -> np.ndarray:
+    report("Matching features")
+    tiles = run.whitening.tiles(run.weights, view)
+    return living_rows(np.broadcast_to(tiles, (len(tiles), *shape)))
+
+
+def _differences(a: Run, b: Run) -> dict[str, tuple[Any, Any]]:
+    first, second = _effective_settings(a), _effective_settings(b)
+    pairs = {name: (first[name], second[name]) for name in first if name in second}
+    return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+
+
+def _effective_settings(run: Run) -> dict[str, Any]:
+    """The settings that shaped the result, as they were really used."""
+    settings = run.settings
+    if run.origin.kind == "basis":
+        return {"features": settings.features}
+    idle = unused_settings(settings) | {"threads"}
+    if settings.pool == 1:
+        idle.add("groups")
+    colour = "grey" if run.whitening.shape[2] == 1 else "keep"
+    values = dict(settings) | {"whitening": run.whitening.method, "colour": colour}
+    return {name: value for name, value in values.items() if name not in idle}

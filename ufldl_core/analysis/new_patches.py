@@ -1,0 +1,120 @@
+"""Patches of new data, prepared as a run's own were."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ufldl_core import whitening as white
+from ufldl_core.errors import DataError, SettingError
+from ufldl_core.runs.run import Run
+from ufldl_core.settings import Settings, flag, settings_in
+
+if TYPE_CHECKING:
+    from ufldl_core.data import Dataset, Source
+
+_OTHER_UNITS = 30  # a ratio of sizes: beyond any change of scene, well short of 255
+_ENOUGH_FOR_A_SPECTRUM = 200
+
+
+def patches_for(run: Run, source: "Source", scale: float | None, **chosen: Any) -> np.ndarray:
+    """Patches (m, h, w, c) as the run's whitening takes them.
+
+    `scale` multiplies the data. Without one, data that is plainly unlike the run's is refused.
+    """
+    from ufldl_core.data import open_dataset, sample_patches
+
+    if scale is not None and not 0 < scale < np.inf:
+        raise SettingError(f"Scale cannot be {scale}: it must be a positive number.", "scale")
+    settings = _settings(run, source, chosen)
+    dataset = open_dataset(source, settings)
+    settings, ready_cut = _fitted(run, dataset, settings)
+    filtered = run.whitening.method == "frequency"
+    if filtered and ready_cut:
+        raise DataError(
+            "This run filters whole images before it cuts them (frequency whitening), and these "
+            "are ready-cut patches. Give it the images, or use a run with ZCA whitening."
+        )
+    patches = sample_patches(
+        dataset,
+        settings,
+        image_filter=white.frequency_filter if filtered else None,
+        border=white.FILTER_BORDER if filtered else 0,
+        max_images=1 if ready_cut and dataset.count == 1 else None,  # allows a lone patch
+    ).patches
+    if patches.shape[3] < run.whitening.shape[2]:
+        patches = patches.repeat(3, axis=3)
+    if filtered:  # The filter brings every image to unit variance, whatever its units.
+        return patches
+    if scale is None:
+        _require_alike(run, patches)
+        return patches
+    return patches * np.float32(scale)
+
+
+def _settings(run: Run, source: "Source", chosen: dict[str, Any]) -> Settings:
+    """The run's way of sampling and, for its own files only, its way of reading."""
+    own = run.settings
+    fixed = {
+        "patch_size": own.patch_size,
+        "colour": "grey" if run.whitening.shape[2] == 1 else "keep",
+    }
+    free = {*settings_in("reading", "sampling"), "seed", "threads"} - set(fixed)
+    settings = Settings().changed(**chosen | fixed)
+    for name, value in chosen.items():
+        if name not in free and value != getattr(own, name):
+            raise SettingError(f"{flag(name)} is fixed by the run, at {getattr(own, name)}.", name)
+
+    inherited = {name: getattr(own, name) for name in free - set(settings_in("reading"))}
+    if isinstance(source, np.ndarray):
+        layouts = {run.whitening.shape: "nhwc", run.whitening.shape[:2]: "nhw"}
+        inherited["layout"] = layouts.get(source.shape[1:], "auto")
+    elif source and tuple(str(Path(path).absolute()) for path in source) == run.origin.paths:
+        inherited |= {name: getattr(own, name) for name in settings_in("reading")}
+    return settings.implied(**{k: v for k, v in inherited.items() if k not in chosen})
+
+
+def _fitted(run: Run, dataset: "Dataset", settings: Settings) -> tuple[Settings, bool]:
+    """The settings for this data, and whether it is ready-cut. Such patches are all taken."""
+    from ufldl_core.data import sample_patches
+
+    size = run.whitening.shape[:2]
+    if all(stack.shape[:2] == size for stack in dataset.stacks) and not settings.chosen(
+        "downscale"
+    ):
+        settings = settings.implied(downscale=1.0)
+    try:
+        probe = sample_patches(dataset, settings.implied(patches=2, skip_flat=0.0), max_images=1)
+    except SettingError as error:
+        if error.setting != "patch_size":
+            raise
+        raise DataError(
+            f"The run encodes patches of {size[0]} x {size[1]}, and {dataset.name} is too small "
+            f"for them: {dataset.summary}."
+        ) from None
+    if probe.ready_cut:
+        everything = {"patches": dataset.count, "skip_flat": 0.0}
+        settings = settings.implied(
+            **{k: v for k, v in everything.items() if not settings.chosen(k)}
+        )
+    return settings, probe.ready_cut
+
+
+def _require_alike(run: Run, patches: np.ndarray) -> None:
+    whitening, some = run.whitening, patches[:: len(patches) // 2000 + 1]
+    override = "A scale of 1 encodes it as it is."
+    size = np.sqrt(np.mean(np.square(some, dtype=np.float64)))
+    usual = np.sqrt(np.mean(np.square(run.evaluation, dtype=np.float64)))
+    if size and not 1 / _OTHER_UNITS < size / usual < _OTHER_UNITS:
+        raise DataError(
+            f"The data seems to be in other units than the run's: its values are about {size:.3g} "
+            f"in size, and the run's about {usual:.3g}. Give the scale that converts them, such "
+            f"as 255 from 0..1 to 0..255, or 0.003922 the other way. {override}"
+        )
+    if whitening.method == "none" and len(some) >= _ENOUGH_FOR_A_SPECTRUM:
+        theirs, ours = white.spectral_slope(run.evaluation), white.spectral_slope(some)
+        if theirs < white.WHITE_SLOPE < ours / 2:
+            raise DataError(
+                "The run learned from data that was whitened beforehand, and this data is not. "
+                f"Whiten it in the same way, or train on raw images. {override}"
+            )

@@ -1,0 +1,99 @@
+"""Measures of a basis and of its codes. Features are rows of a basis, and columns of codes."""
+
+from math import isqrt
+
+import numpy as np
+
+DEAD = 0.01  # of the strongest feature's norm
+UNUSED = 0.01  # of the mean energy
+DUPLICATE = 0.99  # |cos|
+_FAINT = 0.1  # of the codes' root mean square
+_FAR = 4  # cells on the torus
+
+
+def norms(features: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(features.reshape(len(features), -1), axis=1)
+
+
+def unit_rows(features: np.ndarray) -> np.ndarray:
+    """Each feature flattened and scaled to unit norm; a zero one stays zero."""
+    return features.reshape(len(features), -1) / np.maximum(norms(features), 1e-300)[:, None]
+
+
+def is_dead(features: np.ndarray) -> np.ndarray:
+    sizes = norms(features)
+    return sizes <= DEAD * sizes.max()
+
+
+def living_rows(features: np.ndarray) -> np.ndarray:
+    """`unit_rows`, but zero for dead features, whose direction is only noise."""
+    return unit_rows(features) * ~is_dead(features)[:, None]
+
+
+def nearest_features(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's most similar other one and their |cos|; -1 and NaN where there is none."""
+    unit = living_rows(features)
+    alike = np.abs(unit @ unit.T)
+    alike[:, ~unit.any(axis=1)] = alike[~unit.any(axis=1)] = -1
+    np.fill_diagonal(alike, -1)
+    best = alike.max(axis=1)
+    return np.where(best < 0, -1, alike.argmax(axis=1)), np.where(best < 0, np.nan, best)
+
+
+def orthonormality_error(weights: np.ndarray) -> float:
+    """‖W Wᵀ - I‖²."""
+    return float(np.sum((weights @ weights.T - np.eye(len(weights))) ** 2))
+
+
+def kurtosis(codes: np.ndarray) -> np.ndarray:
+    """Each column's excess kurtosis: 0 for a Gaussian, 3 for a Laplacian, NaN for a constant."""
+    squares = (codes - codes.mean(axis=0, dtype=np.float64)) ** 2
+    variance = squares.mean(axis=0)
+    return (squares**2).mean(axis=0) / np.where(variance > 0, variance, np.nan) ** 2 - 3
+
+
+def active_shares(codes: np.ndarray) -> np.ndarray:
+    """How often each code is active: not zero or, where codes have no true zeros, not faint."""
+    true_zeros = (codes[:, codes.any(axis=0)] == 0).mean() > 0.01 if codes.any() else True
+    floor = 0 if true_zeros else _FAINT * np.sqrt(np.mean(np.square(codes, dtype=np.float64)))
+    return (np.abs(codes) > floor).mean(axis=0)
+
+
+def energy_shares(codes: np.ndarray) -> np.ndarray:
+    """Each column's share of the sum of squares; all 0 if the codes are."""
+    energies = np.square(codes, dtype=np.float64).sum(axis=0)
+    return energies / (energies.sum() or 1)
+
+
+def is_unused(codes: np.ndarray) -> np.ndarray:
+    """Which features carry next to no energy. This is how one of fixed norm dies."""
+    return energy_shares(codes) < UNUSED / codes.shape[1]
+
+
+def topographic_order(tiles: np.ndarray) -> tuple[float, float]:
+    """How much more alike the amplitude spectra of neighbours are than those of far tiles.
+
+    `tiles` (k, h, w, c) fill a torus of 4 x 4 or more. The second figure is the most that a
+    shuffled grid reaches in 20 tries.
+    """
+    from scipy import fft
+
+    count, height, width, _ = tiles.shape
+    padded = (2 * height, 2 * width)
+    spectra = np.abs(fft.fft2(tiles.astype(np.float32), padded, axes=(1, 2))).reshape(count, -1)
+    spectra -= spectra.mean(axis=1, keepdims=True)
+    spectra /= np.maximum(norms(spectra), 1e-30)[:, None]
+    alike = spectra @ spectra.T
+
+    side = isqrt(count)
+    steps = np.abs(np.arange(side)[:, None] - np.arange(side))
+    ring = np.minimum(steps, side - steps)
+    distance = np.maximum(ring[:, None, :, None], ring[None, :, None, :]).reshape(count, count)
+    near, far = distance == 1, distance >= min(_FAR, side // 2)
+
+    def order(places: np.ndarray) -> float:
+        placed = alike[places][:, places]
+        return float(placed[near].mean() - placed[far].mean())
+
+    random = np.random.default_rng(0)
+    return order(np.arange(count)), max(order(random.permutation(count)) for _ in range(20))

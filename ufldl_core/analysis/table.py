@@ -1,0 +1,47 @@
+"""Every feature's figures, as the columns of one table."""
+
+from math import isqrt
+
+import numpy as np
+
+from ufldl_core.analysis import statistics
+from ufldl_core.analysis.encoding import contributions
+from ufldl_core.analysis.gabor import fit_gabors
+from ufldl_core.runs.run import Run
+from ufldl_core.settings import Settings
+
+_GABOR_COLUMNS = (
+    "x", "y", "orientation", "frequency", "phase", "width", "length", "r_squared", "nx", "ny",
+)  # fmt: skip
+_CODE_COLUMNS = {
+    "kurtosis": statistics.kurtosis,
+    "active_share": statistics.active_shares,
+    "energy_share": statistics.energy_shares,
+}
+
+
+def grid_columns(settings: Settings) -> int:
+    """The width of the grid: near a square, and never splitting a subspace across rows."""
+    unit = settings.pool if settings.groups == "subspaces" else 1
+    return (isqrt(settings.features - 1) // unit + 1) * unit
+
+
+def analyze(run: Run, view: str = "weights") -> dict[str, np.ndarray]:
+    """One row for each feature; docs/analysis.md explains the columns. NaN means no figure."""
+    tiles, codes = run.whitening.tiles(run.weights, view), contributions(run)
+    gabors, index = fit_gabors(tiles), np.arange(len(tiles))
+    row, column = np.divmod(index, grid_columns(run.settings))
+    nearest, similarity = statistics.nearest_features(tiles)
+    return {
+        "index": index,
+        "row": row,
+        "column": column,
+        **{name: getattr(gabors, name) for name in _GABOR_COLUMNS},
+        "norm": statistics.norms(tiles),
+        **{
+            name: measure(codes) if len(codes) else np.full(len(tiles), np.nan)
+            for name, measure in _CODE_COLUMNS.items()
+        },
+        "nearest": nearest,
+        "similarity": similarity,
+    }
