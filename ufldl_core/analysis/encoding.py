@@ -16,9 +16,9 @@ from ufldl_core.whitening import whiten_in_place
 if TYPE_CHECKING:
     from ufldl_core.api import Data
 
-# Both bring the cost within 0.1% of its minimum at the presets' values.
+# These bring the cost within 0.1% of its minimum at the presets' values.
 _PRECISION = 0.03
-_STEPS = 60
+_GROUPED_STEPS, _UNGROUPED_STEPS = 30, 150  # a lone code's corner is sharper than a group's
 _FINEST_MOVE = 1e-3  # of a code; under a tiny λ, finer ones would only chase rounding errors
 
 _evaluation_codes: WeakKeyDictionary[Run, np.ndarray] = WeakKeyDictionary()
@@ -135,8 +135,9 @@ def _infer(run: Run, white: np.ndarray) -> np.ndarray:
 
     settings, atoms = run.settings, run.weights
     penalty = make_penalty(group_factors(settings), settings.smoothing, white.dtype)
+    steps = _GROUPED_STEPS if settings.pool > 1 else _UNGROUPED_STEPS
     codes = code(
         living_rows(atoms), Batch.evenly(white), penalty, settings.sparsity, keep=True,
-        precision=max(_PRECISION, 2 * _FINEST_MOVE / settings.sparsity), steps=_STEPS,
+        precision=max(_PRECISION, 2 * _FINEST_MOVE / settings.sparsity), steps=steps,
     ).codes  # fmt: skip
     return codes / np.where(is_dead(atoms), np.inf, norms(atoms)).astype(np.float32)

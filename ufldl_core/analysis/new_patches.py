@@ -67,7 +67,8 @@ def _settings(run: Run, source: "Source", chosen: dict[str, Any]) -> Settings:
 
     inherited = {name: getattr(own, name) for name in free - set(settings_in("reading"))}
     if isinstance(source, np.ndarray):
-        layouts = {run.whitening.shape: "nhwc", run.whitening.shape[:2]: "nhw"}
+        size = run.whitening.shape[:2]  # A stack of a few patches could pass for an image.
+        layouts = {size: "nhw", (*size, 1): "nhwc", (*size, 3): "nhwc"}
         inherited["layout"] = layouts.get(source.shape[1:], "auto")
     elif source and tuple(str(Path(path).absolute()) for path in source) == run.origin.paths:
         inherited |= {name: getattr(own, name) for name in settings_in("reading")}

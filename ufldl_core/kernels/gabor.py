@@ -120,7 +120,7 @@ def _refine_all(tiles: np.ndarray, fits: np.ndarray, costs: np.ndarray) -> None:
 
 
 def best_fits(tiles: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """For each unit-norm tile (k, h, w), the best fit (k, 8) that its `starts` (k, s, 8) lead to."""
+    """The best fits (k, 8) to unit-norm `tiles` (k, h, w) that `starts` (k, s, 8) lead to."""
     tiles, fits = np.ascontiguousarray(tiles, np.float64), np.array(starts, np.float64, order="C")
     costs = np.empty(fits.shape[:2])
     _refine_all(tiles, fits, costs)

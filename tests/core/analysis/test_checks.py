@@ -1,0 +1,37 @@
+import numpy as np
+
+from ufldl_core.analysis.checks import Check, run_checks
+from ufldl_core.kernels import responses, smooth_codes
+from ufldl_core.solvers import geometry, rica, textbook_coding
+
+
+def test_the_kernels_pass():
+    checks = run_checks()
+    assert len({check.name for check in checks}) == 13
+    assert [check for check in checks if not check.passed] == []
+
+
+def test_slight_bugs_fail_every_check(monkeypatch):
+    def plant(owner, name, part=None):
+        right = getattr(owner, name)
+
+        def wrong(*arguments):
+            result = right(*arguments)
+            if part is None:
+                return result * (1 + 1e-4)
+            result[part][...] *= 1 + 1e-4
+            return result
+
+        monkeypatch.setattr(owner, name, wrong)
+
+    plant(responses, "response_cost", 1)
+    plant(smooth_codes, "feature_cost", 2)
+    plant(textbook_coding, "weight_cost", 2)
+    plant(textbook_coding, "best_atoms")
+    plant(rica, "reconstruction_cost", 1)
+    plant(geometry.Stiefel, "project")
+    assert [check for check in run_checks() if check.passed] == []
+
+
+def test_nan_does_not_pass():
+    assert not Check("", np.nan, 1).passed
