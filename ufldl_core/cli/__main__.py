@@ -1,0 +1,3 @@
+from ufldl_core.cli import main
+
+raise SystemExit(main())

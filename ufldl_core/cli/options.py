@@ -1,0 +1,70 @@
+"""The arguments that commands share. Flags for settings derive from their descriptions."""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ufldl_core.settings import DEFAULT_PRESET, described, flag
+
+_PLACEHOLDERS = {"integer": "N", "number": "X", "string": "TEXT", "boolean": "yes|no"}
+
+
+def add_data(parser: ArgumentParser, required: bool = False) -> None:
+    meaning = "files, folders or zips" + ("" if required else " (default: the sample photographs)")
+    parser.add_argument("data", nargs="+" if required else "*", metavar="DATA", help=meaning)
+
+
+def add_preset(parser: ArgumentParser, default: str | None = DEFAULT_PRESET) -> None:
+    meaning = f"a name from `ufldl presets`, or a TOML file (default: {default or 'none'})"
+    parser.add_argument("--preset", default=default, metavar="NAME", help=meaning)
+
+
+def add_out(parser: ArgumentParser, placeholder: str, meaning: str, required: bool = True) -> None:
+    parser.add_argument("--out", type=Path, required=required, metavar=placeholder, help=meaning)
+    parser.add_argument("--overwrite", action="store_true", help="replace a run that is there")
+
+
+def add_view(parser: ArgumentParser) -> None:
+    meaning = "the weights in whitened space (default), the filters on pixels, or their basis"
+    views = ("weights", "filters", "basis")
+    parser.add_argument("--view", choices=views, default=views[0], help=meaning)
+
+
+def add_settings(parser: ArgumentParser, names: Iterable[str]) -> None:
+    """A flag for each of these settings, under its group's heading. Values stay text."""
+    groups = {}
+    for name in names:
+        about = described()[name]
+        if about.group not in groups:
+            groups[about.group] = parser.add_argument_group(f"{about.group} settings")
+        meaning = about.meaning.replace("Empty", "none").replace("%", "%%")
+        if about.choices:
+            meaning += f" One of: {', '.join(about.choices)}."
+        bare: dict[str, Any] = {"nargs": "?", "const": "yes"} if about.kind == "boolean" else {}
+        placeholder = "NAME" if about.choices else _PLACEHOLDERS[about.kind]
+        groups[about.group].add_argument(
+            flag(name), default=SUPPRESS, metavar=placeholder, help=meaning, **bare
+        )
+
+
+def chosen(arguments: Namespace) -> dict[str, Any]:
+    """The settings that were given, for `Settings` to convert and check."""
+    return {name: _value(name, text) for name, text in _given(arguments).items()}
+
+
+def chosen_lists(arguments: Namespace) -> dict[str, list[Any]]:
+    """The settings that were given, each as a comma-separated list."""
+    return {
+        name: [_value(name, part.strip()) for part in text.split(",")]
+        for name, text in _given(arguments).items()
+    }
+
+
+def _given(arguments: Namespace) -> dict[str, str]:
+    return {name: text for name, text in vars(arguments).items() if name in described()}
+
+
+def _value(name: str, text: str) -> str | None:
+    about = described()[name]
+    return None if about.optional and about.kind != "string" and text.lower() == "none" else text

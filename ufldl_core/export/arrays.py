@@ -1,0 +1,39 @@
+"""A run's arrays, for NumPy and for the exercises' MATLAB code."""
+
+from functools import reduce
+from typing import BinaryIO
+
+import numpy as np
+
+from ufldl_core.export.subject import Subject
+from ufldl_core.solvers.groups import group_factors
+
+
+def write_npy(subject: Subject, file: BinaryIO) -> None:
+    np.save(file, subject.tiles())
+
+
+def write_mat(subject: Subject, file: BinaryIO) -> None:
+    """The exercises' variables, with pixels column-major and colour as whole planes.
+
+    Weights and whitening are both rotated back to pixel positions. So `ZCAWhite` is p x p even
+    after PCA or a loss of rank, and its product with `weightMatrix` is still the run's own.
+    """
+    from scipy.io import savemat
+
+    run, whitening = subject.run, subject.run.whitening
+    order = np.arange(len(whitening.mean)).reshape(whitening.shape).ravel("F")
+    weights = run.weight_tiles.reshape(len(run.weights), -1)[:, order]
+    zca = whitening.matrix if whitening.in_pixels else whitening.rotation.T @ whitening.matrix
+    variables = {
+        "weightMatrix": weights.T if run.model.infers_codes else weights,
+        "ZCAWhite": zca[np.ix_(order, order)],
+        "meanPatch": whitening.mean[order],
+        "patchDim": float(whitening.shape[0]),
+        "imageChannels": float(whitening.shape[2]),
+        "costHistory": run.history["cost"],
+        "runSettings": subject.description(),
+    }
+    if factors := group_factors(run.settings):
+        variables["groupMatrix"] = reduce(np.matmul, reversed(factors)).astype(np.float64)
+    savemat(file, variables, oned_as="column")

@@ -1,0 +1,87 @@
+"""The table of export formats, and the one way in to them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from ufldl_core.errors import SettingError, UfldlError
+from ufldl_core.export import animation, arrays, figure, grid, recipes, tables
+from ufldl_core.export.subject import Subject, checked_style
+from ufldl_core.export.targets import check_output
+from ufldl_core.output import writing
+from ufldl_core.progress import report
+from ufldl_core.runs.run import Run
+
+
+class _Format(NamedTuple):
+    label: str
+    write: Callable[[Subject, BinaryIO], object]
+    picture: bool = False
+    needs_training: bool = False
+
+
+def _write_history(subject: Subject, file: BinaryIO) -> None:
+    file.write(tables.as_csv(tables.history(subject.run)))
+
+
+def _write_preset(subject: Subject, file: BinaryIO) -> None:
+    file.write(recipes.as_toml(subject.run).encode())
+
+
+_FORMATS = {
+    ".png": _Format("PNG image", grid.write_png, picture=True),
+    ".tif": _Format("TIFF image", grid.write_tiff, picture=True),
+    ".tiff": _Format("TIFF image", grid.write_tiff, picture=True),
+    ".svg": _Format("SVG figure", figure.write_svg, picture=True),
+    ".pdf": _Format("PDF figure", figure.write_pdf, picture=True),
+    ".gif": _Format("GIF of the training", animation.write_gif, picture=True, needs_training=True),
+    ".csv": _Format("CSV history", _write_history, needs_training=True),
+    ".mat": _Format("MATLAB arrays", arrays.write_mat),
+    ".npy": _Format("NumPy tiles", arrays.write_npy),
+    ".toml": _Format("TOML preset", _write_preset, needs_training=True),
+}
+_TILE_FORMATS = (".png", ".tif", ".tiff")
+
+FORMATS = {extension: each.label for extension, each in _FORMATS.items()}
+PICTURES = {extension for extension, each in _FORMATS.items() if each.picture}
+
+
+def export_run(
+    run: Run,
+    path: str | Path,
+    *,
+    tiles: bool = False,
+    iteration: int | None = None,
+    overwrite: bool = False,
+    **style: Any,
+) -> list[Path]:
+    """Write `run` in the format that the extension names, and return the files written.
+
+    `style` takes the fields of `mosaic.Style`. Pictures show the last snapshot up to `iteration`.
+    With `tiles`, each tile goes to a numbered file named after `path`. An earlier export is
+    replaced, a run file only with `overwrite`, and the run's data never.
+    """
+    path = Path(path)
+    extension = path.suffix.lower()
+    check_output(path, run.origin.paths, extensions=FORMATS, overwrite=overwrite)
+    form = _FORMATS[extension]
+    if form.needs_training and run.origin.kind == "basis":
+        raise UfldlError(f"An imported basis was not trained here, so it has no {form.label}.")
+    subject = Subject.of(run, checked_style(style), iteration if form.picture else None)
+
+    parts = {path: subject}
+    if tiles:
+        if extension not in _TILE_FORMATS:
+            raise SettingError("Separate tiles are PNG or TIFF files. Use .png or .tif.", "tiles")
+        digits = len(str(run.settings.features - 1))
+        parts = {
+            path.with_stem(f"{path.stem}-{feature:0{digits}}"): tile
+            for feature, tile in enumerate(subject.each_tile())
+        }
+        for target in parts:
+            check_output(target, run.origin.paths, overwrite=overwrite)
+    for done, (target, part) in enumerate(parts.items()):
+        report("Exporting", done / len(parts))
+        with writing(target) as file:
+            form.write(part, file)
+    return list(parts)
