@@ -37,7 +37,8 @@ def run_checks() -> list[Check]:
     """Check gradients, the projection and the closed-form update on small random problems."""
     from ufldl_core.kernels.threads import cores
 
-    random, checks = np.random.default_rng(0), []
+    checks: list[Check] = []
+    random = np.random.default_rng(0)
     patches = random.laplace(size=_PATCHES).astype(np.float32)
     with cores():
         whitening = fit_whitening(patches, "zca", "", _SETTINGS)

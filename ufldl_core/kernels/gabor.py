@@ -49,7 +49,7 @@ def _linearise(tile: np.ndarray, fit: np.ndarray, rows: np.ndarray, system: np.n
                 wave_cos * turn_cos - wave_sin * turn_sin,
                 wave_sin * turn_cos + wave_cos * turn_sin,
             )
-    for i in range(_SIZE + 1):
+    for i in range(len(rows)):
         for j in range(i + 1):
             total = 0.0
             for at in range(rows.shape[1]):
@@ -64,17 +64,18 @@ def _linearise(tile: np.ndarray, fit: np.ndarray, rows: np.ndarray, system: np.n
 @serial
 def _solve(system: np.ndarray, damping: float, work: np.ndarray, move: np.ndarray) -> None:
     """The damped Gauss-Newton move, by elimination: the matrix is positive definite."""
-    for i in range(_SIZE):
-        for j in range(_SIZE + 1):
+    size = len(move)  # With a constant, the loops are unrolled and take seconds to compile.
+    for i in range(size):
+        for j in range(size + 1):
             work[i, j] = system[i, j]
         work[i, i] += damping * (system[i, i] + 1e-3)
-    for pivot in range(_SIZE):
-        for i in range(_SIZE):
+    for pivot in range(size):
+        for i in range(size):
             factor = work[i, pivot] / work[pivot, pivot] if i != pivot else 0.0
-            for j in range(pivot, _SIZE + 1):
+            for j in range(pivot, size + 1):
                 work[i, j] -= factor * work[pivot, j]
-    for i in range(_SIZE):
-        move[i] = work[i, _SIZE] / work[i, i]
+    for i in range(size):
+        move[i] = work[i, size] / work[i, i]
 
 
 @serial
@@ -92,18 +93,19 @@ def _confine(fit: np.ndarray, height: int, width: int) -> None:
 @serial
 def _refine(tile: np.ndarray, fit: np.ndarray) -> float:
     """Improve `fit` in place, and return its cost."""
-    rows, trial = np.empty((_SIZE + 1, tile.size)), np.empty(_SIZE)
-    here, there = np.empty((_SIZE + 1, _SIZE + 1)), np.empty((_SIZE + 1, _SIZE + 1))
+    size = len(fit)
+    rows, trial = np.empty((size + 1, tile.size)), np.empty(size)
+    here, there = np.empty((size + 1, size + 1)), np.empty((size + 1, size + 1))
     cost, damping = _linearise(tile, fit, rows, here), 0.01
     for _ in range(_MOST_STEPS):
         _solve(here, damping, there, trial)
-        for i in range(_SIZE):
+        for i in range(size):
             trial[i] += fit[i]
         _confine(trial, tile.shape[0], tile.shape[1])
         gain = cost - _linearise(tile, trial, rows, there)
         if gain > 0:
             here, there, cost, damping = there, here, cost - gain, damping / 3
-            for i in range(_SIZE):
+            for i in range(size):
                 fit[i] = trial[i]
         else:
             damping *= 6
