@@ -24,7 +24,8 @@ class _StageBar:
     """One line that shows the latest stage. It is wiped before anything else is written."""
 
     def __init__(self) -> None:
-        self._stage, self._bar = "", None
+        self._stage = ""
+        self._bar: tqdm | None = None
 
     def show(self, stage: str, fraction: float | None) -> None:
         if not stage or not sys.stderr.isatty():

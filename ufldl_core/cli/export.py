@@ -1,7 +1,6 @@
 """ufldl export RUN --out FILE"""
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from pathlib import Path
 
 from ufldl_core.cli import options
 from ufldl_core.errors import SettingError
@@ -18,7 +17,7 @@ _PICTURE_OPTIONS = {
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s RUN [--OPTION VALUE ...] --out FILE"
-    parser.add_argument("run", type=Path, metavar="RUN", help="a run file, or a .mat or .npy basis")
+    options.add_basis(parser)
     options.add_out(
         parser, "FILE",
         "the extension picks the format: .png or .tif grid, .svg or .pdf figure, .gif of the "

@@ -10,9 +10,13 @@ from ufldl_core.settings import DEFAULT_PRESET, described, flag
 _PLACEHOLDERS = {"integer": "N", "number": "X", "string": "TEXT", "boolean": "yes|no"}
 
 
-def add_data(parser: ArgumentParser, required: bool = False) -> None:
-    meaning = "files, folders or zips" + ("" if required else " (default: the sample photographs)")
-    parser.add_argument("data", nargs="+" if required else "*", metavar="DATA", help=meaning)
+def add_data(parser: ArgumentParser) -> None:
+    meaning = "files, folders or zips (default: the sample photographs)"
+    parser.add_argument("data", nargs="*", metavar="DATA", help=meaning)
+
+
+def add_basis(parser: ArgumentParser, name: str = "run") -> None:
+    parser.add_argument(name, type=Path, metavar="RUN", help="a run file, or a .mat or .npy basis")
 
 
 def add_preset(parser: ArgumentParser, default: str | None = DEFAULT_PRESET) -> None:

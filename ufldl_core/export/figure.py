@@ -115,13 +115,23 @@ def _draw_curve(axes: "Axes", values: np.ndarray, label: str, colour: str) -> No
     axes.plot(np.arange(1, len(values) + 1), values, label=label, color=colour, marker=marker)
 
 
+def _draw_legend(axes: "Axes") -> None:
+    """In the title's line, where it hides no curve."""
+    axes.legend(
+        loc="lower right", bbox_to_anchor=(1, 1), ncols=4, fontsize=7, borderaxespad=0.2,
+        handlelength=1, handletextpad=0.4, columnspacing=0.9,
+    )  # fmt: skip
+
+
 def _draw_cost(axes: "Axes", run: Run) -> None:
     _draw_curve(axes, run.history["cost"], "total", "black")
     if len(run.terms) > 1:
         for (name, values), colour in zip(run.terms.items(), _TERM_COLOURS, strict=False):
             _draw_curve(axes, values, name, colour)
-        axes.legend(loc="upper right")
-    if len(run.changes) <= _MOST_LABELLED_CHANGES:
+        _draw_legend(axes)
+    if 0 < len(run.changes) <= _MOST_LABELLED_CHANGES:
+        low, high = axes.get_ylim()
+        axes.set_ylim(low, high + 0.4 * (high - low))  # the labels hang clear of the curves
         for change in run.changes:
             axes.annotate(
                 f"λ = {change.after:g}", (change.iteration, 1), xytext=(2, -1), color="0.3",
@@ -136,7 +146,11 @@ def _draw_steps(axes: "Axes", run: Run) -> None:
     from matplotlib.ticker import MaxNLocator
 
     steps = run.history["step_size"]
-    _draw_curve(axes, steps, "step size", "black")
+    _draw_curve(axes, steps, "inference", "black")
+    if run.model.infers_codes:  # Then the step is the codes'; the basis has a curve of its own.
+        _draw_curve(axes, run.history["change"], "relative change of basis", _TERM_COLOURS[0])
+        _draw_legend(axes)
+        steps = np.append(steps, run.history["change"])
     taken = steps[steps > 0]
     if len(taken) and taken.max() > 20 * taken.min():
         axes.set_yscale("log", nonpositive="mask")

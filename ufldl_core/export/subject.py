@@ -68,24 +68,26 @@ class Subject:
 
     def picture(self) -> np.ndarray:
         """uint8, (H, W) grey or (H, W, 3)."""
-        if self.tile is not None:
-            picture = arranged(self.tile[None], 1, self.style.scale, gap=0)
-        else:
-            height, width = self.size()
-            if height * width > MOST_PIXELS:
-                raise SettingError(
-                    f"The picture would be {width:,} x {height:,} pixels, past the limit of "
-                    f"{MOST_PIXELS:,} in all. Use a smaller scale or gap.",
-                    "scale",
-                )
+        height, width = self.size()
+        if height * width > MOST_PIXELS:
+            raise SettingError(
+                f"The picture would be {width:,} x {height:,} pixels, past the limit of "
+                f"{MOST_PIXELS:,} in all. Use a smaller scale or gap.",
+                "scale",
+            )
+        if self.tile is None:
             columns = grid_columns(self.run.settings)
             picture = arranged(self._shades(), columns, self.style.scale, self.style.gap)
+        else:
+            picture = arranged(self.tile[None], 1, self.style.scale, gap=0)
         return picture[..., 0] if picture.shape[2] == 1 else picture
 
     def size(self) -> tuple[int, int]:
-        """The grid's height and width, in picture pixels."""
+        """The picture's height and width."""
         scale, gap, columns = self.style.scale, self.style.gap, grid_columns(self.run.settings)
         rows, (height, width, _) = -(-len(self.weights) // columns), self.run.whitening.shape
+        if self.tile is not None:
+            return height * scale, width * scale
         return rows * (height * scale + gap) + gap, columns * (width * scale + gap) + gap
 
     def description(self) -> str:

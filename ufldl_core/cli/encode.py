@@ -1,0 +1,33 @@
+"""ufldl encode RUN DATA... --out CODES.npy"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ufldl_core.cli import options
+from ufldl_core.settings import Settings, settings_in
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s RUN [DATA ...] [--SETTING VALUE ...] --out CODES.npy"
+    parser.add_argument("run", type=Path, metavar="RUN", help="a run file")
+    options.add_data(parser)
+    options.add_out(parser, "CODES.npy", "(m, k): a row for each patch, a column for each feature")
+    meaning = "multiply the data by this, to bring it to the run's units"
+    parser.add_argument("--scale", type=float, metavar="X", help=meaning)
+    options.add_settings(parser, [*settings_in("reading", "sampling"), "seed", "threads"])
+
+
+def execute(arguments: Namespace) -> None:
+    from ufldl_core.analysis.encoding import encode
+    from ufldl_core.cli.bars import say
+    from ufldl_core.cli.files import save_array
+    from ufldl_core.export.targets import check_output
+    from ufldl_core.runs.runfile import open_run
+
+    run, out = open_run(arguments.run), arguments.out
+    inputs = [arguments.run, *arguments.data, *run.origin.paths]
+    check_output(out, inputs, extensions=[".npy"], overwrite=arguments.overwrite)
+    chosen = Settings().changed(**options.chosen(arguments)).model_dump(exclude_unset=True)
+    codes = encode(run, arguments.data, scale=arguments.scale, **chosen)
+    save_array(codes, out)
+    say(f"Saved {out}: the codes of {len(codes):,} patches on {codes.shape[1]:,} features.")

@@ -1,0 +1,80 @@
+"""Tiles as one picture. Zero is mid-grey, and a dead tile is flat rather than amplified noise."""
+
+from dataclasses import dataclass
+from functools import cache
+from math import isqrt
+
+import numpy as np
+
+from ufldl_core.settings import Settings
+
+CONTRASTS = {"tile": "Each tile at full contrast", "shared": "One scale for all tiles"}
+COLOUR_MAPS = {
+    "grey": "gray",
+    "blue-red": "RdBu_r",
+    "purple-orange": "PuOr_r",
+    "viridis": "viridis",
+}
+
+DEAD = 0.01  # of the strongest tile's norm
+_GAP_GREY = 24
+
+
+@dataclass(frozen=True)
+class Style:
+    view: str = "weights"  # one of whitening.VIEWS
+    scale: int = 4  # picture pixels for each side of a tile's pixel
+    gap: int = 2  # picture pixels between tiles
+    contrast: str = "tile"
+    colour_map: str = "grey"  # colour tiles keep their own colours
+
+
+def grid_columns(settings: Settings) -> int:
+    """The width of the grid: near a square, and never splitting a subspace across rows."""
+    columns = isqrt(settings.features - 1) + 1
+    unit = settings.pool if settings.groups == "subspaces" else 1
+    return -(-columns // unit) * unit
+
+
+def shaded(tiles: np.ndarray, contrast: str = "tile", colour_map: str = "grey") -> np.ndarray:
+    """Tiles (k, h, w, c) as uint8, grey or RGB. Channels share a scale, which keeps the hues."""
+    flat = np.asarray(tiles, np.float32).reshape(len(tiles), -1)
+    peaks = np.maximum(flat.max(axis=1), -flat.min(axis=1))
+    top = peaks.max()
+    if contrast == "shared":
+        peaks[:] = top
+    else:
+        norms = np.sqrt(np.einsum("ij,ij->i", flat, flat))
+        peaks[norms < DEAD * norms.max()] = np.inf
+    gains = 127 / np.where(peaks > 1e-30, peaks, np.float32(np.inf))
+    levels = (flat * gains[:, None] + 128.5).astype(np.uint8).reshape(tiles.shape)
+    if colour_map == "grey" or tiles.shape[3] == 3:
+        return levels
+    return _palette(colour_map)[levels[..., 0]]
+
+
+@cache
+def _palette(name: str) -> np.ndarray:
+    from matplotlib import colormaps
+
+    return colormaps[COLOUR_MAPS[name]](np.arange(256), bytes=True)[:, :3]
+
+
+def arranged(tiles: np.ndarray, columns: int, scale: int = 1, gap: int = 1) -> np.ndarray:
+    """Shaded tiles row by row in a framed grid, (H, W, c), enlarged by nearest neighbour."""
+    if scale > 1:
+        tiles = tiles.repeat(scale, axis=2).repeat(scale, axis=1)
+    count, height, width, channels = tiles.shape
+    rows = -(-count // columns)
+    size = (rows * (height + gap) + gap, columns * (width + gap) + gap, channels)
+    picture = np.full(size, _GAP_GREY, np.uint8)
+    cells = picture[gap:, gap:].reshape(rows, height + gap, columns, width + gap, channels)
+    row, column = np.divmod(np.arange(count), columns)
+    cells[row, :height, column, :width] = tiles
+    return picture
+
+
+def mosaic(tiles: np.ndarray, columns: int, style: Style) -> np.ndarray:
+    """Tiles (k, h, w, c) as one uint8 picture (H, W, 1 or 3)."""
+    shades = shaded(tiles, style.contrast, style.colour_map)
+    return arranged(shades, columns, style.scale, style.gap)

@@ -1,0 +1,140 @@
+"""The runs that a sweep asks for, and the files that hold them."""
+
+import hashlib
+import itertools
+import json
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ufldl_core.data import Source, open_dataset
+from ufldl_core.errors import SettingError, UfldlError
+from ufldl_core.runs.run import Run
+from ufldl_core.runs.runfile import is_run_file, open_run
+from ufldl_core.settings import Settings, flag, make_settings, settings_in
+from ufldl_core.solvers.models import fitted
+
+Status = Literal["trained", "resumed", "skipped", "failed"]
+
+MOST_RUNS = 10_000
+_LONGEST_LABEL = 120  # characters of a file's name
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One run of a sweep."""
+
+    settings: Settings
+    varied: dict[str, Any]  # the values that tell it from the others
+    fingerprint: str  # of the data; empty if that cannot be read with these settings
+    path: Path
+
+    @property
+    def labels(self) -> list[str]:
+        return [f"{name} {value}" for name, value in self.varied.items()]
+
+    def saved_run(self) -> Run | None:
+        """The run in this job's file, finished or not. Any other content is refused."""
+        if not self.path.exists():
+            return None
+        run = open_run(self.path)
+        if run.changes or run.origin.fingerprint != self.fingerprint or not self._leads_to(run):
+            raise UfldlError(
+                f"{self.path} was made from other settings or data, so it is kept. Move it away."
+            )
+        return run
+
+    def _leads_to(self, run: Run) -> bool:
+        """Whether these settings become the run's, once they have adapted to its data."""
+        adaptable = settings_in("reading", "sampling", "whitening")
+        adapted = {n: getattr(run.settings, n) for n in adaptable if not self.settings.chosen(n)}
+        try:
+            expected = fitted(self.settings.implied(**adapted), run.whitening.size, [])
+        except SettingError:
+            return False
+        return _identity(expected) == _identity(run.settings)
+
+
+class Outcome(NamedTuple):
+    """How a job ended. A skipped one was finished before the sweep began."""
+
+    job: Job
+    status: Status
+    reason: str  # why the run stopped, or failed
+
+
+def combinations(preset: str | Path, values: dict[str, Any]) -> list[Settings]:
+    """Settings for every combination of the values, the last name varying fastest."""
+    base = make_settings(preset)
+    axes = {name: _axis(base, name, given) for name, given in values.items()}
+    if (count := math.prod(map(len, axes.values()))) > MOST_RUNS:
+        raise UfldlError(f"That is {count:,} runs, past the limit of {MOST_RUNS:,}. Use fewer.")
+    rows = itertools.product(*axes.values())
+    return [base.changed(**dict(zip(axes, row, strict=True))) for row in rows]
+
+
+def _axis(base: Settings, name: str, given: Any) -> list[Any]:
+    """The distinct values of one setting, converted and checked."""
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    listed = given if isinstance(given, list | tuple | range) else [given]
+    values = list(dict.fromkeys(getattr(base.changed(**{name: each}), name) for each in listed))
+    if not values:
+        raise SettingError(f"{flag(name)} needs at least one value.", name)
+    if name == "threads" and len(values) > 1:
+        raise SettingError("--threads does not change the result. Give it one value.", name)
+    return values
+
+
+def plan(source: Source, folder: Path, wanted: list[Settings], names: list[str]) -> list[Job]:
+    """A job for each of `wanted`, labelled by those of `names` that vary.
+
+    A file's name ends in a hash of the settings and the data. So a run is found again when the
+    lists have grown, and runs from other settings or data lie beside it untouched.
+    """
+    varying = [name for name in names if len({getattr(each, name) for each in wanted}) > 1]
+    known = {path.stem.rpartition("_")[2]: path for path in run_files(folder)}
+    jobs = []
+    for settings, fingerprint in zip(wanted, _fingerprints(source, wanted), strict=True):
+        varied = {name: getattr(settings, name) for name in varying}
+        label = "_".join(f"{name}-{value}" for name, value in varied.items()) or "run"
+        label = re.sub(r"[^\w.-]", "-", label, flags=re.ASCII)[:_LONGEST_LABEL]
+        key = hashlib.sha256(f"{_identity(settings)}{fingerprint}".encode()).hexdigest()[:12]
+        jobs.append(
+            Job(settings, varied, fingerprint, known.get(key, folder / f"{label}_{key}.npz"))
+        )
+    return jobs
+
+
+def _identity(settings: Settings) -> str:
+    """All that decides a run's result. Data is prepared differently for a value that is chosen."""
+    insisted = list(filter(settings.chosen, settings_in("sampling", "whitening")))
+    return json.dumps([dict(settings) | {"threads": None}, insisted])
+
+
+def _fingerprints(source: Source, wanted: list[Settings]) -> list[str]:
+    """The data's fingerprint under each of `wanted`. Data that none of them can read is refused."""
+    keys = [tuple(getattr(each, name) for name in settings_in("reading")) for each in wanted]
+    found, errors = {}, []
+    for key, settings in dict(zip(keys, wanted, strict=True)).items():
+        try:
+            found[key] = open_dataset(source, settings).fingerprint()
+        except UfldlError as error:
+            errors.append(error)
+    if not found:
+        raise errors[0]
+    return [found.get(key, "") for key in keys]
+
+
+def run_files(folder: str | Path) -> list[Path]:
+    """The runs in a folder, by name, with numbers in order of size."""
+
+    def natural(path: Path) -> list[str | float]:
+        parts = re.split(r"(\d+(?:\.\d+)?(?:e-\d+)?)", path.name)
+        return [float(part) if place % 2 else part for place, part in enumerate(parts)]
+
+    files = Path(folder).glob("*.[nN][pP][zZ]")
+    return sorted(filter(is_run_file, files), key=natural)

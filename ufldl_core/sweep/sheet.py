@@ -1,0 +1,55 @@
+"""A sweep as one picture: every run's grid, with its values underneath."""
+
+from math import isqrt
+from pathlib import Path
+
+from PIL import Image
+
+from ufldl_core.export.captions import BACKGROUND, captioned
+from ufldl_core.export.mosaic import Style
+from ufldl_core.export.subject import MOST_PIXELS, Subject
+from ufldl_core.output import writing
+from ufldl_core.runs.run import Run
+from ufldl_core.sweep.jobs import Job
+
+_CELL = 400  # pixels across a grid, unless the sheet would be too large
+_MARGIN = 8
+_WIDEST_ROW = 10
+
+
+class ContactSheet:
+    """Cells in the jobs' order, with a column for each value of the last list where that fits."""
+
+    def __init__(self, jobs: list[Job]) -> None:
+        self._side = min(_CELL, isqrt(MOST_PIXELS // (3 * len(jobs))))
+        self._cells: list[Image.Image] = []
+        last_values = len({tuple(job.varied.values())[-1:] for job in jobs})
+        fits = last_values <= _WIDEST_ROW and len(jobs) <= _WIDEST_ROW * last_values
+        self._columns = last_values if fits else isqrt(len(jobs) - 1) + 1
+
+    def add(self, job: Job, run: Run | None) -> None:
+        square = Image.new("RGB", (self._side, self._side), BACKGROUND)
+        if run:
+            grid = self._grid(run)
+            square.paste(grid, ((self._side - grid.width) // 2, self._side - grid.height))
+        ending = f"cost {run.history['cost'][-1]:.5g}" if run else "failed"
+        self._cells.append(captioned(square, [", ".join(job.labels), ending]))
+
+    def _grid(self, run: Run) -> Image.Image:
+        """At the largest whole scale that fits, which keeps the pixels crisp."""
+        tight, spaced = (max(Subject.of(run, Style(scale=1, gap=gap)).size()) for gap in (0, 1))
+        scale = max(1, (self._side - (spaced - tight)) // tight)
+        grid = Image.fromarray(Subject.of(run, Style(scale=scale, gap=1)).picture())
+        grid.thumbnail((self._side, self._side))
+        return grid
+
+    def save(self, path: Path) -> None:
+        width, height = (side + _MARGIN for side in self._cells[0].size)
+        rows = -(-len(self._cells) // self._columns)
+        size = (self._columns * width + _MARGIN, rows * height + _MARGIN)
+        sheet = Image.new("RGB", size, "white")
+        for place, cell in enumerate(self._cells):
+            row, column = divmod(place, self._columns)
+            sheet.paste(cell, (_MARGIN + column * width, _MARGIN + row * height))
+        with writing(path) as file:
+            sheet.save(file, "PNG")

@@ -1,0 +1,49 @@
+"""A sweep as a table, one row per run."""
+
+from typing import Any
+
+import numpy as np
+
+from ufldl_core.analysis import statistics
+from ufldl_core.analysis.encoding import contributions, evaluation_codes
+from ufldl_core.runs.run import Run
+from ufldl_core.sweep.jobs import Outcome
+
+_FIGURES = (
+    "iterations", "seconds", "cost", "held_out", "variance_explained", "active_share", "kurtosis",
+    "dead_features", "topographic_order",
+)  # fmt: skip
+_SMALLEST_MAP = 16  # on a smaller torus all features are neighbours
+
+
+def summary_row(outcome: Outcome, run: Run | None) -> dict[str, Any]:
+    """The job's values, its figures, and how it ended. None stands for no figure."""
+    job = outcome.job
+    return {
+        **job.varied,
+        **dict.fromkeys(_FIGURES),
+        **(_figures(run) if run else {}),
+        "status": "finished" if run else "failed",
+        "reason": outcome.reason,
+        "file": job.path.name if job.path.exists() else None,
+    }
+
+
+def _figures(run: Run) -> dict[str, Any]:
+    white, codes = run.whitening.apply(run.evaluation), contributions(run)
+    residual = white - evaluation_codes(run) @ run.weights
+    kurtosis = statistics.kurtosis(codes)
+    kurtosis = kurtosis[np.isfinite(kurtosis)]
+    figures = {
+        "iterations": run.iteration,
+        "seconds": round(run.seconds, 3),
+        "cost": run.history["cost"][-1],
+        "held_out": run.held_out,
+        "variance_explained": 1 - np.sum(residual**2) / (np.sum(white**2) or 1),
+        "active_share": statistics.active_shares(codes).mean(),
+        "kurtosis": np.median(kurtosis) if len(kurtosis) else None,
+        "dead_features": np.sum(statistics.is_dead(run.weights) | statistics.is_unused(codes)),
+    }
+    if run.topographic and len(run.weights) >= _SMALLEST_MAP:
+        figures["topographic_order"] = statistics.topographic_order(run.weight_tiles)[0]
+    return figures
