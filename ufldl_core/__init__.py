@@ -1,0 +1,33 @@
+"""Learn image features by ICA and sparse coding. docs/python.md describes these names."""
+
+from importlib import import_module
+from typing import Any
+
+# Each name is imported on first use: NumPy and Numba take longer than `ufldl --help` may.
+_HOMES = {
+    "load_patches": "api",
+    "train": "api",
+    "start": "api",
+    "resume": "api",
+    "Run": "runs.run",
+    "open_run": "runs.runfile",
+    "import_basis": "runs.imported",
+    "export_run": "export",
+    "analyze": "analysis.table",
+    "compare": "analysis.matching",
+    "encode": "analysis.encoding",
+    "decode": "analysis.encoding",
+    "denoise": "analysis.denoising",
+    "UfldlError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -9,6 +9,10 @@ class DataError(UfldlError):
     """The input cannot be read or used."""
 
 
+class MissingData(DataError):
+    """A run's data is gone or has changed, and the user has to say where it is."""
+
+
 class SettingError(UfldlError):
     """A setting cannot work; `setting` names it, so that a form can flag the field."""
 

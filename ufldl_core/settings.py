@@ -1,9 +1,11 @@
 """Every setting, once. The form, the flags, preset validation and the reference derive from it."""
 
 import tomllib
+from collections.abc import Iterable
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -138,8 +140,10 @@ class Settings(BaseModel):
     seed: int = _setting(
         0, "solver", "Seed", "The same seed gives the same result.", ge=0, le=2**31 - 1
     )
-    max_iterations: int = _setting(
-        10_000, "solver", "Iteration limit", "Stop at this iteration, counted from the start.",
+    max_iterations: int | None = _setting(
+        None, "solver", "Iteration limit",
+        "Stop at this iteration, counted from the start. Empty means 10,000, or 200 for "
+        "textbook sparse coding, whose atoms die if it goes on.",
         ge=1, le=100_000_000,
     )  # fmt: skip
     max_seconds: float | None = _setting(
@@ -161,6 +165,10 @@ class Settings(BaseModel):
             raise _refusal(error) from None
         return self.model_construct(self.model_fields_set | set(values), **dict(valid))
 
+    def implied(self, **values: Any) -> Self:
+        """A copy with values that the program worked out, and that do not count as chosen."""
+        return self.model_construct(self.model_fields_set, **dict(self) | values)
+
     def adapted(self, name: str, value: Any, reason: str, choices: str, notes: list[str]) -> Self:
         """Move a preset's value to one that works, and note it; refuse to move the user's."""
         current = getattr(self, name)
@@ -170,7 +178,7 @@ class Settings(BaseModel):
         if self.chosen(name):
             raise SettingError(f"{title} cannot be {current}: {reason}. Use {choices}.", name)
         notes.append(f"{title}: {value} instead of {current}, as {reason}.")
-        return self.model_construct(self.model_fields_set, **dict(self) | {name: value})
+        return self.implied(**{name: value})
 
 
 def _refusal(error: ValidationError) -> SettingError:
@@ -186,10 +194,38 @@ def _refusal(error: ValidationError) -> SettingError:
     return SettingError(f"{field.title} cannot be {problem['input']}: {rule}.", name)
 
 
+class Description(NamedTuple):
+    """What a form, a flag or the reference needs to know of one setting."""
+
+    title: str
+    meaning: str
+    group: str
+    kind: str  # integer, number, string or boolean
+    choices: tuple[str, ...]
+    optional: bool
+
+
+@cache
+def described() -> dict[str, Description]:
+    """Every setting by name, in the declared order."""
+    result = {}
+    for name, schema in Settings.model_json_schema()["properties"].items():
+        value = schema.get("anyOf", [schema])[0]
+        result[name] = Description(
+            schema["title"], schema["description"], schema["group"], value["type"],
+            tuple(value.get("enum", ())), "anyOf" in schema,
+        )  # fmt: skip
+    return result
+
+
+def flag(name: str) -> str:
+    """A setting's name on the command line."""
+    return "--" + name.replace("_", "-")
+
+
 def settings_in(*groups: str) -> list[str]:
     """Names of the settings in the given groups, in their declared order."""
-    described = Settings.model_json_schema()["properties"]
-    return [name for name, schema in described.items() if schema["group"] in groups]
+    return [name for name, about in described().items() if about.group in groups]
 
 
 def presets() -> dict[str, dict[str, Any]]:
@@ -217,6 +253,13 @@ def _read_preset(preset: str | Path) -> dict[str, Any]:
 def make_settings(preset: str | Path = DEFAULT_PRESET, **chosen: Any) -> Settings:
     """The values of a shipped preset or a TOML file, with the user's `chosen` on top."""
     values = {key.replace("-", "_"): value for key, value in _read_preset(preset).items()}
-    values.pop("about", None)
-    base = Settings.model_construct(set(), **dict(Settings().changed(**values)))
-    return base.changed(**chosen)
+    about = values.pop("about", {})
+    # An exported preset lists the values that its author set, so that it repeats their run.
+    fixed = about.get("chosen", []) if isinstance(about, dict) else []
+    return restored(values, fixed if isinstance(fixed, list) else []).changed(**chosen)
+
+
+def restored(values: dict[str, Any], chosen: Iterable[str]) -> Settings:
+    """Validated settings of which only the names in `chosen` count as the user's."""
+    valid = Settings().changed(**values)
+    return Settings.model_construct({name for name in values if name in chosen}, **dict(valid))

@@ -1,0 +1,1 @@
+"""All Numba code, and the thread policy. Importing a module here imports Numba."""

@@ -1,0 +1,1 @@
+"""Runs: preparing their data, training them, and keeping them."""

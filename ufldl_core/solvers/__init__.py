@@ -1,0 +1,1 @@
+"""A model is a cost; a solver is explicit state plus `step()`."""

@@ -1,0 +1,71 @@
+"""Sparse codes of a batch under unit-norm atoms, and what a dictionary update needs of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ufldl_core.kernels import lasso, smooth_codes
+from ufldl_core.kernels.penalty import Penalty
+from ufldl_core.kernels.products import product
+from ufldl_core.kernels.tiles import Batch, aligned_zeros, blocks, lane_count
+
+
+class Coded(NamedTuple):
+    """Means over a batch. The cost is residual + λ · penalty."""
+
+    residual: float
+    penalty: float
+    pull: np.ndarray  # (k, n): sᵀ(x - s A), which is minus half the gradient in A
+    energy: np.ndarray  # (k,): s²
+    step_size: float  # of the inference
+    codes: np.ndarray  # (patches, k), or empty unless asked for
+
+
+def code(
+    atoms: np.ndarray, batch: Batch, penalty: Penalty, sparsity: float, *,
+    precision: float, steps: int, keep: bool = False,
+) -> Coded:  # fmt: skip
+    """Minimise ‖s A - x‖² + λ P(s) for each float32 patch x.
+
+    Plain L1 stops once no code would move by `precision` · λ/2. Any other penalty takes `steps`
+    accelerated steps.
+    """
+    features, threshold = len(atoms), np.float32(sparsity / 2)
+    options: tuple[object, ...]
+    if penalty.smoothing == 0:
+        padding = np.zeros((-features % lasso.VECTOR, atoms.shape[1]), np.float32)
+        atoms = np.concatenate([atoms, padding], dtype=np.float32)
+        coupling = aligned_zeros(len(atoms), len(atoms))
+        product(atoms, atoms.T, out=coupling)
+        np.fill_diagonal(coupling, 0)
+        kernel, tile, step_size = lasso.lasso_pass, lasso.TILE, float(lasso.OVERSHOOT)
+        options = (coupling, threshold, np.float32(precision * threshold))
+        flops = 2 * atoms.size + 16 * len(atoms) ** 2
+    else:
+        atoms = np.ascontiguousarray(atoms, np.float32)
+        descent = product(atoms, atoms.T)
+        step_size = 1 / _largest_eigenvalue(descent)
+        descent *= -step_size
+        descent.flat[:: features + 1] += 1
+        kernel, tile = smooth_codes.fista_pass, smooth_codes.TILE
+        options = (descent, penalty, np.float32(step_size), np.float32(step_size * threshold), steps)
+        flops = 6 * atoms.size + 3 * steps * descent.size
+
+    codes = np.zeros((len(batch.rows), len(atoms)) if keep else (0, 0), np.float32)
+    lanes = lane_count(len(batch.rows), 2 * tile, 4 * atoms.nbytes)
+    terms, energies = np.zeros((lanes, 2)), np.zeros((lanes, len(atoms)), np.float32)
+    pulls = np.zeros((lanes, *atoms.shape), np.float32)
+    for block in blocks(len(batch.rows), flops, "Encoding" if keep else ""):
+        rows, shares = batch.rows[block], batch.shares[block]
+        kernel(batch.patches, rows, shares, atoms, *options, terms, pulls, energies, codes[block])
+    residual, total_penalty = terms.sum(axis=0).tolist()
+    pull, energy = pulls.sum(axis=0)[:features], energies.sum(axis=0)[:features]
+    return Coded(residual, total_penalty, pull, energy, step_size, codes[:, :features])
+
+
+def _largest_eigenvalue(gram: np.ndarray) -> float:
+    """By power iteration, with a margin for its shortfall: too long a step diverges."""
+    vector = gram[np.einsum("ij,ij->i", gram, gram).argmax()]
+    for _ in range(6):
+        vector = gram @ (gram @ (vector / np.sqrt(vector @ vector)))
+    return 1.05 * float(vector @ vector) ** 0.25

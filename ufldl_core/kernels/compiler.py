@@ -1,0 +1,91 @@
+"""How kernels are compiled and cached: `parallel` to launch, `serial` for what they call."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+from platformdirs import user_cache_dir
+
+from ufldl_core.progress import report
+
+if "NUMBA_THREADING_LAYER_PRIORITY" not in os.environ:
+    numba.config.THREADING_LAYER_PRIORITY = ["omp", "workqueue", "tbb"]  # TBB can hang at exit
+
+# By default idle threads spin for milliseconds. When the window or another program wants a core,
+# they then keep a working thread off it, and training takes twenty times as long.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
+# Everything in fastmath but the promise of no NaN or Inf, which would hide divergence.
+_FAST_MATH = {"arcp", "contract", "afn", "nsz", "reassoc"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+
+# Numba notices an edit to a kernel's own file only, so the folder is named after the others.
+_SHARED_FILES = ("compiler.py", "tiles.py", "penalty.py")
+
+
+def _cache_folder() -> str:
+    shared = b"".join((Path(__file__).parent / name).read_bytes() for name in _SHARED_FILES)
+    root = numba.config.CACHE_DIR or user_cache_dir("ufldl-studio", appauthor=False)
+    return str(Path(root) / f"kernels-{hashlib.sha256(shared).hexdigest()[:12]}")
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def serial(function: Callable[..., Any]) -> Any:
+    """A piece that kernels may call. It is compiled and cached as a part of them."""
+    return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def parallel(function: Callable[..., Any]) -> Any:
+    """Compile a kernel whose `prange` loop runs on all cores. Launch it inside `threads.cores`."""
+    only_prange = dict.fromkeys(
+        ["comprehension", "reduction", "inplace_binop", "setitem", "numpy", "stencil"], False
+    )
+    kernel = numba.njit(parallel=only_prange, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    try:
+        kernel.enable_caching()
+    except RuntimeError:
+        pass  # No folder is writable: compile at every launch.
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    return kernel
+
+
+class _CompileClock(event.Listener):
+    """Adds up the time spent compiling kernels or loading them, and announces the former."""
+
+    def __init__(self) -> None:
+        self.seconds, self._depth = 0.0, 0
+
+    def on_start(self, started: event.Event) -> None:
+        if started.kind == "numba:compile":
+            if self._depth == 1:
+                report("Compiling kernels (first use only)")
+            return
+        self._depth += 1
+        if self._depth == 1:
+            self._started = time.perf_counter()
+
+    def on_end(self, ended: event.Event) -> None:
+        if ended.kind == "numba:compiler_lock":
+            self._depth -= 1
+            if self._depth == 0:
+                self.seconds += time.perf_counter() - self._started
+
+
+_compiling = _CompileClock()
+event.register("numba:compiler_lock", _compiling)
+event.register("numba:compile", _compiling)
+
+
+def working_clock() -> float:
+    """A clock, in seconds, that stands still while kernels compile."""
+    return time.perf_counter() - _compiling.seconds

@@ -1,0 +1,115 @@
+"""Codes under the plain L1 penalty, with true zeros, by greedy coordinate descent.
+
+Each update moves the one code that is furthest from its own optimum. It costs one vector pass
+over a row of the Gram matrix, and a patch needs only a few updates for each active code.
+"""
+
+import numpy as np
+from numba import prange
+
+from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.tiles import aligned_zeros, gather, span
+
+TILE = 128
+VECTOR = 64  # atoms are padded to a multiple of this, which leaves the vector loop no remainder
+_TURNS = 4
+OVERSHOOT = np.float32(1.45)  # over-relaxation: a third fewer updates on coherent atoms
+_INDEX_BITS = np.int32(0xFFF)
+_SIZE_BITS = np.int32(0x7FFFF000)
+
+
+@serial
+def _shrunk(value: np.float32, threshold: np.float32) -> np.float32:
+    above, below = value - threshold, value + threshold
+    below = below if below < 0 else np.float32(0)
+    return above if above > below else below
+
+
+@serial
+def _descend(
+    drives: np.ndarray, coupling: np.ndarray, threshold: np.float32, precision: np.float32,
+    codes: np.ndarray,
+) -> None:  # fmt: skip
+    """Solve a tile. drives[i, j] is kept at A_j · (x_i - what the other atoms explain)."""
+    # One update must wait for the last, so a few patches take turns and the processor overlaps them.
+    count = waiting = min(_TURNS, len(drives))
+    playing, chosen = np.zeros(count, np.uint32), np.zeros(count, np.uint32)
+    changes = np.zeros(count, np.float32)
+    for seat in range(count):
+        playing[seat] = seat
+    for _ in range(4 * drives.size):  # a bound for when rounding hides the optimum
+        for seat in range(count):
+            i, atom, change = playing[seat], chosen[seat], changes[seat]
+            # A positive float sorts as its bits do. With the index in the low bits, one integer
+            # maximum is an argmax, and unlike an argmax it vectorises.
+            largest = np.int32(0)
+            for j in range(len(coupling)):
+                drives[i, j] = drive = drives[i, j] - change * coupling[atom, j]
+                gap = np.float32(_shrunk(drive, threshold) - codes[i, j])
+                largest = max(largest, np.int32(gap.view(np.int32) & _SIZE_BITS | np.int32(j)))
+            chosen[seat] = largest & _INDEX_BITS
+        for seat in range(count - 1, -1, -1):
+            i, atom = playing[seat], chosen[seat]
+            old, best = codes[i, atom], _shrunk(drives[i, atom], threshold)
+            if abs(best - old) > precision:
+                beyond = old + OVERSHOOT * (best - old)
+                codes[i, atom] = beyond if beyond * best > 0 else best
+                changes[seat] = codes[i, atom] - old
+            elif waiting < len(drives):
+                playing[seat], changes[seat] = waiting, 0
+                waiting += 1
+            else:
+                count -= 1
+                playing[seat], chosen[seat] = playing[count], chosen[count]
+                changes[seat] = changes[count]
+        if count == 0:
+            break
+
+
+@serial
+def _account(
+    residuals: np.ndarray, shares: np.ndarray, atoms: np.ndarray, codes: np.ndarray,
+    terms: np.ndarray, pulls: np.ndarray, energies: np.ndarray,
+) -> None:  # fmt: skip
+    """Turn patches into residuals, and add up the statistics, visiting active codes only."""
+    active = np.empty(codes.shape[1] + 1, np.uint32)
+    for i in range(len(codes)):
+        count = 0
+        for j in range(codes.shape[1]):
+            active[count] = j
+            count += codes[i, j] != 0
+        for j in active[:count]:
+            code = codes[i, j]
+            for pixel in range(atoms.shape[1]):
+                residuals[i, pixel] -= code * atoms[j, pixel]
+        for j in active[:count]:
+            weighted = shares[i] * codes[i, j]
+            energies[j] += weighted * codes[i, j]
+            terms[1] += abs(weighted)
+            for pixel in range(atoms.shape[1]):
+                pulls[j, pixel] += weighted * residuals[i, pixel]
+        error = np.float32(0)
+        for pixel in range(atoms.shape[1]):
+            error += residuals[i, pixel] * residuals[i, pixel]
+        terms[0] += shares[i] * error
+
+
+@parallel
+def lasso_pass(
+    patches: np.ndarray, rows: np.ndarray, shares: np.ndarray, atoms: np.ndarray,
+    coupling: np.ndarray, threshold: np.float32, precision: np.float32,
+    terms: np.ndarray, pulls: np.ndarray, energies: np.ndarray, kept: np.ndarray,
+) -> None:  # fmt: skip
+    """`coupling` is A Aᵀ - I. Codes are written to `kept`, unless it is empty."""
+    lanes = len(terms)
+    tiles_per_lane = -(-len(rows) // (lanes * TILE))
+    for lane in prange(lanes):
+        for index in range(tiles_per_lane):
+            start, stop = span(len(rows), lanes * tiles_per_lane, lane * tiles_per_lane + index)
+            tile = gather(patches, rows[start:stop])
+            drives = np.dot(tile, atoms.T, aligned_zeros(len(tile), len(atoms)))
+            codes = kept[start:stop] if len(kept) else aligned_zeros(len(tile), len(atoms))
+            _descend(drives, coupling, threshold, precision, codes)
+            _account(
+                tile, shares[start:stop], atoms, codes, terms[lane], pulls[lane], energies[lane]
+            )

@@ -1,0 +1,86 @@
+"""The passes behind whitening: mean and covariance in float64, and an affine map in place."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numba import prange
+from numba.extending import get_cython_function_address
+
+from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.tiles import blocks, lane_count, span
+
+_TILE = 256
+
+# np.dot would compute both triangles of a symmetric product.
+_dsyrk = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 10)(
+    get_cython_function_address("scipy.linalg.cython_blas", "dsyrk")
+)
+
+
+@serial
+def _shifted(patches: np.ndarray, shift: np.ndarray, dtype: Any) -> np.ndarray:
+    tile = np.empty(patches.shape, dtype)
+    for i in range(len(tile)):
+        for j in range(len(shift)):
+            tile[i, j] = patches[i, j] - shift[j]
+    return tile
+
+
+@serial
+def _add_moments(syrk: Any, tile: np.ndarray, sums: np.ndarray, products: np.ndarray) -> None:
+    """sums += Σ x, and the lower triangle of products += Σ x xᵀ."""
+    for i in range(len(tile)):
+        for j in range(len(sums)):
+            sums[j] += tile[i, j]
+    upper, plain = np.full(1, ord("U"), np.uint8), np.full(1, ord("N"), np.uint8)
+    width, count, one = np.full(1, len(sums), np.int32), np.full(1, len(tile), np.int32), np.ones(1)
+    syrk(
+        upper.ctypes, plain.ctypes, width.ctypes, count.ctypes, one.ctypes, tile.ctypes,
+        width.ctypes, one.ctypes, products.ctypes, width.ctypes,
+    )  # fmt: skip
+
+
+@parallel
+def _moments(
+    syrk: Any, patches: np.ndarray, shift: np.ndarray, sums: np.ndarray, products: np.ndarray
+) -> None:
+    for lane in prange(len(sums)):
+        first, last = span(len(patches), len(sums), lane)
+        for start in range(first, last, _TILE):
+            tile = _shifted(patches[start : min(start + _TILE, last)], shift, np.float64)
+            _add_moments(syrk, tile, sums[lane], products[lane])
+
+
+@parallel
+def _transform(patches: np.ndarray, mean: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
+    for index in prange(-(-len(patches) // _TILE)):
+        start = np.int64(index) * _TILE
+        tile = _shifted(patches[start : start + _TILE], mean, np.float32)
+        np.dot(tile, matrix.T, out[start : start + _TILE])
+
+
+def mean_and_covariance(patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean row of float32 `patches` (m, p), and XᵀX/m about it."""
+    count, width = patches.shape
+    # Summing about a rough mean keeps a large offset from cancelling the variance away.
+    shift = patches[:: max(1, count // 256)].mean(axis=0, dtype=np.float64)
+    lanes = lane_count(count, 8 * _TILE, 8 * width**2)
+    sums, products = np.zeros((lanes, width)), np.zeros((lanes, width, width))
+    for block in blocks(count, 2 * width**2, "Measuring the covariance"):
+        _moments(_dsyrk, patches[block], shift, sums, products)
+    offset, lower = sums.sum(axis=0) / count, products.sum(axis=0) / count
+    return shift + offset, lower + np.tril(lower, -1).T - np.outer(offset, offset)
+
+
+def transform_in_place(patches: np.ndarray, mean: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """(patches - mean) @ matrix.T, written over the start of `patches`, which it destroys."""
+    count, width = len(patches), len(matrix)
+    matrix = np.ascontiguousarray(matrix, np.float32)
+    result = patches.reshape(-1)[: count * width].reshape(count, width)
+    for block in blocks(count, 2 * max(matrix.size, 64 * patches.shape[1]), "Whitening"):
+        # Narrower rows would land on patches that another thread has yet to read.
+        out = result[block] if width == patches.shape[1] else np.empty_like(result[block])
+        _transform(patches[block], mean, matrix, out)
+        result[block] = out
+    return result

@@ -1,0 +1,34 @@
+"""Matrix products on all cores, while BLAS is held to one thread."""
+
+import numpy as np
+from numba import prange
+
+from ufldl_core.kernels.compiler import parallel
+from ufldl_core.kernels.tiles import blocks, lane_count, span
+
+_PANEL = 64
+
+
+@parallel
+def _product(
+    left: np.ndarray, right: np.ndarray, transposed: bool, out: np.ndarray, panels: int
+) -> None:
+    for panel in prange(panels):
+        start, stop = span(len(left), panels, panel)
+        if transposed:
+            np.dot(left[start:stop], right.T, out[start:stop])
+        else:
+            np.dot(left[start:stop], right, out[start:stop])
+
+
+def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """left @ right, in the precision of `left`."""
+    transposed = right.flags.f_contiguous and not right.flags.c_contiguous
+    left = np.ascontiguousarray(left)
+    stored = np.ascontiguousarray(right.T if transposed else right, left.dtype)
+    out = np.empty((len(left), right.shape[1]), left.dtype) if out is None else out
+    for block in blocks(len(left), 2 * right.size):
+        # Each panel packs `right` afresh, so large ones get fewer, taller panels.
+        panels = lane_count(len(out[block]), _PANEL if right.size < 1 << 18 else 2 * _PANEL, 1)
+        _product(left[block], stored, transposed, out[block], panels)
+    return out

@@ -1,0 +1,80 @@
+"""How a pass over patches is cut up.
+
+A *tile* of patches stays in cache while all the work on it is done. A *lane* is a fixed share of
+a block's tiles with its own partial sums; lanes are added in order, so a result does not depend
+on the number of threads. Between *blocks* the caller may cancel.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ufldl_core.kernels.compiler import serial
+from ufldl_core.progress import report
+
+_MOST_LANES = 64
+_PARTIAL_SUM_BYTES = 128 << 20
+_BLOCK_FLOPS = 6e9  # some 30 ms on two cores
+
+
+class Batch(NamedTuple):
+    """Some rows of `patches`, each with its share of the mean over all of them."""
+
+    patches: np.ndarray
+    rows: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def evenly(cls, patches: np.ndarray, rows: np.ndarray | None = None) -> Self:
+        """The given rows, or all, with equal shares."""
+        rows = np.arange(len(patches)) if rows is None else rows
+        return cls(patches, rows, np.full(len(rows), 1 / len(rows), patches.dtype))
+
+
+def blocks(count: int, flops_per_patch: float, stage: str = "") -> Iterator[slice]:
+    """Cut `count` patches into blocks short enough to cancel between."""
+    size = 128 * max(1, int(_BLOCK_FLOPS / flops_per_patch / 128))
+    for start in range(0, count, size):
+        report(stage, start / count)
+        yield slice(start, min(start + size, count))
+
+
+def lane_count(count: int, tile: int, partial_bytes: int) -> int:
+    """Lanes for `count` patches: a power of two, which shares out evenly over most machines."""
+    wanted = min(-(-count // tile), _MOST_LANES, max(2, _PARTIAL_SUM_BYTES // partial_bytes))
+    return 1 << max(wanted, 1).bit_length() - 1
+
+
+@serial
+def span(count: int, parts: int, part: int) -> tuple[int, int]:
+    """Start and stop of one of `parts` even parts, cut at multiples of 16 for the vector loops."""
+    groups, part = (count + 15) // 16, np.int64(part)
+    return min(count, groups * part // parts * 16), min(count, groups * (part + 1) // parts * 16)
+
+
+@serial
+def aligned_zeros(rows: int, columns: int) -> np.ndarray:
+    """float32 zeros that start on a cache line; wide loads that straddle lines cost a quarter more."""
+    buffer = np.zeros(rows * columns + 16, np.float32)
+    start = (64 - np.int64(buffer.ctypes.data) % 64) // 4
+    return buffer[start : start + rows * columns].reshape(rows, columns)
+
+
+@serial
+def gather(patches: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """patches[rows], as a contiguous tile."""
+    tile = np.empty((len(rows), patches.shape[1]), patches.dtype)
+    for i in range(len(rows)):
+        source, target = patches[rows[i]], tile[i]
+        for j in range(len(source)):
+            target[j] = source[j]
+    return tile
+
+
+@serial
+def add_product(total: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    """total += left @ right."""
+    product, flat = np.dot(left, right).ravel(), total.ravel()
+    for i in range(len(flat)):
+        flat[i] += product[i]

@@ -1,0 +1,62 @@
+"""What a run remembers of its past: a row of figures per iteration, and some snapshots."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+FIGURES = ("cost", "step_size", "seconds", "change")  # every other column is a term of the cost
+
+_SNAPSHOT_BYTES = 48 << 20
+_MOST_SNAPSHOTS = 200
+
+History = dict[str, np.ndarray]
+
+
+class Recorder:
+    """Appends rows in constant time. A history that it has handed out never changes."""
+
+    def __init__(self, past: History) -> None:
+        self._columns, self._length = dict(past), len(past["cost"])
+
+    def append(self, row: dict[str, float]) -> History:
+        for name, value in row.items():
+            column = self._columns.get(name, np.zeros(0))
+            if len(column) <= self._length:
+                self._columns[name] = column = np.pad(column, (0, self._length + 64))
+            column[self._length] = value
+        self._length += 1
+        return {name: column[: self._length] for name, column in self._columns.items()}
+
+
+class Snapshot(NamedTuple):
+    iteration: int
+    weights: np.ndarray  # float16, which is plenty to look at
+
+
+def with_snapshot(
+    snapshots: tuple[Snapshot, ...], iteration: int, weights: np.ndarray
+) -> tuple[Snapshot, ...]:
+    """Snapshots that are dense early and sparse late, in bounded memory.
+
+    An iteration is kept if it has few significant binary digits, so each doubling of the run's
+    length gets as many snapshots as the one before. When they are too many, a digit goes.
+    """
+    room = min(_MOST_SNAPSHOTS, _SNAPSHOT_BYTES // (2 * weights.size))
+    digits = 7
+    while digits > 1 and _count(iteration, digits) > room:
+        digits -= 1
+    if _digits(iteration) <= digits:
+        snapshots = (*snapshots, Snapshot(iteration, weights.clip(-6e4, 6e4).astype(np.float16)))
+    if len(snapshots) > room:
+        snapshots = tuple(each for each in snapshots if _digits(each.iteration) <= digits)
+    return snapshots
+
+
+def _digits(number: int) -> int:
+    return len(f"{number:b}".rstrip("0"))
+
+
+def _count(last: int, digits: int) -> int:
+    """How many of 0..last have at most so many significant digits."""
+    shift = max(0, last.bit_length() - digits)
+    return (last >> shift) + 1 + (shift << (digits - 1))

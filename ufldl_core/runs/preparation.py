@@ -1,0 +1,148 @@
+"""From a source to whitened patches in memory, ready for any number of runs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ufldl_core import whitening as white
+from ufldl_core.data import Dataset, Sample, Source, open_dataset, require_memory, sample_patches
+from ufldl_core.errors import DataError, MissingData, SettingError
+from ufldl_core.runs.run import Origin, Run
+from ufldl_core.settings import Settings, settings_in
+from ufldl_core.solvers.models import MODELS
+
+EVALUATION_PATCHES = 2000
+MOST_VALUES = 4096  # in a patch: the covariance's eigenvectors take a time cubic in them
+_CODING_REGULARISATION = 0.02
+_DATA_SETTINGS = ("reading", "sampling", "whitening")
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    origin: Origin
+    patches: np.ndarray  # (m, n) float32, whitened
+    whitening: white.Whitening
+    evaluation: np.ndarray  # (count, h, w, c), as the whitening takes them
+    evaluation_raw: np.ndarray  # the same before the frequency filter
+    held_out: bool
+    resolved: dict[str, Any]  # the data's settings as they were really used
+    notes: tuple[str, ...]
+
+
+def preparation_key(settings: Settings) -> tuple[Any, ...]:
+    """Settings with equal keys get the same `Prepared` from the same source."""
+    values = [(getattr(settings, name), settings.chosen(name)) for name in settings_in(*_DATA_SETTINGS)]
+    return (*values, settings.seed, MODELS[settings.model].infers_codes)
+
+
+def prepare(source: Source, settings: Settings) -> Prepared:
+    """Read, sample and whiten."""
+    from ufldl_core.kernels.threads import cores
+
+    dataset = open_dataset(source, settings)
+    method, reason, settings = _choose_whitening(dataset, settings)
+    sample = _sample(dataset, settings, method)
+    variance = white.CODING_VARIANCE if MODELS[settings.model].infers_codes else 1.0
+    with cores(settings.threads):
+        whitening = white.fit_whitening(sample.patches, method, reason, sample.settings, variance)
+    return _prepared(_origin(source, dataset), sample, whitening)
+
+
+def prepare_again(run: Run, source: Source | None = None) -> Prepared:
+    """The very patches that `run` was learning from: where it found them, or in `source`."""
+    origin, remedy = run.origin, "Point to the data that the run was trained on."
+    if origin.kind == "basis":
+        raise DataError("An imported basis has no data, so it cannot be trained further.")
+    if source is None and origin.kind == "array":
+        raise MissingData(f"The run was trained on an array in memory. {remedy}")
+    source = origin.paths if source is None else source
+    settings = run.settings.changed(**dict(run.settings))
+    changed = MissingData(f"The data is not what the run was trained on ({origin.name}). {remedy}")
+    try:
+        dataset = open_dataset(source, settings)
+        if dataset.fingerprint() != origin.fingerprint:
+            raise changed
+        sample = _sample(dataset, settings, run.whitening.method)
+    except (DataError, SettingError) as error:
+        if error is changed:
+            raise
+        raise MissingData(f"The run's data cannot be read. {error} {remedy}") from error
+    # The fingerprint of a large file skips most of it; the mean patch misses nothing that was used.
+    mean = sample.patches.mean(axis=0, dtype=np.float64).ravel()
+    spread = np.sqrt(run.whitening.eigenvalues.mean())
+    if mean.shape != run.whitening.mean.shape or np.abs(mean - run.whitening.mean).max() > 1e-6 * spread:
+        raise changed
+    return _prepared(_origin(source, dataset), sample, run.whitening)
+
+
+def _origin(source: Source, dataset: Dataset) -> Origin:
+    kind = "array" if isinstance(source, np.ndarray) else "files" if dataset.paths else "samples"
+    paths = tuple(map(str, dataset.paths))
+    return Origin(dataset.name, dataset.summary, kind, paths, dataset.fingerprint())
+
+
+def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, Settings]:
+    """The method, why it was chosen, and the settings that go with it."""
+    probe = sample_patches(dataset, settings.implied(patches=4000), max_images=8)
+    values = int(np.prod(probe.patches.shape[1:]))
+    if values > MOST_VALUES:
+        raise SettingError(
+            f"A patch would hold {values:,} values, past the limit of {MOST_VALUES:,}. Use a "
+            "patch size of at most 36 in colour, or 64 in grey.",
+            "patch_size",
+        )
+    require_memory(64 * values**2, "the covariance of the patches")
+    if probe.ready_cut and not settings.chosen("colour"):
+        settings = settings.implied(colour="keep")  # ready-cut patches are used as they are
+
+    if settings.whitening == "frequency" and probe.ready_cut:
+        raise SettingError(
+            "Frequency whitening filters whole images, and these are ready-cut patches. "
+            "Use auto, zca, pca or none.",
+            "whitening",
+        )
+    if settings.whitening != "auto":
+        return settings.whitening, "It was asked for.", settings
+    if not MODELS[settings.model].infers_codes:
+        return "zca", "This model needs exactly white data.", settings
+
+    slope = white.spectral_slope(probe.patches) if len(probe.patches) > 1 else np.inf
+    measured = f"Low-frequency power falls {slope:.2g} times per octave"
+    if slope < white.WHITE_SLOPE:
+        return "none", f"{measured}: the data is white already, and is only scaled.", settings
+    room = min(dataset.item_shape[:2]) / settings.downscale if dataset.item_shape else np.inf
+    if not probe.ready_cut and room >= probe.settings.patch_size + 8 * white.FILTER_BORDER:
+        return "frequency", f"{measured}, so the images are filtered as a whole.", settings
+    if not settings.chosen("regularisation") and not settings.regularisation:
+        settings = settings.implied(regularisation=_CODING_REGULARISATION)
+    return "zca", f"{measured}, and the items are too small to filter as a whole.", settings
+
+
+def _sample(dataset: Dataset, settings: Settings, method: str) -> Sample:
+    filtered = method == "frequency"
+    return sample_patches(
+        dataset,
+        settings,
+        held_out=EVALUATION_PATCHES if settings.patch_size <= 16 else EVALUATION_PATCHES // 4,
+        image_filter=white.frequency_filter if filtered else None,
+        border=white.FILTER_BORDER if filtered else 0,
+    )
+
+
+def _prepared(origin: Origin, sample: Sample, whitening: white.Whitening) -> Prepared:
+    from ufldl_core.kernels.threads import cores
+
+    notes, pixels = list(sample.notes), len(whitening.mean)
+    if whitening.rank < pixels - sample.settings.remove_mean:
+        notes.append(
+            f"The patches vary in only {whitening.rank} of their {pixels} dimensions; "
+            "training stays within those."
+        )
+    with cores(sample.settings.threads):
+        patches = white.whiten_in_place(sample.patches, whitening)
+    resolved = {name: getattr(sample.settings, name) for name in settings_in(*_DATA_SETTINGS)}
+    return Prepared(
+        origin, patches, whitening, sample.evaluation, sample.evaluation_raw, sample.held_out,
+        resolved, tuple(notes),
+    )  # fmt: skip

@@ -1,0 +1,135 @@
+"""A run at one moment: all that is needed to show it, export it or continue it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ufldl_core.runs.history import FIGURES, History, Snapshot
+from ufldl_core.settings import Settings
+from ufldl_core.solvers.groups import is_topographic
+from ufldl_core.solvers.models import MODELS, Model
+from ufldl_core.whitening import Whitening
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a run's data came from."""
+
+    name: str
+    summary: str
+    kind: str  # files, samples, array, or basis for one that was learned elsewhere
+    paths: tuple[str, ...] = ()
+    fingerprint: str = ""
+
+
+class Change(NamedTuple):
+    """A setting that was changed after `iteration`."""
+
+    iteration: int
+    setting: str
+    before: float
+    after: float
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Immutable, so any thread may keep or save one while training goes on."""
+
+    settings: Settings
+    origin: Origin
+    whitening: Whitening
+    state: dict[str, Any]  # the solver's, with `weights` among it
+    evaluation: np.ndarray  # (count, h, w, c): patches as the whitening takes them
+    held_out: bool  # whether training never saw them
+    history: History = field(default_factory=lambda: {name: np.zeros(0) for name in FIGURES})
+    snapshots: tuple[Snapshot, ...] = ()
+    changes: tuple[Change, ...] = ()
+    notes: tuple[str, ...] = ()
+    finished: str = ""  # the solver's own reason to stop
+
+    @property
+    def model(self) -> Model:
+        return MODELS[self.settings.model]
+
+    @property
+    def topographic(self) -> bool:
+        """Whether the features' places in the grid mean something."""
+        return is_topographic(self.settings)
+
+    @property
+    def iteration(self) -> int:
+        return len(self.history["cost"])
+
+    @property
+    def seconds(self) -> float:
+        """Training time, without loading, compiling and pauses."""
+        return float(self.history["seconds"][-1]) if self.iteration else 0.0
+
+    @property
+    def terms(self) -> History:
+        """The parts that the cost is the sum of."""
+        return {name: column for name, column in self.history.items() if name not in FIGURES}
+
+    @property
+    def stop_reason(self) -> str:
+        """Why the run has stopped by itself; empty while it can go on."""
+        limits = self.settings
+        if self.finished:
+            return self.finished
+        if limits.max_iterations and self.iteration >= limits.max_iterations:
+            return f"Reached the limit of {limits.max_iterations:,} iterations."
+        if limits.max_seconds and self.seconds >= limits.max_seconds:
+            return f"Reached the limit of {limits.max_seconds:g} seconds."
+        return ""
+
+    @property
+    def title(self) -> str:
+        """The model and the data, in a few words."""
+        if self.origin.kind == "basis":
+            return self.origin.name
+        grouped = self.settings.pool > 1
+        kind = "topographic " if self.topographic else "subspace " if grouped else ""
+        solver = "textbook " if self.settings.solver == "textbook" else ""
+        name = f"{solver}{kind}{self.model.title}"
+        return f"{name[0].upper()}{name[1:]} on {self.origin.name}"
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """W or A: (k, n) float64, in whitened space."""
+        weights = np.array(self.state["weights"], np.float64)
+        if self.model.orthonormal:  # Training leaves them orthonormal to float32 at best.
+            for _ in range(2):
+                values, vectors = np.linalg.eigh(weights @ weights.T)
+                weights = (vectors / np.sqrt(values)) @ vectors.T @ weights
+                if values[0] > 0.5:
+                    break
+        return weights
+
+    @property
+    def weight_tiles(self) -> np.ndarray:
+        """(k, h, w, c): the weights at their pixel positions, which is the tutorial's picture."""
+        return self.whitening.tiles(self.weights, "weights")
+
+    @property
+    def filters(self) -> np.ndarray:
+        """(k, h, w, c): what is applied to pixels."""
+        return self.whitening.tiles(self.weights, "filters")
+
+    @property
+    def basis(self) -> np.ndarray:
+        """(k, h, w, c): what pixels are built from."""
+        return self.whitening.tiles(self.weights, "basis")
+
+    def timeline(self) -> tuple[Snapshot, ...]:
+        """The snapshots from the start on, ending with the present weights."""
+        past = tuple(each for each in self.snapshots if each.iteration < self.iteration)
+        return (*past, Snapshot(self.iteration, self.state["weights"]))
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Write the run file. An existing file is replaced only with `overwrite`."""
+        from ufldl_core.runs.runfile import save_run
+
+        save_run(self, path, overwrite=overwrite)

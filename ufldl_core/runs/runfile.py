@@ -1,0 +1,151 @@
+"""The run file: one .npz without pickles. docs/run-file.md describes every array."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ufldl_core.data import require_memory
+from ufldl_core.errors import DataError, SettingError, UfldlError
+from ufldl_core.output import protect_inputs, writing
+from ufldl_core.runs.history import FIGURES, Snapshot
+from ufldl_core.runs.run import Change, Origin, Run
+from ufldl_core.settings import restored
+from ufldl_core.whitening import FILTER_CUTOFF, Whitening
+
+FORMAT_VERSION = 1
+
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, EOFError, KeyError, IndexError, ValueError, TypeError,
+    NotImplementedError, RuntimeError, SettingError,
+)  # fmt: skip
+
+
+def is_run_file(path: str | Path) -> bool:
+    """Whether the file is a run, whole or not, rather than data."""
+    # The first member is looked at directly, since a truncated zip has no directory.
+    if not Path(path).is_file():
+        return False
+    try:
+        with Path(path).open("rb") as file:
+            if file.read(48)[30:] == b"format_version.npy":
+                return True
+        with zipfile.ZipFile(path) as archive:
+            return {"format_version.npy", "weights.npy"} <= set(archive.namelist())
+    except (OSError, *_DAMAGE):
+        return False
+
+
+def save_run(run: Run, path: str | Path, *, overwrite: bool = False) -> None:
+    if not is_run_file(path):
+        protect_inputs(path, run.origin.paths)
+    if Path(path).exists() and not overwrite:
+        raise UfldlError(f"{path} exists already. Choose another name, or ask to overwrite it.")
+    arrays = _arrays(run)
+    with writing(path) as file:
+        np.savez(file, **arrays)
+
+
+def _arrays(run: Run) -> dict[str, Any]:
+    whitening = run.whitening
+    about = {
+        "origin": asdict(run.origin),
+        "chosen": sorted(run.settings.model_fields_set),
+        "whitening": {"method": whitening.method, "reason": whitening.reason},
+        "terms": list(run.terms),
+        "changes": run.changes,
+        "notes": run.notes,
+        "finished": run.finished,
+        "stop_reason": run.stop_reason,
+    }
+    return {
+        "format_version": FORMAT_VERSION,
+        "settings": run.settings.model_dump_json(),
+        "about": json.dumps(about),
+        "weights": run.weights,
+        "weight_tiles": run.weight_tiles,
+        "filters": run.filters,
+        "basis": run.basis,
+        "mean": whitening.mean,
+        "whitening": whitening.matrix,
+        "eigenvalues": whitening.eigenvalues,
+        "axes": whitening.axes,
+        "scales": whitening.scales,
+        "rank": whitening.rank,
+        "gain": whitening.gain,
+        "filter_cutoff": FILTER_CUTOFF if whitening.method == "frequency" else 0.0,
+        "evaluation": run.evaluation,
+        "held_out": run.held_out,
+        "snapshot_iterations": np.array([each.iteration for each in run.snapshots], np.int64),
+        "snapshots": np.array([each.weights for each in run.snapshots], np.float16),
+        **{name: run.history[name] for name in FIGURES},
+        **{f"cost_{name}": column for name, column in run.terms.items()},
+        **{f"state_{name}": np.asarray(value) for name, value in run.state.items()},
+    }
+
+
+def open_run(path: str | Path) -> Run:
+    """Read a run file. It needs none of the run's data."""
+    if not Path(path).is_file():
+        raise DataError(f"There is no file {path}.")
+    if not is_run_file(path):
+        raise DataError(f"{path} is not a run file, which is the .npz that training writes.")
+    try:
+        with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            require_memory(sum(each.file_size for each in arrays.zip.infolist()), str(path))
+            if (version := int(arrays["format_version"])) > FORMAT_VERSION:
+                raise DataError(
+                    f"{path} has format version {version}, newer than this program's "
+                    f"{FORMAT_VERSION}. Upgrade UFLDL Studio to open it."
+                )
+            return _checked(_run(arrays))
+    except (OSError, MemoryError, *_DAMAGE) as error:
+        raise DataError(f"{path} is damaged and cannot be opened ({error}).") from error
+
+
+def _run(arrays: Mapping[str, np.ndarray]) -> Run:
+    about, evaluation = json.loads(str(arrays["about"])), arrays["evaluation"]
+    _, height, width, channels = evaluation.shape
+    whitening = Whitening(
+        **about["whitening"],
+        shape=(height, width, channels),
+        rank=int(arrays["rank"]),
+        gain=float(arrays["gain"]),
+        **{name: arrays[name] for name in ("mean", "eigenvalues", "axes", "scales")},
+    )
+    state = {key.removeprefix("state_"): arrays[key] for key in arrays if key.startswith("state_")}
+    history = {name: arrays[name] for name in FIGURES}
+    history |= {name: arrays[f"cost_{name}"] for name in about["terms"]}
+    return Run(
+        settings=restored(json.loads(str(arrays["settings"])), about["chosen"]),
+        origin=Origin(**about["origin"] | {"paths": tuple(about["origin"]["paths"])}),
+        whitening=whitening,
+        state={name: value if value.ndim else value.item() for name, value in state.items()},
+        evaluation=evaluation,
+        held_out=bool(arrays["held_out"]),
+        history=history,
+        snapshots=tuple(map(Snapshot, arrays["snapshot_iterations"].tolist(), arrays["snapshots"])),
+        changes=tuple(Change(*change) for change in about["changes"]),
+        notes=tuple(about["notes"]),
+        finished=about["finished"],
+    )
+
+
+def _checked(run: Run) -> Run:
+    whitening, weights = run.whitening, run.state["weights"]
+    pixels = int(np.prod(whitening.shape))
+    fits = (
+        weights.shape == (run.settings.features, whitening.size)
+        and whitening.axes.shape == (len(whitening.scales), pixels)
+        and whitening.mean.shape == whitening.eigenvalues.shape == (pixels,)
+        and all(each.weights.shape == weights.shape for each in run.snapshots)
+        and all(column.shape == (run.iteration,) for column in run.history.values())
+    )
+    if not fits or not np.isfinite(weights).all():
+        raise ValueError("its arrays do not fit together")
+    return run

@@ -1,0 +1,95 @@
+"""The training loop's one step. The window, the command line and sweeps all drive it."""
+
+import pkgutil
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from ufldl_core.data import Source, require_memory
+from ufldl_core.errors import SettingError
+from ufldl_core.kernels.compiler import working_clock
+from ufldl_core.kernels.threads import cores
+from ufldl_core.runs.history import Recorder, with_snapshot
+from ufldl_core.runs.preparation import Prepared, prepare_again
+from ufldl_core.runs.run import Change, Run
+from ufldl_core.settings import Settings, flag
+from ufldl_core.solvers.base import Solver
+from ufldl_core.solvers.models import CHANGEABLE, MODELS, fitted, unused_settings
+
+DIVERGED = "Diverged: the cost was no longer finite. The last good basis is kept."
+
+
+def _solver(prepared: Prepared, settings: Settings) -> Solver:
+    solver = pkgutil.resolve_name(MODELS[settings.model].solvers[settings.solver])
+    return solver(prepared.patches, prepared.whitening, settings)
+
+
+class Training:
+    """A run with its data. `run` is replaced as a whole by each step that completes."""
+
+    def __init__(self, run: Run, prepared: Prepared) -> None:
+        self.run, self.prepared = run, prepared
+        self._solver, self._recorder = _solver(prepared, run.settings), Recorder(run.history)
+
+    @classmethod
+    def start(cls, prepared: Prepared, settings: Settings) -> Self:
+        """A new run, at its random start."""
+        notes = list(prepared.notes)
+        settings = fitted(settings.implied(**prepared.resolved), prepared.whitening.size, notes)
+        size = settings.features * (settings.features + prepared.whitening.size)
+        require_memory(100 * size, f"{settings.features:,} features")
+        solver = _solver(prepared, settings)
+        with cores(settings.threads):
+            weights = solver.first_weights()
+        run = Run(
+            settings, prepared.origin, prepared.whitening, vars(solver.state_type(weights)),
+            prepared.evaluation, prepared.held_out, snapshots=with_snapshot((), 0, weights),
+            notes=tuple(notes),
+        )  # fmt: skip
+        return cls(run, prepared)
+
+    @classmethod
+    def resume(cls, run: Run, source: Source | None = None) -> Self:
+        """Continue a saved run, on its own data or on `source` if that has moved."""
+        prepared = prepare_again(run, source)
+        return cls(replace(run, origin=prepared.origin), prepared)
+
+    def step(self) -> Run:
+        """Take one iteration, unless the run has stopped. A cancelled step changes nothing."""
+        run = self.run
+        if run.stop_reason:
+            return run
+        started = working_clock()
+        with cores(run.settings.threads), np.errstate(all="ignore"):
+            step = self._solver.step(self._solver.state_type(**run.state))
+            before, after = run.state["weights"], step.state.weights
+            change = np.linalg.norm(after - before) / (np.linalg.norm(before) or 1)
+        cost = sum(step.terms.values())
+        if not np.isfinite([cost, change]).all():
+            self.run = replace(run, finished=DIVERGED)
+            return self.run
+        snapshots = with_snapshot(run.snapshots, run.iteration + 1, after)
+        seconds = run.seconds + working_clock() - started
+        row = {"cost": cost, "step_size": step.step_size, "seconds": seconds, "change": change}
+        self.run = replace(
+            run, state=vars(step.state), history=self._recorder.append(row | step.terms),
+            snapshots=snapshots, finished=step.finished,
+        )  # fmt: skip
+        return self.run
+
+    def change(self, **values: Any) -> None:
+        """Set new limits, or a new sparsity, which restarts the schedule from the present basis."""
+        run = self.run
+        if fixed := set(values) - set(CHANGEABLE):
+            name, others = min(fixed), ", ".join(map(flag, CHANGEABLE))
+            raise SettingError(f"{flag(name)} is fixed once a run has started; {others} are not.", name)
+        settings = fitted(run.settings.changed(**values), run.whitening.size, [])
+        solver = _solver(self.prepared, settings)
+        if settings.sparsity != run.settings.sparsity:
+            if "sparsity" in unused_settings(settings):
+                raise SettingError(f"Sparsity has no effect on {run.model.title}.", "sparsity")
+            change = Change(run.iteration, "sparsity", run.settings.sparsity, settings.sparsity)
+            state = vars(solver.state_type(run.state["weights"]))
+            run = replace(run, state=state, changes=(*run.changes, change), finished="")
+        self.run, self._solver = replace(run, settings=settings), solver

@@ -1,0 +1,36 @@
+"""Mini-batches that say as much as possible about the whole sample."""
+
+import numpy as np
+
+from ufldl_core.kernels.tiles import Batch
+
+# Strides whose multiples fill [0, 1) evenly: their continued fractions have only small terms.
+_STRIDES = np.array([0.618034, 0.414214, 0.732051, 0.366025, 0.581139, 0.302776, 0.645751])
+
+
+class Batches:
+    """Draws patches in proportion to their norm, one from each stratum, and weighs them back.
+
+    Strong patches carry most of the gradient and most of its noise, and every batch holds the
+    same mix of strong and faint ones. Within a stratum the draws go round evenly, so all patches
+    get their turn, as in sampling without replacement, though nothing has to be remembered.
+    """
+
+    def __init__(self, patches: np.ndarray, random: np.random.Generator) -> None:
+        norms = np.sqrt(np.einsum("ij,ij->i", patches, patches))
+        self._patches, self._order = patches, np.argsort(norms)
+        chances = norms[self._order] / norms.mean(dtype=float) + np.float64(0.1)
+        self._cumulative = np.cumsum(chances / chances.sum())
+        self._shares = (chances.mean() / chances).astype(patches.dtype)
+        self._offsets = random.random(min(len(patches), 1 << 16))
+        self._strides = random.choice([*_STRIDES, *-_STRIDES], len(self._offsets))
+
+    def draw(self, number: int, size: int) -> Batch:
+        """Batch `number`: `size` patches, or all of them where there are hardly more."""
+        if 2 * size > len(self._patches):
+            return Batch.evenly(self._patches)
+        places = self._offsets[:size] + number * self._strides[:size]
+        places += np.arange(size) - np.floor(places)
+        # Strong patches take longer to code, so they are dealt out over the threads.
+        picks = np.searchsorted(self._cumulative[:-1], places / size).reshape(-1, 64).T.ravel()
+        return Batch(self._patches, self._order[picks], self._shares[picks] / size)

@@ -1,0 +1,136 @@
+"""The fast optimiser for smooth costs of W x: momentum on mini-batches, then L-BFGS on all."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ufldl_core.kernels.tiles import Batch
+from ufldl_core.solvers.base import Solver, State, Step
+from ufldl_core.solvers.batches import Batches
+from ufldl_core.solvers.directions import Pairs, momentum_step, quasi_newton, remembered, shrinking
+from ufldl_core.solvers.geometry import Geometry
+
+STALLED = "Converged: no step lowers the cost any further."
+WINDOW = 10  # iterations over which convergence is judged
+
+_STEPS = 4  # mini-batches in an iteration
+_RATE, _MOMENTUM = 0.75, 0.88
+_ROUNDS = ((34, 2048), (50, 4096))  # iterations at 121 features, and batch size
+_LEAST_CURVATURE = 0.01
+
+
+class Evaluation(NamedTuple):
+    terms: dict[str, float]
+    gradient: np.ndarray
+    curvature: np.ndarray
+
+    @property
+    def cost(self) -> float:
+        return sum(self.terms.values())
+
+
+@dataclass(frozen=True, eq=False)
+class DescentState(State):
+    velocity: np.ndarray = field(default_factory=lambda: np.zeros(1, np.float32))
+    # The rest is L-BFGS's: the latest costs, and the gradient and curvature at `weights`.
+    costs: Sequence[float] = ()
+    gradient: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    curvature: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    pairs: Pairs = ()
+
+
+def settled(costs: Sequence[float], tolerance: float) -> str:
+    """Why to stop, if the cost has all but stopped falling."""
+    if len(costs) > WINDOW and costs[-WINDOW - 1] - costs[-1] < tolerance * abs(costs[-1]):
+        return f"Converged: the cost fell by less than {100 * tolerance:g}% in {WINDOW} iterations."
+    return ""
+
+
+class Descent(Solver):
+    """A model supplies `geometry` and `evaluate`.
+
+    The noise of large mini-batch steps carries the weights past the saddles that stall a
+    full-batch method, and is then annealed away: once quickly, for a good basis at once, and
+    again more gently, for a better one. L-BFGS finishes on the exact cost.
+    """
+
+    state_type = DescentState
+    geometry: Geometry
+    rate_scale = 1.0
+
+    @abstractmethod
+    def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
+        """The cost's terms and their gradient, as means over `batch`."""
+
+    @cached_property
+    def _batches(self) -> Batches:
+        return Batches(self.patches, self.random(0))
+
+    def first_weights(self) -> np.ndarray:
+        noise = self.random().standard_normal(self.shape, self.patches.dtype)
+        return self.geometry.project(noise / sum(self.shape) ** 0.5)
+
+    def step(self, state: DescentState) -> Step:
+        # More features take longer to sort themselves out, and a map of them longer still.
+        stretch = min(max(self.settings.features / 121, 0.25), 4) ** 0.5
+        stretch *= 1 if self.settings.pool == 1 else 3
+        end = 0
+        for usual, batch_size in _ROUNDS:
+            length = round(usual * stretch)
+            end += length
+            if state.age < end:
+                return self._anneal(state, batch_size, end - state.age, length)
+        return self._refine(state if len(state.costs) else self._exact_start(state))
+
+    def _anneal(self, state: DescentState, batch_size: int, left: int, length: int) -> Step:
+        """The rate holds for the first half of a round, then falls to zero."""
+        weights, velocity, seen = state.weights, state.velocity, []
+        for step in range(_STEPS):
+            rate = self.rate_scale * _RATE * min(1, 2 * (left - step / _STEPS) / length)
+            here = self.evaluate(weights, self._batches.draw(state.age * _STEPS + step, batch_size))
+            weights, velocity = momentum_step(
+                self.geometry, weights, velocity, here.gradient, rate, _MOMENTUM
+            )
+            seen.append(here.terms)
+        terms = {name: sum(each[name] for each in seen) / len(seen) for name in seen[0]}
+        return Step(DescentState(weights, state.age + 1, velocity), terms, rate)
+
+    def _exact_start(self, state: DescentState) -> DescentState:
+        weights = self.geometry.project(state.weights)
+        return self._arrived(replace(state, weights=weights), self._on_all(weights))
+
+    def _on_all(self, weights: np.ndarray) -> Evaluation:
+        return self.evaluate(weights, Batch.evenly(self.patches))
+
+    def _arrived(self, state: DescentState, here: Evaluation) -> DescentState:
+        return replace(
+            state,
+            costs=(*state.costs, here.cost)[-WINDOW - 1 :],
+            gradient=self.geometry.tangent(state.weights, here.gradient),
+            curvature=np.maximum(here.curvature, _LEAST_CURVATURE).astype(state.weights.dtype),
+        )
+
+    def _refine(self, state: DescentState) -> Step:
+        geometry, weights = self.geometry, state.weights
+        direction = quasi_newton(
+            state.gradient,
+            state.pairs,
+            lambda vector: geometry.precondition(weights, vector, state.curvature),
+        )
+        direction = geometry.tangent(weights, direction)
+        slope = float(np.vdot(direction, state.gradient))
+        for size in shrinking(1.0, 0.3, 8 if slope > 0 else 0):
+            trial = geometry.project(weights - size * direction)
+            there = self._on_all(trial)
+            if there.cost < state.costs[-1] - 1e-4 * size * slope:
+                new = self._arrived(replace(state, weights=trial, age=state.age + 1), there)
+                pairs = remembered(state.pairs, trial - weights, new.gradient - state.gradient)
+                finished = settled(new.costs, self.settings.tolerance)
+                return Step(replace(new, pairs=pairs), there.terms, size, finished)
+        if len(state.pairs):  # The memory may be what misleads.
+            return self._refine(replace(state, pairs=()))
+        return Step(replace(state, age=state.age + 1), self._on_all(weights).terms, 0.0, STALLED)

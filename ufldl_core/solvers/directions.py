@@ -1,0 +1,65 @@
+"""Ways to choose a step, shared by the solvers: momentum, L-BFGS and backtracking."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ufldl_core.progress import report
+from ufldl_core.solvers.geometry import Geometry
+
+_LONGEST_TURN = 0.5  # radians, for the average row
+
+Pairs = Sequence[Any]  # of (move, change of gradient), oldest first
+
+
+def momentum_step(
+    geometry: Geometry, weights: np.ndarray, velocity: np.ndarray, gradient: np.ndarray,
+    rate: float, momentum: float,
+) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    """Nesterov's step on a curved set: the new weights and velocity.
+
+    One projection both carries the old velocity over and takes the gradient's tangent part.
+    """
+    new_velocity = geometry.tangent(weights, momentum * velocity + gradient)
+    direction = new_velocity - velocity
+    direction *= momentum
+    direction += new_velocity
+    # Data that is not white, or an extreme setting, must not throw the rows about.
+    turn = rate * float(np.sqrt(np.vdot(direction, direction) / np.vdot(weights, weights)))
+    direction *= -rate * min(1, _LONGEST_TURN / (turn or 1))
+    direction += weights
+    return geometry.project(direction, roughly=True), new_velocity
+
+
+def quasi_newton(
+    gradient: np.ndarray, pairs: Pairs, precondition: Callable[[np.ndarray], np.ndarray] = np.copy
+) -> np.ndarray:
+    """The gradient times L-BFGS's inverse Hessian, by the two-loop recursion."""
+    direction, factors = gradient.copy(), []
+    for move, change in reversed(pairs):
+        report()
+        overlap = np.vdot(move, change)
+        factors.append((np.vdot(move, direction) / overlap, overlap))
+        direction -= factors[-1][0] * change
+    direction = precondition(direction)
+    if len(pairs):
+        change = pairs[-1][1]
+        direction *= factors[0][1] / np.vdot(change, precondition(change))
+    for (move, change), (factor, overlap) in zip(pairs, reversed(factors), strict=True):
+        report()
+        direction += (factor - np.vdot(change, direction) / overlap) * move
+    return direction
+
+
+def remembered(pairs: Pairs, move: np.ndarray, change: np.ndarray) -> Pairs:
+    """`pairs` with a new one, if it shows positive curvature, within a bounded memory."""
+    if not np.vdot(move, change) > 1e-30:
+        return pairs
+    depth = min(8, max(2, (32 << 20) // move.nbytes))
+    return (*pairs, (move, change))[-depth:]
+
+
+def shrinking(first: float, factor: float, tries: int) -> Iterator[float]:
+    """The step sizes that a backtracking search tries. They end: at convergence none passes."""
+    return (first * factor**attempt for attempt in range(tries))

@@ -1,0 +1,76 @@
+"""The sets that weights are kept on: orthonormal rows, or rows of one length."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ufldl_core.kernels.products import product
+
+
+class Geometry(Protocol):
+    def tangent(self, weights: np.ndarray, direction: np.ndarray) -> np.ndarray:
+        """The part of `direction` that stays on the set, to first order."""
+
+    def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
+        """The nearest point of the set; `roughly` will do where the next step mends the rest."""
+
+    def precondition(
+        self, weights: np.ndarray, direction: np.ndarray, curvature: np.ndarray
+    ) -> np.ndarray:
+        """A tangent `direction` divided by an estimate of the Hessian."""
+
+
+class Stiefel:
+    """W Wᵀ = I."""
+
+    def tangent(self, weights: np.ndarray, direction: np.ndarray) -> np.ndarray:
+        overlap = product(direction, weights.T)
+        return direction - product((overlap + overlap.T) * 0.5, weights)
+
+    def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
+        """(M Mᵀ)^(-1/2) M by Newton-Schulz steps: only matrix products, and one or two will do."""
+        # Each step squares the error, so the last may start at the root of the rounding error.
+        enough = 0.15 if roughly else np.sqrt(np.finfo(matrix.dtype).eps)
+        for step in range(100):
+            gram = product(matrix, matrix.T)
+            gram.flat[:: len(gram) + 1] -= 1
+            error = np.sqrt(np.vdot(gram, gram))
+            if step == 0 and error > 1.9:  # The steps converge while M Mᵀ stays below 3.
+                bound = 1 + float(min(error, np.abs(gram).sum(axis=1).max()))
+                if bound > 2.9:
+                    matrix = matrix * (2.5 / bound) ** 0.5
+                    continue
+            gram *= -0.5
+            gram.flat[:: len(gram) + 1] += 1
+            matrix = product(gram, matrix)
+            if not error > enough * (np.sqrt(len(gram)) if roughly else 1):
+                break
+        return matrix
+
+    def precondition(
+        self, weights: np.ndarray, direction: np.ndarray, curvature: np.ndarray
+    ) -> np.ndarray:
+        """As in Picard-O: rows i and j turn at 2/(κ_i + κ_j), and row i leaves the span at 1/κ_i."""
+        column = curvature[:, None]
+        within = product(direction, weights.T) * (2 / (column + curvature) - 1 / column)
+        return direction / column + product(within, weights)
+
+
+@dataclass(frozen=True)
+class Spheres:
+    """Every row has the norm `radius`."""
+
+    radius: float = 1.0
+
+    def tangent(self, weights: np.ndarray, direction: np.ndarray) -> np.ndarray:
+        along = np.einsum("ij,ij->i", direction, weights) / self.radius**2
+        return direction - along[:, None] * weights
+
+    def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
+        return matrix * (self.radius / np.sqrt(np.einsum("ij,ij->i", matrix, matrix)))[:, None]
+
+    def precondition(
+        self, weights: np.ndarray, direction: np.ndarray, curvature: np.ndarray
+    ) -> np.ndarray:
+        return direction

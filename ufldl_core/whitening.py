@@ -1,0 +1,174 @@
+"""Whitening: which kind suits the data, the filter for whole images, and the map for patches."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ufldl_core.errors import DataError
+from ufldl_core.progress import report
+from ufldl_core.settings import Settings
+
+FILTER_CUTOFF = 0.4  # cycles per pixel
+FILTER_BORDER = 4  # pixels that the filter's wrap-around spoils
+CODING_VARIANCE = 0.1
+WHITE_SLOPE = 1.75  # whitened photographs measure 1 to 1.5, raw ones 2 to 10
+
+# Far below 16-bit quantisation in most data, far above float32 rounding.
+_EMPTY_DIRECTION = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class Whitening:
+    """The model sees `(patch.ravel() - mean) @ matrix.T`: n values for p pixels."""
+
+    method: str  # zca, pca, frequency or none
+    reason: str
+    shape: tuple[int, int, int]  # of a patch: (h, w, c)
+    mean: np.ndarray  # (p,)
+    eigenvalues: np.ndarray  # (p,), falling
+    axes: np.ndarray  # (n, p): the principal directions that are kept
+    scales: np.ndarray  # (n,): what each is multiplied by
+    rank: int
+    gain: float  # the factor common to all scales, which sets the variance
+
+    @property
+    def size(self) -> int:
+        return len(self.axes)
+
+    @property
+    def in_pixels(self) -> bool:
+        """Whether whitened values are still pixels, rather than principal components."""
+        return self.method != "pca" and self.size == len(self.mean)
+
+    @property
+    def variance_kept(self) -> float:
+        return float(self.eigenvalues[: self.size].sum() / self.eigenvalues.sum())
+
+    @cached_property
+    def rotation(self) -> np.ndarray:
+        """(n, p), orthonormal rows: whitened values back to pixel positions."""
+        return np.eye(self.size) if self.in_pixels else self.axes
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """(n, p): pixels to whitened values."""
+        return self._scaled(self.scales)
+
+    @cached_property
+    def inverse(self) -> np.ndarray:
+        """(n, p): `whitened @ inverse + mean` gives pixels again."""
+        return self._scaled(1 / self.scales)
+
+    def _scaled(self, scales: np.ndarray) -> np.ndarray:
+        if not self.in_pixels:
+            return scales[:, None] * self.axes
+        if np.ptp(scales) == 0:
+            return scales[0] * np.eye(self.size)
+        return self.axes.T @ (scales[:, None] * self.axes)
+
+    def apply(self, patches: np.ndarray) -> np.ndarray:
+        """Whiten a few patches, in float64."""
+        return (patches.reshape(len(patches), -1) - self.mean) @ self.matrix.T
+
+    def covariances(self) -> tuple[np.ndarray, np.ndarray]:
+        """The covariance of the kept directions in pixels (p, p), and once whitened (n, n)."""
+        variances = self.eigenvalues[: self.size]
+        before = self.axes.T @ (variances[:, None] * self.axes)
+        after = variances * self.scales**2
+        return before, self._scaled(after) if self.in_pixels else np.diag(after)
+
+    def tiles(self, weights: np.ndarray, view: str = "weights") -> np.ndarray:
+        """Rows of the model's space as (k, h, w, c) pictures, in one of the `VIEWS`."""
+        if view != "weights" or not self.in_pixels:
+            back = {"weights": "rotation", "filters": "matrix", "basis": "inverse"}[view]
+            weights = weights @ getattr(self, back)
+        return weights.reshape(-1, *self.shape)
+
+
+VIEWS = {
+    "weights": "The weights in whitened space: the tutorial's picture.",
+    "filters": "The filters that are applied to pixels.",
+    "basis": "The patterns that pixels are built from.",
+}
+
+
+def fit_whitening(
+    patches: np.ndarray, method: str, reason: str, settings: Settings, variance: float = 1.0
+) -> Whitening:
+    """Fit to float32 `patches` (m, h, w, c), so that each value comes out with `variance`.
+
+    Directions in which the patches do not vary are dropped, whatever the method: a filter that
+    points into one has the lowest possible cost, and shows only noise.
+    """
+    from ufldl_core.kernels.moments import mean_and_covariance
+
+    mean, covariance = mean_and_covariance(patches.reshape(len(patches), -1))
+    floor = _EMPTY_DIRECTION * np.trace(covariance) + 1e-14 * np.mean(mean**2)
+    if settings.remove_mean:
+        covariance -= covariance.mean(axis=0)
+        covariance -= covariance.mean(axis=1, keepdims=True)
+    report("Finding the principal components")
+    eigenvalues, axes = np.linalg.eigh(covariance)
+    eigenvalues, axes = np.maximum(eigenvalues[::-1], 0), axes.T[::-1]
+    rank = int(np.count_nonzero(eigenvalues > floor))
+    if rank == 0:
+        raise DataError("The patches are all alike, so there is nothing to learn from them.")
+
+    size = min(rank, settings.components or rank)
+    kept = eigenvalues[:size]
+    # An eigenvector's sign is arbitrary. A fixed, lopsided probe settles it.
+    axes = axes[:size] * np.sign(axes[:size] @ np.cos(np.arange(len(mean)) ** 2.0) + 1e-300)[:, None]
+    scales = np.ones(size)
+    if method in ("zca", "pca"):
+        scales = (kept + settings.regularisation * kept.mean()) ** -0.5
+    gain = float(np.sqrt(variance / np.mean(kept * scales**2)))
+    height, width, channels = patches.shape[1:]
+    shape = (height, width, channels)
+    return Whitening(method, reason, shape, mean, eigenvalues, axes, gain * scales, rank, gain)
+
+
+def whiten_in_place(patches: np.ndarray, whitening: Whitening) -> np.ndarray:
+    """Whiten float32 `patches` into their own memory; the result is (m, n)."""
+    from ufldl_core.kernels.moments import transform_in_place
+
+    return transform_in_place(patches.reshape(len(patches), -1), whitening.mean, whitening.matrix)
+
+
+def frequency_filter(image: np.ndarray) -> np.ndarray:
+    """Olshausen and Field's whitening of an (h, w, c) image: unit variance, then f·exp(-(f/0.4)⁴)."""
+    from scipy import fft
+
+    size, filtered = image.shape[:2], np.empty(image.shape, np.float32)
+    centred = np.subtract(image, image.mean(dtype=np.float64), out=filtered, dtype=np.float32)
+    centred /= max(centred.max(), -centred.min()) or 1  # so that the squares cannot overflow
+    deviation = np.sqrt(np.einsum("ijk,ijk->i", centred, centred).sum(dtype=float) / image.size)
+    for channel in range(image.shape[2]):
+        spectrum = fft.rfft2(centred[..., channel])
+        spectrum *= _response(*size)
+        filtered[..., channel] = fft.irfft2(spectrum, size, overwrite_x=True)
+    filtered /= deviation or 1
+    return filtered
+
+
+@lru_cache(maxsize=2)
+def _response(height: int, width: int) -> np.ndarray:
+    rows, columns = np.fft.fftfreq(height), np.fft.rfftfreq(width)
+    f = np.hypot(rows[:, None], columns, dtype=np.float32)
+    return f * np.exp(-np.square(np.square(f / np.float32(FILTER_CUTOFF))))
+
+
+def spectral_slope(patches: np.ndarray) -> float:
+    """How many times the power falls per octave at the lowest frequencies of 8 x 8 pixels.
+
+    The condition number would not tell white data from raw, as the frequency filter empties the
+    highest frequencies. Patches may have had their mean removed, so two steps are measured.
+    """
+    from scipy import fft
+
+    grey = patches[:, :8, :8].mean(axis=3, dtype=np.float64)
+    power = fft.dctn(grey, axes=(1, 2), norm="ortho").var(axis=0)
+    lowest = (power[0, :3] + power[:3, 0]) / 2
+    falls = lowest[:-1] / np.maximum(lowest[1:], 1e-12 * power.max() + 1e-300)
+    falls[0] **= 0.5  # the mean stands for all the octaves below the patch's own
+    return float(falls.max())
