@@ -4,8 +4,8 @@ import shlex
 from pathlib import Path
 
 from ufldl_core.cli.bars import say, stage_bars, training_bar
-from ufldl_core.cli.telling import describe_end
 from ufldl_core.cli.signals import Interrupted, deferred
+from ufldl_core.cli.telling import describe_end
 from ufldl_core.errors import UfldlError
 from ufldl_core.runs.driver import finish
 from ufldl_core.runs.run import Run

@@ -6,23 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from ufldl_core.data import list_arrays
 from ufldl_core.errors import UfldlError
+from ufldl_core.export.arrays import basis_reading
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
 from ufldl_core.runs.imported import import_basis
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import is_run_file, open_run
 
-_EXERCISE_BASIS = "weightMatrix"
-
 
 def open_basis(path: Path, reading: dict[str, Any]) -> Run:
     """A run, or a basis that was learned elsewhere and is read with these settings."""
     if is_run_file(path) or path.suffix.lower() not in (".mat", ".npy"):
         return open_run(path)
-    if any(array.name == _EXERCISE_BASIS for array in list_arrays(path)):
-        reading = {"variable": _EXERCISE_BASIS} | reading
+    if "variable" not in reading:
+        reading = basis_reading(path) | reading
     return import_basis(path, **reading)
 
 

@@ -27,7 +27,7 @@ def write_gif(subject: Subject, file: BinaryIO) -> None:
     height, width = subject.size()
     room = max(2, 2 * MOST_PIXELS // (height * width))  # the encoder holds all frames at once
     count = min(len(moments), _MOST_FRAMES, room)
-    frames = []
+    frames: list[Image.Image] = []
     for index in np.linspace(0, len(moments) - 1, count).round().astype(int):
         report("Drawing frames", len(frames) / count)
         moment = moments[index]

@@ -31,7 +31,8 @@ def checked_style(values: dict[str, Any]) -> Style:
             raise SettingError(f"There is no style option {name!r}. Use {known}.", name)
         elif value not in list(_CHOICES[name]):
             raise SettingError(f"{title} cannot be {value}: use {', '.join(_CHOICES[name])}.", name)
-    return Style(**values | {name: int(values[name]) for name in _RANGES if name in values})
+    values = values | {name: int(values[name]) for name in _RANGES if name in values}
+    return Style(**values)
 
 
 def _check_within(name: str, value: Any, allowed: range) -> None:

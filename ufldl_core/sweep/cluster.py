@@ -4,6 +4,7 @@ A worker gets the prepared patches and a run, trains for a few seconds, and send
 to be saved here. So a killed worker, or a killed sweep, loses only those seconds.
 """
 
+import logging
 import threading
 import time
 from collections import Counter, deque
@@ -48,7 +49,8 @@ def work_through(tasks: Iterator[Task], tell: Listener, address: str) -> None:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UfldlError(f"Cannot reach the scheduler at {address} ({error}).") from error
-    with client:
+    # Dask would log the same failures that are reported here.
+    with distributed.utils.silence_logging_cmgr(logging.CRITICAL), client, client.as_current():
         _Dispatcher(client, tasks, tell).run()
 
 

@@ -152,6 +152,15 @@ def test_an_exported_basis_matches_its_run(capsys):
         assert "Similarity: 1.0000" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("preset", ["ica", "sparse"])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_square_mat_export_is_read_the_right_way_round(preset, channels):
+    run = ufldl_core.start(small_patches(channels), preset, features=16 * channels).run
+    ufldl_core.export_run(run, "noise.mat")
+    assert ufldl("export", "noise.mat", "--out", "tiles.npy") == 0
+    np.testing.assert_array_equal(np.load("tiles.npy"), run.weight_tiles)
+
+
 def test_compare_names_the_settings_that_differ(capsys):
     ufldl(*TRAIN, "--max-iterations", 3, "--seed", 1, "--out", "other.npz")
     assert ufldl("compare", "run.npz", "other.npz") == 0

@@ -104,9 +104,9 @@ def test_another_file_under_a_runs_name_is_neither_trusted_nor_replaced(tmp_path
 
 
 def test_failed_runs_do_not_stop_the_rest(tmp_path):
-    outcomes = sweep(tmp_path, preset="ica", patch_size=[5, 4], features=[17, 4])
+    outcomes = sweep(tmp_path, preset="ica", features=[17, 4], patch_size=[5, 4])
     assert statuses(outcomes) == ["failed", "failed", "failed", "trained"]
-    assert "only 16 dimensions" in summary(tmp_path)[2]["reason"]
+    assert "only 16 dimensions" in summary(tmp_path)[1]["reason"]
 
 
 def test_a_folder_within_the_data_is_refused(tmp_path):
