@@ -33,19 +33,18 @@ __all__ = [
     "quality",
 ]
 
-_FIRST_STOP = (1.2, 0.0)
-_GUIDED_STOP = (0.0, 0.3)
-_STRIDES = (1, 1)
-_TAPER = 2.0
-_MOST_PATCHES = 2_000_000
-_BAND_PATCHES = 100_000
+_FIRST_RESIDUAL = 1.2  # noise variances per pixel that a first code may leave
+_GUIDED_GAIN = 0.6  # noise variances that an atom must explain of the first estimate
+_MOST_PATCHES = 4_000_000  # in a plane; a larger one is covered at a stride
 _NEGLIGIBLE = 1e-6  # of the picture's range: float32 cannot tell such noise from rounding
 
 
 class Denoised(NamedTuple):
     image: np.ndarray  # of the input's shape and type
     sigma: float  # as given or estimated, in the picture's units
-    atoms: np.ndarray  # (k, h, w, c): the dictionary
+    atoms: (
+        np.ndarray
+    )  # (k, h, w, c): the dictionary; grey ones serve each plane of a colour picture
 
 
 def denoise(image: Picture, sigma: float | None = None, run: "Run | None" = None) -> Denoised:
@@ -105,25 +104,24 @@ def _storable(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 
 def _restored(noisy: np.ndarray, atoms: np.ndarray) -> np.ndarray:
-    """A first estimate by plain pursuit, then a better one that the first guides."""
+    """A first estimate by plain pursuit, then a better one that the first guides; in place."""
     from ufldl_core.kernels.pursuit import Stop, overlay, pursue
 
     channels, height, width = atoms.shape[1:]
-    window = np.outer(np.kaiser(height, _TAPER), np.kaiser(width, _TAPER)).astype(np.float32)
+    stride = int(np.ceil(np.sqrt(noisy[0].size / _MOST_PATCHES)))
+    tops, lefts = _starts(noisy.shape[1], height, stride), _starts(noisy.shape[2], width, stride)
+    corners = (tops[:, None] * noisy.shape[2] + lefts).ravel()
+    stops = Stop(residual=_FIRST_RESIDUAL), Stop(gain=_GUIDED_GAIN)
     groups = np.split(noisy, len(noisy) // channels)  # grey atoms take the planes one by one
-    for index, planes in enumerate(groups):
+    done, total = 0, len(groups) * len(stops) * len(corners)
+    for planes in groups:
         guide = None
-        for number, stop in enumerate((_FIRST_STOP, _GUIDED_STOP)):
-            stride = _STRIDES[number] * int(np.ceil(np.sqrt(planes[0].size / _MOST_PATCHES)))
-            tops, lefts = map(_starts, planes.shape[1:], (height, width), (stride, stride))
-            corners = (tops[:, None] * planes.shape[2] + lefts).ravel()
+        for stop in stops:
             sums = np.zeros((channels + 1, *planes.shape[1:]), np.float32)
-            for coded in pursue(planes, corners, atoms, Stop(*stop), guide):
-                report(
-                    "Denoising",
-                    (index + (number + coded.corners[0] / planes[0].size) / 2) / len(groups),
-                )
-                overlay(coded, atoms, window, sums)
+            for coded in pursue(planes, corners, atoms, stop, guide):
+                overlay(coded, atoms, sums)
+                done += len(coded.corners)
+                report("Denoising", done / total)
             guide = np.divide(sums[:-1], sums[-1], out=sums[:-1])
         planes[:] = guide
     return noisy

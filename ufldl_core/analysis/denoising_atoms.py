@@ -6,7 +6,9 @@ Atoms are (k, c, h, w), on the planes of `OPPONENT` if in colour, with zero mean
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from ufldl_core.analysis.pictures import strips
 from ufldl_core.errors import UfldlError
 from ufldl_core.progress import report
 from ufldl_core.whitening import WHITE_SLOPE, spectral_slope
@@ -14,15 +16,16 @@ from ufldl_core.whitening import WHITE_SLOPE, spectral_slope
 if TYPE_CHECKING:
     from ufldl_core.runs.run import Run
 
-# Brightness, red against blue, and green against both. A rotation, so that white noise stays white.
+# Brightness, red against blue, green against both. A rotation, so white noise stays white.
 OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
-PATCH_SIDE = 8
-_ROUNDS = 12
-_ROUND_PATCHES = 10_000
-_LEARNING_STOP = (1.25, 0.0)
-_INERTIA = 100.0
-_OVER = 2
+_PATCH_SIDE = 8
+_ROUNDS = 24
+_ROUND_PATCHES = 4000
+_POOL_PATCHES = 100_000
+_RESIDUAL = 1.25  # noise variances per pixel that a code may leave
+_INERTIA = 300.0  # code energy that holds an atom in place, so that a rare one cannot fit noise
+_MOMENTUM = 0.6
 
 
 def colour_axes(channels: int) -> np.ndarray:
@@ -39,57 +42,63 @@ def _normalised(atoms: np.ndarray) -> np.ndarray:
     return atoms[alive] / norms[alive]
 
 
-def _cosines(height: int, width: int, density: float) -> np.ndarray:
-    """(k, h, w) products of cosines, with `density` times the DCT's frequencies on each axis."""
-
-    def waves(side: int) -> np.ndarray:
-        frequencies = np.arange(0, side, 1 / density) if side > 1 else np.zeros(1)
-        rows = np.cos(np.outer(frequencies, np.arange(side) + 0.5) * np.pi / side)
-        rows[1:] -= rows[1:].mean(axis=1, keepdims=True)
-        return rows
-
-    return np.einsum("ay,bx->abyx", waves(height), waves(width)).reshape(-1, height, width)
+def _waves(side: int) -> np.ndarray:
+    """Rows of cosines at twice the DCT's density, all but the first with zero mean."""
+    waves = np.cos(np.outer(np.arange(2 * side - 1) / 2, np.arange(side) + 0.5) * np.pi / side)
+    waves[1:] -= waves[1:].mean(axis=1, keepdims=True)
+    return waves
 
 
 def cosine_atoms(planes: np.ndarray) -> np.ndarray:
-    """The overcomplete DCT for brightness, and the plain DCT for each plane of colour."""
-    channels, (height, width) = len(planes), np.minimum(PATCH_SIDE, planes.shape[1:])
-    parts = [
-        plane[:, None, None] * _cosines(height, width, 1 if index else _OVER)[:, None]
-        for index, plane in enumerate(np.eye(channels))
-    ]
-    return _normalised(np.concatenate(parts))
+    """The overcomplete DCT, in grey."""
+    height, width = np.minimum(_PATCH_SIDE, planes.shape[1:])
+    products = np.einsum("ay,bx->abyx", _waves(height), _waves(width))
+    return _normalised(products.reshape(-1, 1, height, width))
 
 
 def learned_atoms(planes: np.ndarray) -> np.ndarray:
-    """From cosines on, code a fresh sample of patches, and move the atoms to fit it better."""
+    """Grey atoms that start as cosines, and are fitted to a fresh sample in each round.
+
+    They are learned on the brightness. Colour has the same edges, and less signal to learn from.
+    """
+    atoms, random = cosine_atoms(planes), np.random.default_rng(0)
+    windows = sliding_window_view(planes[0], atoms.shape[2:])
+    places = windows.shape[0] * windows.shape[1]
+    picks = random.choice(places, min(places, _POOL_PATCHES), replace=False)
+    # A patch that is no stronger than noise has an empty code, and teaches nothing.
+    strengths = [
+        windows[np.divmod(picks[part], windows.shape[1])].var(axis=(1, 2))
+        for part in strips(picks, _ROUND_PATCHES)
+    ]
+    pool = picks[np.concatenate(strengths) > _RESIDUAL]
+    velocity = np.zeros_like(atoms)
+    for done in range(_ROUNDS if len(pool) else 0):
+        report("Learning the dictionary", done / _ROUNDS)
+        sample = np.sort(random.choice(pool, min(len(pool), _ROUND_PATCHES), replace=False))
+        tops, lefts = np.divmod(sample, windows.shape[1])
+        corners = tops * planes.shape[2] + lefts
+        velocity = _MOMENTUM * velocity + _step(planes[:1], corners, windows[tops, lefts], atoms)
+        atoms = _normalised(atoms + velocity)
+    return atoms
+
+
+def _step(
+    plane: np.ndarray, corners: np.ndarray, patches: np.ndarray, atoms: np.ndarray
+) -> np.ndarray:
+    """The damped least-squares move of all atoms at once, with the patches' codes held fixed."""
     from scipy import linalg, sparse
 
-    from ufldl_core.kernels.pursuit import MOST_ATOMS, Stop, pursue
+    from ufldl_core.kernels.pursuit import Coded, Stop, pursue
 
-    atoms, random = cosine_atoms(planes), np.random.default_rng(0)
-    if not len(atoms):
-        return atoms
-    windows = np.lib.stride_tricks.sliding_window_view(planes, atoms.shape[1:])[0]
-    places = windows.shape[0] * windows.shape[1]
-    for done in range(_ROUNDS):
-        report("Learning the dictionary", done / _ROUNDS)
-        picks = np.sort(random.choice(places, min(places, _ROUND_PATCHES), replace=False))
-        tops, lefts = np.divmod(picks, windows.shape[1])
-        usage = _INERTIA * np.eye(len(atoms))
-        pull = np.zeros((len(atoms), atoms[0].size))
-        for coded in pursue(planes, tops * planes.shape[2] + lefts, atoms, Stop(*_LEARNING_STOP)):
-            used = coded.codes != 0
-            starts = np.append(0, used.sum(axis=1).cumsum())
-            codes = sparse.csr_array(
-                (coded.codes[used], coded.support[used], starts), (len(used), len(atoms))
-            )
-            patches = windows[np.divmod(coded.corners, planes.shape[2])].reshape(len(used), -1)
-            usage += (codes.T @ codes).toarray()
-            pull += codes.T @ (patches - coded.estimates)
-        step = linalg.cho_solve(linalg.cho_factor(usage), pull)
-        atoms = _normalised(atoms + step.reshape(atoms.shape))
-    return atoms
+    parts = pursue(plane, corners, atoms, Stop(residual=_RESIDUAL))
+    coded = Coded(*map(np.concatenate, zip(*parts, strict=True)))
+    used = coded.codes != 0
+    starts = np.append(0, used.sum(axis=1).cumsum())
+    entries = (coded.codes[used], coded.support[used], starts)
+    codes = sparse.csr_array(entries, (len(corners), len(atoms)))
+    usage = (codes.T @ codes).toarray() + _INERTIA * np.eye(len(atoms))
+    pull = codes.T @ (patches.reshape(coded.estimates.shape) - coded.estimates)
+    return linalg.cho_solve(linalg.cho_factor(usage), pull).reshape(atoms.shape)
 
 
 def run_atoms(run: "Run", planes: np.ndarray) -> np.ndarray:

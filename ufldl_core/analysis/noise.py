@@ -19,6 +19,7 @@ from ufldl_core.progress import report
 
 _PROBE_SIDE = 7
 _PROBE_PATCHES = 40_000
+_REFINEMENTS = 3
 _SSIM_WINDOW = 7
 
 
@@ -66,11 +67,23 @@ def estimate_sigma(image: Picture) -> float:
     patches = patches[unclipped if unclipped.sum() > usable.sum() / 4 else usable]
     if len(patches) < 2:
         return 0.0
+    # Texture reaches even the weakest components, so patches stronger than noise are left out.
+    size, strengths = patches.shape[1], patches.var(axis=1)
+    variance = _noise_variance(patches)
+    for _ in range(_REFINEMENTS):
+        weak = strengths < variance * (1 + 3.5 * math.sqrt(2 / size))
+        if weak.sum() < 20 * size:
+            break
+        variance = _noise_variance(patches[weak])
+    return math.sqrt(variance) * (high - low)
+
+
+def _noise_variance(patches: np.ndarray) -> float:
+    """The mean of the longest run of smallest eigenvalues that no large one skews."""
     report()
     variances = np.linalg.eigvalsh(np.cov(patches, rowvar=False))
     tails = (variances[:count] for count in range(len(variances), 0, -1))
-    noise = next(tail for tail in tails if tail.mean() <= np.median(tail))
-    return math.sqrt(max(noise.mean(), 0)) * (high - low)
+    return max(0.0, next(tail.mean() for tail in tails if tail.mean() <= np.median(tail)))
 
 
 def _probe(pixels: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -19,7 +20,10 @@ def load_picture(image: Picture) -> np.ndarray:
     if isinstance(image, str | os.PathLike):
         from ufldl_core.data import read_image
 
-        image = read_image(os.fspath(image))
+        path = Path(image).expanduser()
+        image = read_image(path)
+        if (alpha := _alpha(path, image)) is not None:
+            image = np.dstack([image, alpha])
         return image[..., 0] if image.shape[2] == 1 else image
     image = np.asarray(image)
     if image.dtype.kind not in "buif":
@@ -30,6 +34,33 @@ def load_picture(image: Picture) -> np.ndarray:
             "height x width x channels: grey or RGB, with or without alpha."
         )
     return image
+
+
+def _alpha(path: Path, image: np.ndarray) -> np.ndarray | None:
+    """The transparency that `read_image` left out of a PNG, WebP, GIF or TIFF, if it has any."""
+    from imagecodecs import png_decode, tiff_decode
+    from PIL import ExifTags, Image
+    from PIL.ImageOps import exif_transpose
+
+    from ufldl_core.data.readers.images import upright
+
+    try:
+        with Image.open(path, formats=("PNG", "WEBP", "GIF", "TIFF")) as file:
+            if not file.has_transparency_data:
+                return None
+            if image.dtype == np.uint8:
+                return _unless_opaque(np.asarray(exif_transpose(file).convert("RGBA"))[..., 3])
+            decode = png_decode if file.format == "PNG" else tiff_decode  # Pillow cuts to 8 bits
+            layers = decode(path.read_bytes())
+            layers = upright(layers, file.getexif().get(ExifTags.Base.Orientation, 1))
+    except OSError:
+        return None  # an array, an archive or a format that has no alpha
+    return _unless_opaque(layers[..., -1]) if layers.shape[:2] == image.shape[:2] else None
+
+
+def _unless_opaque(alpha: np.ndarray) -> np.ndarray | None:
+    """Many programs add an alpha that hides nothing, and it would only rule out JPEG."""
+    return None if alpha.min() == full_scale(alpha) else alpha
 
 
 def colours(image: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from numba import prange
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.tiles import aligned_zeros, blocks
 
-MOST_ATOMS = 24  # in one code; the time grows with their square
+_MOST_ATOMS = 24  # in one code; the time grows with their square
 _TILE = 64
 _VECTOR = 64  # atoms are padded to a multiple of this, which leaves the vector loop no remainder
 _SPANNED = np.float32(1e-3)  # an atom with no more energy outside the chosen ones' span is spent
@@ -24,14 +24,14 @@ _SIZE_BITS = np.int32(0x7FFFF000)
 class Stop(NamedTuple):
     """A pursuit ends at the first of these. Both are energies, in noise variances."""
 
-    residual: float  # what is left, per pixel
-    gain: float  # what the best next atom would explain
+    residual: float = 0  # what is left, per pixel
+    gain: float = 0  # what the best next atom would explain
 
 
 class Coded(NamedTuple):
     corners: np.ndarray  # (m,)
-    support: np.ndarray  # (m, MOST_ATOMS): the atoms, in the order chosen
-    codes: np.ndarray  # (m, MOST_ATOMS), ending in zeros
+    support: np.ndarray  # (m, most atoms): the atoms, in the order chosen
+    codes: np.ndarray  # (m, most atoms), ending in zeros
     estimates: np.ndarray  # (m, n): the patches without their noise
     variances: np.ndarray  # (m,): how much noise each estimate has let through
 
@@ -118,7 +118,7 @@ def _code_tile(
     leading = _centred(guide if guided else noisy, corners, offsets, means)
     patches = _centred(noisy, corners, offsets, means) if guided else leading
     drives = np.dot(leading, atoms.T, aligned_zeros(len(corners), len(atoms)))
-    work, heights = aligned_zeros(MOST_ATOMS + 1, len(atoms)), np.empty(MOST_ATOMS, np.float32)
+    work, heights = aligned_zeros(_MOST_ATOMS + 1, len(atoms)), np.empty(_MOST_ATOMS, np.float32)
     outside, overlaps = work[0], work[1:]
     for i in range(len(corners)):
         patch, chosen, code, estimate = patches[i], support[i], codes[i], estimates[i]
@@ -174,7 +174,7 @@ def _code(
 @parallel
 def _overlay(
     corners: np.ndarray, offsets: np.ndarray, estimates: np.ndarray, weights: np.ndarray,
-    window: np.ndarray, sums: np.ndarray,
+    sums: np.ndarray,
 ) -> None:  # fmt: skip
     """Add weighted estimates to the planes of `sums`, and their weights to its last one."""
     for plane in prange(len(sums)):
@@ -182,11 +182,11 @@ def _overlay(
             target, weight = sums[plane, corners[i] :], weights[i]
             if plane == len(sums) - 1:
                 for pixel in range(len(offsets)):
-                    target[offsets[pixel]] += weight * window[pixel]
+                    target[offsets[pixel]] += weight
             else:
                 source = estimates[i, np.int64(plane) * len(offsets) :]
                 for pixel in range(len(offsets)):
-                    target[offsets[pixel]] += weight * window[pixel] * source[pixel]
+                    target[offsets[pixel]] += weight * source[pixel]
 
 
 def _offsets(planes: np.ndarray, atoms: np.ndarray) -> np.ndarray:
@@ -210,20 +210,20 @@ def pursue(
     gram = np.matmul(rows, rows.T, out=aligned_zeros(len(rows), len(rows)))
     flat = noisy.reshape(len(noisy), -1)
     leading = flat[:0] if guide is None else guide.reshape(flat.shape)
-    for block in blocks(len(corners), 4 * rows.size + 4 * MOST_ATOMS**2 * len(rows)):
+    for block in blocks(len(corners), 4 * rows.size + 4 * _MOST_ATOMS**2 * len(rows)):
         count = len(corners[block])
         coded = Coded(
             corners[block],
-            np.zeros((count, MOST_ATOMS), np.uint32), np.zeros((count, MOST_ATOMS), np.float32),
+            np.zeros((count, _MOST_ATOMS), np.uint32), np.zeros((count, _MOST_ATOMS), np.float32),
             np.empty((count, size), np.float32), np.empty(count, np.float32),
         )  # fmt: skip
         _code(flat, leading, coded.corners, offsets, rows, gram, *map(np.float32, stop), *coded[1:])
         yield coded
 
 
-def overlay(coded: Coded, atoms: np.ndarray, window: np.ndarray, sums: np.ndarray) -> None:
+def overlay(coded: Coded, atoms: np.ndarray, sums: np.ndarray) -> None:
     """Add estimates to `sums` (c + 1, h, w), the quieter ones with more weight."""
     _overlay(
         coded.corners, _offsets(sums, atoms), coded.estimates, 1 / coded.variances,
-        window.ravel(), sums.reshape(len(sums), -1),
+        sums.reshape(len(sums), -1),
     )  # fmt: skip
