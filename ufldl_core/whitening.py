@@ -71,12 +71,14 @@ class Whitening:
         """Whiten a few patches, in float64."""
         return (patches.reshape(len(patches), -1) - self.mean) @ self.matrix.T
 
-    def covariances(self) -> tuple[np.ndarray, np.ndarray]:
-        """The covariance of the kept directions in pixels (p, p), and once whitened (n, n)."""
-        variances = self.eigenvalues[: self.size]
-        before = self.axes.T @ (variances[:, None] * self.axes)
-        after = variances * self.scales**2
-        return before, self._scaled(after) if self.in_pixels else np.diag(after)
+    @property
+    def variances(self) -> np.ndarray:
+        """Along each of the `axes`, once whitened."""
+        return self.eigenvalues[: self.size] * self.scales**2
+
+    def covariance(self) -> np.ndarray:
+        """Of the whitened patches: (n, n)."""
+        return self._scaled(self.variances) if self.in_pixels else np.diag(self.variances)
 
     def tiles(self, weights: np.ndarray, view: str = "weights") -> np.ndarray:
         """Rows of the model's space as (k, h, w, c) pictures, in one of the `VIEWS`."""
@@ -118,7 +120,9 @@ def fit_whitening(
     size = min(rank, settings.components or rank)
     kept = eigenvalues[:size]
     # An eigenvector's sign is arbitrary. A fixed, lopsided probe settles it.
-    axes = axes[:size] * np.sign(axes[:size] @ np.cos(np.arange(len(mean)) ** 2.0) + 1e-300)[:, None]
+    axes = (
+        axes[:size] * np.sign(axes[:size] @ np.cos(np.arange(len(mean)) ** 2.0) + 1e-300)[:, None]
+    )
     scales = np.ones(size)
     if method in ("zca", "pca"):
         scales = (kept + settings.regularisation * kept.mean()) ** -0.5
@@ -136,7 +140,7 @@ def whiten_in_place(patches: np.ndarray, whitening: Whitening) -> np.ndarray:
 
 
 def frequency_filter(image: np.ndarray) -> np.ndarray:
-    """Olshausen and Field's whitening of an (h, w, c) image: unit variance, then f·exp(-(f/0.4)⁴)."""
+    """Olshausen and Field's filter of an (h, w, c) image: unit variance, then f·exp(-(f/0.4)⁴)."""
     from scipy import fft
 
     size, filtered = image.shape[:2], np.empty(image.shape, np.float32)

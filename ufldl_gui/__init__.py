@@ -1,0 +1,3 @@
+"""The window. It shows and asks; ufldl_core computes."""
+
+import PySide6.QtCore  # noqa: F401  (first, or pyqtgraph and QtAwesome may pick another binding)

@@ -13,6 +13,7 @@ from ufldl_core.analysis.pictures import (
     colours,
     full_scale,
     load_picture,
+    stored_as,
     strips,
     value_range,
 )
@@ -88,19 +89,9 @@ def _denoise(
             planes = _restored(planes, atoms)
             for rows in strips(pixels):
                 values = np.tensordot(planes[:, rows], axes, (0, 0)) * unit + middle
-                colours(result)[rows] = _storable(values, image.dtype)
+                colours(result)[rows] = stored_as(values, image.dtype)
     tiles = np.einsum("pc,kphw->khwc", colour_axes(atoms.shape[1]), atoms)
     return Denoised(result, sigma, tiles)
-
-
-def _storable(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    if dtype.kind == "f":
-        return values
-    if dtype.kind == "b":
-        return values > 0.5
-    limits = np.iinfo(dtype)
-    # The greatest 64-bit integers round up as floats, and would then overflow.
-    return values.round().clip(limits.min, np.floor(np.nextafter(limits.max + 1.0, 0)))
 
 
 def _restored(noisy: np.ndarray, atoms: np.ndarray) -> np.ndarray:

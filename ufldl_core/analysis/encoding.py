@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 # These bring the cost within 0.1% of its minimum at the presets' values.
 _PRECISION = 0.03
 _GROUPED_STEPS, _UNGROUPED_STEPS = 30, 150  # a lone code's corner is sharper than a group's
-_FINEST_MOVE = 1e-3  # of a code; under a tiny λ, finer ones would only chase rounding errors
 
 _evaluation_codes: WeakKeyDictionary[Run, np.ndarray] = WeakKeyDictionary()
 
@@ -138,6 +137,6 @@ def _infer(run: Run, white: np.ndarray) -> np.ndarray:
     steps = _GROUPED_STEPS if settings.pool > 1 else _UNGROUPED_STEPS
     codes = code(
         living_rows(atoms), Batch.evenly(white), penalty, settings.sparsity, keep=True,
-        precision=max(_PRECISION, 2 * _FINEST_MOVE / settings.sparsity), steps=steps,
+        precision=_PRECISION, steps=steps,
     ).codes  # fmt: skip
     return codes / np.where(is_dead(atoms), np.inf, norms(atoms)).astype(np.float32)

@@ -20,6 +20,11 @@ class Comparison(NamedTuple):
     similarity: float  # the mean over the matched pairs
     differences: dict[str, tuple[Any, Any]]  # a's and b's value of each setting that differs
 
+    def aligned(self, tiles: np.ndarray) -> np.ndarray:
+        """b's tiles in a's order and signs: blank where there is no match, and the rest after."""
+        matched = tiles[self.order] * (self.signs * (self.order >= 0))[:, None, None, None]
+        return np.concatenate([matched, np.delete(tiles, self.order[self.order >= 0], axis=0)])
+
 
 def compare(a: Run, b: Run, view: str = "weights") -> Comparison:
     """Pair the features one to one, so that their total |cos| in pixels is greatest."""

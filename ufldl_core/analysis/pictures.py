@@ -88,6 +88,19 @@ def full_scale(image: np.ndarray) -> float:
     return next((white for white in whites if peak <= _HEADROOM * white), peak)
 
 
+def stored_as(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """The nearest values that `dtype` holds."""
+    if dtype.kind == "f":
+        return values.astype(dtype)
+    if dtype.kind == "b":
+        return values > 0.5
+    limits = np.iinfo(dtype)
+    # The greatest 64-bit integers round up as floats, and would then overflow.
+    return (
+        values.round().clip(limits.min, np.floor(np.nextafter(limits.max + 1.0, 0))).astype(dtype)
+    )
+
+
 def strips(image: np.ndarray, values: int = _STRIP_VALUES) -> Iterator[slice]:
     """Runs of rows, short enough to cancel between and to need little memory."""
     height = max(1, values // image[0].size)

@@ -76,8 +76,8 @@ class _Review:
         text = f"By {method}, in {whitening.size} of {len(whitening.mean)} dimensions."
         if whitening.method == "none":
             text = (
-                f"None is applied. Low frequencies have {self._slope:.3g} times the power of "
-                "middle ones; in white data they have about the same."
+                f"None is applied. Low-frequency power falls {self._slope:.2g} times per "
+                "octave; in white data it stays level."
             )
         return self._verdict("Whitening", text, self._is_white)
 

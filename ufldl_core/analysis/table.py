@@ -1,14 +1,12 @@
 """Every feature's figures, as the columns of one table."""
 
-from math import isqrt
-
 import numpy as np
 
 from ufldl_core.analysis import statistics
 from ufldl_core.analysis.encoding import contributions
 from ufldl_core.analysis.gabor import fit_gabors
 from ufldl_core.runs.run import Run
-from ufldl_core.settings import Settings
+from ufldl_core.solvers.groups import grid_columns
 
 _GABOR_COLUMNS = (
     "x", "y", "orientation", "frequency", "phase", "width", "length", "r_squared", "nx", "ny",
@@ -18,12 +16,6 @@ _CODE_COLUMNS = {
     "active_share": statistics.active_shares,
     "energy_share": statistics.energy_shares,
 }
-
-
-def grid_columns(settings: Settings) -> int:
-    """The width of the grid: near a square, and never splitting a subspace across rows."""
-    unit = settings.pool if settings.groups == "subspaces" else 1
-    return (isqrt(settings.features - 1) // unit + 1) * unit
 
 
 def analyze(run: Run, view: str = "weights") -> dict[str, np.ndarray]:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ufldl_core.errors import UfldlError
-from ufldl_core.export.arrays import basis_reading
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
 from ufldl_core.runs.imported import import_basis
@@ -19,8 +18,6 @@ def open_basis(path: Path, reading: dict[str, Any]) -> Run:
     """A run, or a basis that was learned elsewhere and is read with these settings."""
     if is_run_file(path) or path.suffix.lower() not in (".mat", ".npy"):
         return open_run(path)
-    if "variable" not in reading:
-        reading = basis_reading(path) | reading
     return import_basis(path, **reading)
 
 

@@ -8,6 +8,7 @@ from ufldl_core.data.dataset import (
     open_dataset,
     read_image,
     read_items,
+    sample_photographs,
 )
 from ufldl_core.data.limits import require_memory
 from ufldl_core.data.sampling import Sample, sample_patches
@@ -23,4 +24,5 @@ __all__ = [
     "read_items",
     "require_memory",
     "sample_patches",
+    "sample_photographs",
 ]

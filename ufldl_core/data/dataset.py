@@ -96,7 +96,7 @@ def open_dataset(source: Source, settings: Settings) -> Dataset:
     if isinstance(source, str | Path):
         source = [source]
     if not source:
-        return _join("Sample photographs", (), _photographs(), settings)
+        return _join("Sample photographs", (), list(map(_survey, sample_photographs())), settings)
     if not all(isinstance(path, str | os.PathLike) for path in source):
         raise DataError("The data must be a list of paths, or one NumPy array.")
 
@@ -118,11 +118,11 @@ def open_dataset(source: Source, settings: Settings) -> Dataset:
     return _join(name, paths, found, settings)
 
 
-def _photographs() -> list[Contents]:
+def sample_photographs() -> list[Path]:
     package = find_spec("skimage")  # found without the cost of importing it
     if package is None or package.origin is None:
         raise DataError("The sample photographs come with scikit-image. Install it.")
-    return [_survey(Path(package.origin).parent / "data" / name) for name in _PHOTOGRAPHS]
+    return [Path(package.origin).parent / "data" / name for name in _PHOTOGRAPHS]
 
 
 def _join(name: str, paths: tuple[Path, ...], found: list[Contents], settings: Settings) -> Dataset:

@@ -40,7 +40,7 @@ _FORMATS = {
     ".npy": _Format("NumPy tiles", arrays.write_npy),
     ".toml": _Format("TOML preset", _write_preset, needs_training=True),
 }
-_TILE_FORMATS = (".png", ".tif", ".tiff")
+TILE_FORMATS = (".png", ".tif", ".tiff")
 
 FORMATS = {extension: each.label for extension, each in _FORMATS.items()}
 PICTURES = {extension for extension, each in _FORMATS.items() if each.picture}
@@ -71,7 +71,7 @@ def export_run(
 
     parts = {path: subject}
     if tiles:
-        if extension not in _TILE_FORMATS:
+        if extension not in TILE_FORMATS:
             raise SettingError("Separate tiles are PNG or TIFF files. Use .png or .tif.", "tiles")
         digits = len(str(run.settings.features - 1))
         parts = {

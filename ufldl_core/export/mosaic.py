@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cache
-from math import isqrt
 
 import numpy as np
 
-from ufldl_core.settings import Settings
+from ufldl_core.analysis.statistics import DEAD
 
 CONTRASTS = {"tile": "Each tile at full contrast", "shared": "One scale for all tiles"}
 COLOUR_MAPS = {
@@ -16,7 +15,6 @@ COLOUR_MAPS = {
     "viridis": "viridis",
 }
 
-DEAD = 0.01  # of the strongest tile's norm
 _GAP_GREY = 24
 
 
@@ -27,13 +25,6 @@ class Style:
     gap: int = 2  # picture pixels between tiles
     contrast: str = "tile"
     colour_map: str = "grey"  # colour tiles keep their own colours
-
-
-def grid_columns(settings: Settings) -> int:
-    """The width of the grid: near a square, and never splitting a subspace across rows."""
-    columns = isqrt(settings.features - 1) + 1
-    unit = settings.pool if settings.groups == "subspaces" else 1
-    return -(-columns // unit) * unit
 
 
 def shaded(tiles: np.ndarray, contrast: str = "tile", colour_map: str = "grey") -> np.ndarray:
@@ -51,6 +42,21 @@ def shaded(tiles: np.ndarray, contrast: str = "tile", colour_map: str = "grey") 
     if colour_map == "grey" or tiles.shape[3] == 3:
         return levels
     return _palette(colour_map)[levels[..., 0]]
+
+
+def stretched(pixels: np.ndarray, reference: np.ndarray | None = None) -> np.ndarray:
+    """Patches or a picture as uint8, from the darkest value of `reference` to its brightest."""
+    reference = pixels if reference is None else reference
+    low, high = (float(reference.min()), float(reference.max())) if reference.size else (0, 0)
+    levels = np.subtract(pixels, low, dtype=np.float32)
+    levels *= 255 / (high - low or 1)
+    return levels.clip(0, 255, out=levels).round(out=levels).astype(np.uint8)
+
+
+def tinted(shades: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """Shaded tiles, each washed in its own uint8 RGB colour (k, 3). Zero takes that very colour."""
+    brightness = shades.mean(axis=3, keepdims=True, dtype=np.float32) - 128
+    return (colours[:, None, None, :] + brightness).clip(0, 255).astype(np.uint8)
 
 
 @cache

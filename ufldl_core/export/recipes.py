@@ -17,7 +17,7 @@ _ARRAY_FILE = "data.npy"
 def as_command(run: Run) -> str:
     """Commands for a POSIX shell that write the run to run.npz."""
     first, resumptions = _stages(run)
-    preset, values = _nearest_preset(first)
+    preset, values = nearest_preset(first)
     in_memory = run.origin.kind == "array"
     data = [_ARRAY_FILE] if in_memory else run.origin.paths
     train = ["ufldl", "train", *data, "--preset", preset, *_flags(values), "--out", _RUN_FILE]
@@ -28,7 +28,7 @@ def as_command(run: Run) -> str:
 def as_python(run: Run) -> str:
     """A script that leaves the run in `run`."""
     first, resumptions = _stages(run)
-    preset, values = _nearest_preset(first)
+    preset, values = nearest_preset(first)
     lines, data = ["import ufldl_core", ""], []
     if run.origin.kind == "array":
         lines.append("# `data` is the array that the run was trained on.")
@@ -87,7 +87,7 @@ def _stages(run: Run) -> tuple[Settings, list[Values]]:
     ]
 
 
-def _nearest_preset(settings: Settings) -> tuple[str, Values]:
+def nearest_preset(settings: Settings) -> tuple[str, Values]:
     """The shipped preset that needs the fewest values on top, and those values."""
     # Data is prepared differently when these are the user's, even at the preset's own value.
     insisted = set(filter(settings.chosen, settings_in("sampling", "whitening")))

@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from ufldl_core.errors import SettingError
-from ufldl_core.export.mosaic import COLOUR_MAPS, CONTRASTS, Style, arranged, grid_columns, shaded
+from ufldl_core.export.mosaic import COLOUR_MAPS, CONTRASTS, Style, arranged, shaded
 from ufldl_core.runs.run import Run
+from ufldl_core.solvers.groups import grid_columns
 from ufldl_core.whitening import VIEWS
 
 SOFTWARE = "UFLDL Studio"

@@ -9,6 +9,8 @@ from ufldl_core.kernels.penalty import Penalty
 from ufldl_core.kernels.products import product
 from ufldl_core.kernels.tiles import Batch, aligned_zeros, blocks, lane_count
 
+_FINEST_MOVE = 1e-3  # of a code; under a tiny λ, finer ones would only chase rounding errors
+
 
 class Coded(NamedTuple):
     """Means over a batch. The cost is residual + λ · penalty."""
@@ -39,7 +41,7 @@ def code(
         product(atoms, atoms.T, out=coupling)
         np.fill_diagonal(coupling, 0)
         kernel, tile, step_size = lasso.lasso_pass, lasso.TILE, float(lasso.OVERSHOOT)
-        options = (coupling, threshold, np.float32(precision * threshold))
+        options = (coupling, threshold, np.float32(max(precision * sparsity / 2, _FINEST_MOVE)))
         flops = 2 * atoms.size + 16 * len(atoms) ** 2
     else:
         atoms = np.ascontiguousarray(atoms, np.float32)
@@ -48,7 +50,13 @@ def code(
         descent *= -step_size
         descent.flat[:: features + 1] += 1
         kernel, tile = smooth_codes.fista_pass, smooth_codes.TILE
-        options = (descent, penalty, np.float32(step_size), np.float32(step_size * threshold), steps)
+        options = (
+            descent,
+            penalty,
+            np.float32(step_size),
+            np.float32(step_size * threshold),
+            steps,
+        )
         flops = 6 * atoms.size + 3 * steps * descent.size
 
     codes = np.zeros((len(batch.rows), len(atoms)) if keep else (0, 0), np.float32)

@@ -14,8 +14,10 @@ from platformdirs import user_cache_dir
 
 from ufldl_core.progress import report
 
+config: Any = numba.config  # its attributes are made at import, out of a type checker's sight
+
 if "NUMBA_THREADING_LAYER_PRIORITY" not in os.environ:
-    numba.config.THREADING_LAYER_PRIORITY = ["omp", "workqueue", "tbb"]  # TBB can hang at exit
+    config.THREADING_LAYER_PRIORITY = ["omp", "workqueue", "tbb"]  # TBB can hang at exit
 
 # By default idle threads spin for milliseconds. When the window or another program wants a core,
 # they then keep a working thread off it, and training takes twenty times as long.
@@ -23,7 +25,12 @@ os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 # Everything in fastmath but the promise of no NaN or Inf, which would hide divergence.
 _FAST_MATH = {"arcp", "contract", "afn", "nsz", "reassoc"}
-_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 # Numba notices an edit to a kernel's own file only, so the folder is named after the others.
 _SHARED_FILES = ("compiler.py", "tiles.py", "penalty.py")
@@ -31,7 +38,7 @@ _SHARED_FILES = ("compiler.py", "tiles.py", "penalty.py")
 
 def _cache_folder() -> str:
     shared = b"".join((Path(__file__).parent / name).read_bytes() for name in _SHARED_FILES)
-    root = numba.config.CACHE_DIR or user_cache_dir("ufldl-studio", appauthor=False)
+    root = config.CACHE_DIR or user_cache_dir("ufldl-studio", appauthor=False)
     return str(Path(root) / f"kernels-{hashlib.sha256(shared).hexdigest()[:12]}")
 
 
@@ -40,7 +47,7 @@ _CACHE_FOLDER = _cache_folder()
 
 def serial(function: Callable[..., Any]) -> Any:
     """A piece that kernels may call. It is compiled and cached as a part of them."""
-    return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return register_jitable(**_OPTIONS)(function)
 
 
 def parallel(function: Callable[..., Any]) -> Any:
@@ -48,14 +55,14 @@ def parallel(function: Callable[..., Any]) -> Any:
     only_prange = dict.fromkeys(
         ["comprehension", "reduction", "inplace_binop", "setitem", "numpy", "stencil"], False
     )
-    kernel = numba.njit(parallel=only_prange, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    kernel = numba.njit(**_OPTIONS | {"parallel": only_prange})(function)
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, _CACHE_FOLDER
     try:
         kernel.enable_caching()
     except RuntimeError:
         pass  # No folder is writable: compile at every launch.
     finally:
-        numba.config.CACHE_DIR = users_folder
+        config.CACHE_DIR = users_folder
     return kernel
 
 

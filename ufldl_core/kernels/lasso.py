@@ -31,7 +31,7 @@ def _descend(
     codes: np.ndarray,
 ) -> None:  # fmt: skip
     """Solve a tile. drives[i, j] is kept at A_j · (x_i - what the other atoms explain)."""
-    # One update must wait for the last, so a few patches take turns and the processor overlaps them.
+    # An update waits for the last one, so a few patches take turns and the processor overlaps them.
     count = waiting = min(_TURNS, len(drives))
     playing, chosen = np.zeros(count, np.uint32), np.zeros(count, np.uint32)
     changes = np.zeros(count, np.float32)

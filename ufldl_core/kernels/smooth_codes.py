@@ -84,7 +84,10 @@ def _feature_cost(
     sources, factors, heights, smoothing = penalty
     for index in prange(len(terms)):
         start = np.int64(index) * TILE
-        tile, tile_codes = patches[start : start + TILE].copy(), codes[start : start + TILE].T.copy()
+        tile, tile_codes = (
+            patches[start : start + TILE].copy(),
+            codes[start : start + TILE].T.copy(),
+        )
         errors = misfit(tile, tile_codes, atoms)
         costs, pull = penalty_and_pull(tile_codes, Penalty(sources, factors, heights, smoothing))
         drives = np.dot(tile, atoms.T)
@@ -92,7 +95,9 @@ def _feature_cost(
             terms[index, 0] += errors[i]
             terms[index, 1] += costs[i]
             for j in range(len(atoms)):
-                gradient[start + i, j] = sparsity * codes[start + i, j] * pull[j, i] - 2 * drives[i, j]
+                gradient[start + i, j] = (
+                    sparsity * codes[start + i, j] * pull[j, i] - 2 * drives[i, j]
+                )
 
 
 def feature_cost(
@@ -103,6 +108,8 @@ def feature_cost(
     for block in blocks(len(patches), 4 * atoms.size):
         partial = np.zeros((-(-len(codes[block]) // TILE), 2))
         weight = codes.dtype.type(sparsity)
-        _feature_cost(patches[block], codes[block], atoms, penalty, weight, partial, gradient[block])
+        _feature_cost(
+            patches[block], codes[block], atoms, penalty, weight, partial, gradient[block]
+        )
         terms += partial.sum(axis=0)
     return float(terms[0]), float(terms[1]), gradient

@@ -9,6 +9,8 @@ import numba
 import scipy.linalg  # noqa: F401  (loads the BLAS behind Numba's np.dot, so that it gets limited)
 from threadpoolctl import ThreadpoolController
 
+from ufldl_core.kernels.compiler import config
+
 # The workqueue layer aborts the process if two threads launch kernels at once.
 _launching = threading.RLock()
 
@@ -21,7 +23,7 @@ def _blas() -> ThreadpoolController:
 @contextmanager
 def cores(count: int | None = None) -> Iterator[None]:
     """Let this thread launch kernels, on `count` cores or on all."""
-    available = numba.config.NUMBA_NUM_THREADS
+    available = config.NUMBA_NUM_THREADS
     with _launching, _blas().limit(limits=1):
         before = numba.get_num_threads()
         numba.set_num_threads(min(count or available, available))

@@ -49,13 +49,15 @@ def lane_count(count: int, tile: int, partial_bytes: int) -> int:
 @serial
 def span(count: int, parts: int, part: int) -> tuple[int, int]:
     """Start and stop of one of `parts` even parts, cut at multiples of 16 for the vector loops."""
-    groups, part = (count + 15) // 16, np.int64(part)
-    return min(count, groups * part // parts * 16), min(count, groups * (part + 1) // parts * 16)
+    groups, at = (count + 15) // 16, np.int64(part)  # prange counts unsigned
+    return min(count, int(groups * at // parts) * 16), min(
+        count, int(groups * (at + 1) // parts) * 16
+    )
 
 
 @serial
 def aligned_zeros(rows: int, columns: int) -> np.ndarray:
-    """float32 zeros that start on a cache line; wide loads that straddle lines cost a quarter more."""
+    """float32 zeros that start on a cache line; loads that straddle two cost a quarter more."""
     buffer = np.zeros(rows * columns + 16, np.float32)
     start = (64 - np.int64(buffer.ctypes.data) % 64) // 4
     return buffer[start : start + rows * columns].reshape(rows, columns)

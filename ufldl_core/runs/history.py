@@ -60,3 +60,11 @@ def _count(last: int, digits: int) -> int:
     """How many of 0..last have at most so many significant digits."""
     shift = max(0, last.bit_length() - digits)
     return (last >> shift) + 1 + (shift << (digits - 1))
+
+
+def thinned(length: int, most: int = 600) -> np.ndarray:
+    """Rows that show the shape of a long history: evenly spread, and all of the earliest."""
+    if length <= most:
+        return np.arange(length)
+    spread = np.concatenate([np.linspace(1, length, most // 2), np.geomspace(1, length, most // 2)])
+    return np.unique(spread.round().astype(np.int64)) - 1

@@ -1,19 +1,24 @@
 """A basis that was learned elsewhere, as a run that can be viewed and compared."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ufldl_core.data import read_items
+from ufldl_core.data import list_arrays, read_items
 from ufldl_core.errors import DataError, SettingError
 from ufldl_core.runs.run import Origin, Run
 from ufldl_core.settings import Settings
+from ufldl_core.solvers.models import MODELS
 from ufldl_core.whitening import Whitening
 
 
 def import_basis(path: str | Path, **reading: Any) -> Run:
     """Read the tiles of a .mat or .npy file. `reading` may give `variable`, `layout` and so on."""
+    if "variable" not in reading:
+        reading = _own_reading(path) | reading
     settings = Settings().changed(**reading)
     tiles = read_items(path, settings)
     count, height, width, channels = tiles.shape
@@ -36,3 +41,24 @@ def import_basis(path: str | Path, **reading: Any) -> Run:
         held_out=False,
         finished="Imported: learned elsewhere.",
     )
+
+
+def _own_reading(path: str | Path) -> dict[str, str]:
+    """The reading settings that find the basis in a file of the exercises' variables.
+
+    Whitened weights hardly show which way round their matrix is, but an export says so itself.
+    """
+    from scipy.io import loadmat
+
+    names = {array.name for array in list_arrays(path)}
+    reading = {"variable": "weightMatrix"} if "weightMatrix" in names else {}
+    if reading and "runSettings" in names:
+        # A file that was edited or saved again may no longer say; then the layout is guessed.
+        with suppress(ValueError, KeyError, TypeError, NotImplementedError):
+            about = ("runSettings", "patchDim", "imageChannels")
+            mat = loadmat(path, variable_names=about, squeeze_me=True)
+            model = MODELS[json.loads(mat["runSettings"])["settings"]["model"]]
+            side, channels = int(mat["patchDim"]), int(mat["imageChannels"])
+            reading["layout"] = "columns" if model.infers_codes else "rows"
+            reading |= {"item_shape": f"{side}x{side}x{channels}", "colour_order": "planar"}
+    return reading

@@ -29,10 +29,18 @@ class Prepared:
     resolved: dict[str, Any]  # the data's settings as they were really used
     notes: tuple[str, ...]
 
+    def covariances(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the patches as they were read (p, p), and as the model sees them (n, n)."""
+        raw = self.evaluation_raw.reshape(len(self.evaluation_raw), -1)
+        raw = raw - raw.mean(axis=0, dtype=np.float64)
+        return raw.T @ raw / len(raw), self.whitening.covariance()
+
 
 def preparation_key(settings: Settings) -> tuple[Any, ...]:
     """Settings with equal keys get the same `Prepared` from the same source."""
-    values = [(getattr(settings, name), settings.chosen(name)) for name in settings_in(*_DATA_SETTINGS)]
+    values = [
+        (getattr(settings, name), settings.chosen(name)) for name in settings_in(*_DATA_SETTINGS)
+    ]
     return (*values, settings.seed, MODELS[settings.model].infers_codes)
 
 
@@ -71,7 +79,10 @@ def prepare_again(run: Run, source: Source | None = None) -> Prepared:
     # The fingerprint of a large file skips most of it; the mean patch misses nothing that was used.
     mean = sample.patches.mean(axis=0, dtype=np.float64).ravel()
     spread = np.sqrt(run.whitening.eigenvalues.mean())
-    if mean.shape != run.whitening.mean.shape or np.abs(mean - run.whitening.mean).max() > 1e-6 * spread:
+    if (
+        mean.shape != run.whitening.mean.shape
+        or np.abs(mean - run.whitening.mean).max() > 1e-6 * spread
+    ):
         raise changed
     return _prepared(_origin(source, dataset), sample, run.whitening)
 
@@ -82,10 +93,14 @@ def _origin(source: Source, dataset: Dataset) -> Origin:
     return Origin(dataset.name, dataset.summary, kind, paths, dataset.fingerprint())
 
 
-def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, Settings]:
-    """The method, why it was chosen, and the settings that go with it."""
-    probe = sample_patches(dataset, settings.implied(patches=4000), max_images=8)
-    values = int(np.prod(probe.patches.shape[1:]))
+def probe(dataset: Dataset, settings: Settings) -> Sample:
+    """A few thousand unfiltered patches from a few images: enough to judge the data by."""
+    few = settings.implied(patches=4000)
+    sample = sample_patches(dataset, few, max_images=8)
+    if sample.ready_cut and settings.colour == "grey" and not settings.chosen("colour"):
+        # A preset turns photographs grey, but ready-cut patches are used as they are.
+        sample = sample_patches(dataset, few.implied(colour="keep"), max_images=8)
+    values = int(np.prod(sample.patches.shape[1:]))
     if values > MOST_VALUES:
         raise SettingError(
             f"A patch would hold {values:,} values, past the limit of {MOST_VALUES:,}. Use a "
@@ -93,10 +108,15 @@ def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, S
             "patch_size",
         )
     require_memory(64 * values**2, "the covariance of the patches")
-    if probe.ready_cut and not settings.chosen("colour"):
-        settings = settings.implied(colour="keep")  # ready-cut patches are used as they are
+    return sample
 
-    if settings.whitening == "frequency" and probe.ready_cut:
+
+def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, Settings]:
+    """The method, why it was chosen, and the settings that go with it."""
+    some = probe(dataset, settings)
+    if some.ready_cut:
+        settings = settings.implied(colour=some.settings.colour)
+    if settings.whitening == "frequency" and some.ready_cut:
         raise SettingError(
             "Frequency whitening filters whole images, and these are ready-cut patches. "
             "Use auto, zca, pca or none.",
@@ -107,12 +127,12 @@ def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, S
     if not MODELS[settings.model].infers_codes:
         return "zca", "This model needs exactly white data.", settings
 
-    slope = white.spectral_slope(probe.patches) if len(probe.patches) > 1 else np.inf
+    slope = white.spectral_slope(some.patches) if len(some.patches) > 1 else np.inf
     measured = f"Low-frequency power falls {slope:.2g} times per octave"
     if slope < white.WHITE_SLOPE:
         return "none", f"{measured}: the data is white already, and is only scaled.", settings
     room = min(dataset.item_shape[:2]) / settings.downscale if dataset.item_shape else np.inf
-    if not probe.ready_cut and room >= probe.settings.patch_size + 8 * white.FILTER_BORDER:
+    if not some.ready_cut and room >= some.settings.patch_size + 8 * white.FILTER_BORDER:
         return "frequency", f"{measured}, so the images are filtered as a whole.", settings
     if not settings.chosen("regularisation") and not settings.regularisation:
         settings = settings.implied(regularisation=_CODING_REGULARISATION)

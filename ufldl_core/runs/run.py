@@ -1,6 +1,6 @@
 """A run at one moment: all that is needed to show it, export it or continue it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -127,6 +127,21 @@ class Run:
         """The snapshots from the start on, ending with the present weights."""
         past = tuple(each for each in self.snapshots if each.iteration < self.iteration)
         return (*past, Snapshot(self.iteration, self.state["weights"]))
+
+    def at(self, iteration: int | None) -> "Run":
+        """The run as it was at its last snapshot up to `iteration`: to look at, not to continue."""
+        if iteration is None or iteration >= self.iteration:
+            return self
+        kept = tuple(each for each in self.snapshots if each.iteration <= iteration)
+        then = kept[-1].iteration
+        return replace(
+            self,
+            state={"weights": kept[-1].weights},
+            history={name: column[:then] for name, column in self.history.items()},
+            snapshots=kept,
+            changes=tuple(change for change in self.changes if change.iteration < then),
+            finished=f"A snapshot of iteration {then:,}, which cannot be continued.",
+        )
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the run file. An existing file is replaced only with `overwrite`."""

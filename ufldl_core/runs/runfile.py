@@ -112,11 +112,15 @@ def _run(arrays: Mapping[str, np.ndarray]) -> Run:
     about, evaluation = json.loads(str(arrays["about"])), arrays["evaluation"]
     _, height, width, channels = evaluation.shape
     whitening = Whitening(
-        **about["whitening"],
+        about["whitening"]["method"],
+        about["whitening"]["reason"],
         shape=(height, width, channels),
         rank=int(arrays["rank"]),
         gain=float(arrays["gain"]),
-        **{name: arrays[name] for name in ("mean", "eigenvalues", "axes", "scales")},
+        mean=arrays["mean"],
+        eigenvalues=arrays["eigenvalues"],
+        axes=arrays["axes"],
+        scales=arrays["scales"],
     )
     state = {key.removeprefix("state_"): arrays[key] for key in arrays if key.startswith("state_")}
     history = {name: arrays[name] for name in FIGURES}

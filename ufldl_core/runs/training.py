@@ -64,7 +64,7 @@ class Training:
         with cores(run.settings.threads), np.errstate(all="ignore"):
             step = self._solver.step(self._solver.state_type(**run.state))
             before, after = run.state["weights"], step.state.weights
-            change = np.linalg.norm(after - before) / (np.linalg.norm(before) or 1)
+            change = float(np.linalg.norm(after - before) / (np.linalg.norm(before) or 1))
         cost = sum(step.terms.values())
         if not np.isfinite([cost, change]).all():
             self.run = replace(run, finished=DIVERGED)
@@ -83,7 +83,9 @@ class Training:
         run = self.run
         if fixed := set(values) - set(CHANGEABLE):
             name, others = min(fixed), ", ".join(map(flag, CHANGEABLE))
-            raise SettingError(f"{flag(name)} is fixed once a run has started; {others} are not.", name)
+            raise SettingError(
+                f"{flag(name)} is fixed once a run has started; {others} are not.", name
+            )
         settings = fitted(run.settings.changed(**values), run.whitening.size, [])
         solver = _solver(self.prepared, settings)
         if settings.sparsity != run.settings.sparsity:

@@ -14,7 +14,7 @@ from ufldl_core.whitening import Whitening
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """All that a solver remembers: numbers, arrays and sequences of them, never changed in place."""
+    """All that a solver remembers: numbers, arrays and sequences of them. None is mutated."""
 
     weights: np.ndarray
     age: int = 0  # steps since the schedule began

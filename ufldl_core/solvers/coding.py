@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +13,20 @@ from ufldl_core.solvers.batches import Batches
 from ufldl_core.solvers.directions import momentum_step
 from ufldl_core.solvers.geometry import Spheres
 
-import os, json
-TUNE = dict(per=4, rate=1., mom=.6, hold=30, ghold=150, prec=.3, gmom=.7, steps=10, grow=1., b=4, gb=2) | json.loads(os.environ.get("TUNE", "{}"))
-_WINDOW = 20
-_UNUSED = 0.01  # of the mean energy
+_STEPS = 4  # mini-batches in an iteration
+_WINDOW = 20  # iterations over which convergence is judged
+
+
+class _Schedule(NamedTuple):
+    hot: int  # iterations before cooling starts
+    rate: float
+    decay: float  # the power of the age by which the rate falls while batches grow
+    momentum: float
+    patches_per_feature: int  # in the first batches
+
+
+# A map needs a long hot spell to order itself; lone atoms settle at once.
+_PLAIN, _GROUPED = _Schedule(8, 0.5, 0.5, 0.5, 4), _Schedule(100, 1.0, 3.0, 0.7, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,35 +54,38 @@ class FastCoding(Solver):
         return self.geometry.project(self.random().standard_normal(self.shape, np.float32))
 
     def step(self, state: CodingState) -> Step:
-        settings, grouped = self.settings, self.settings.pool > 1
-        _STEPS = TUNE["per"]
-        cooling = max(1, state.age / TUNE["ghold" if grouped else "hold"])
-        size = settings.features * TUNE["gb" if grouped else "b"] * min(cooling ** TUNE["grow"], 8)
-        size = 256 * min(max(1, round(size / 256)), 64)
-        rate = TUNE["rate"] / cooling ** (3 if grouped else 1)
+        settings = self.settings
+        schedule = _PLAIN if settings.pool == 1 else _GROUPED
+        cooling = max(1, state.age / schedule.hot)
+        growth = min(cooling, 6)
+        size = 256 * min(
+            max(1, round(settings.features * schedule.patches_per_feature * growth / 256)), 24
+        )
+        rate = schedule.rate * cooling**-schedule.decay * growth / cooling
         atoms, velocity, energy = state.weights, state.velocity, state.energy
         residual = penalty = 0.0
         for number in range(state.age * _STEPS, (state.age + 1) * _STEPS):
             coded = code(
                 atoms, self._batches.draw(number, size), self.penalty, settings.sparsity,
-                precision=max(TUNE["prec"] / cooling, 0.05), steps=round(TUNE["steps"] * min(cooling, 2)),
+                precision=max(0.4 / cooling, 0.08), steps=round(10 * min(cooling, 2)),
             )  # fmt: skip
             energy = 0.8 * energy + 0.2 * coded.energy if len(energy) else coded.energy
             gradient = coded.pull / -(energy + 0.02 * energy.mean() + 1e-20)[:, None]
             atoms, velocity = momentum_step(
-                self.geometry, atoms, velocity, gradient, rate, TUNE["gmom" if grouped else "mom"]
+                self.geometry, atoms, velocity, gradient, rate, schedule.momentum
             )
             residual += coded.residual / _STEPS
             penalty += settings.sparsity * coded.penalty / _STEPS
         costs = (*state.costs, residual + penalty)[-2 * _WINDOW :]
         new = CodingState(atoms, state.age + 1, velocity, energy, costs)
         terms = {"residual": residual, "sparsity": penalty}
-        return Step(new, terms, coded.step_size, self._verdict(costs) if cooling > 2.5 else "")
+        cold = cooling > 2.5 and len(costs) == 2 * _WINDOW
+        return Step(new, terms, coded.step_size, self._verdict(costs) if cold else "")
 
     def _verdict(self, costs: Sequence[float]) -> str:
         """Batch costs are noisy, so two stretches of them are compared."""
         earlier, later = np.mean(costs[:_WINDOW]), np.mean(costs[_WINDOW:])
-        if 0 < self.settings.tolerance and earlier - later < self.settings.tolerance * later:
+        if self.settings.tolerance and earlier - later < self.settings.tolerance * later:
             share = 100 * self.settings.tolerance
             return f"Converged: the cost fell by less than {share:g}% in {_WINDOW} iterations."
         return ""

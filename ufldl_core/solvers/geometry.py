@@ -51,7 +51,7 @@ class Stiefel:
     def precondition(
         self, weights: np.ndarray, direction: np.ndarray, curvature: np.ndarray
     ) -> np.ndarray:
-        """As in Picard-O: rows i and j turn at 2/(κ_i + κ_j), and row i leaves the span at 1/κ_i."""
+        """As in Picard-O: rows i and j turn at 2/(κ_i + κ_j); row i leaves the span at 1/κ_i."""
         column = curvature[:, None]
         within = product(direction, weights.T) * (2 / (column + curvature) - 1 / column)
         return direction / column + product(within, weights)

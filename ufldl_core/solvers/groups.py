@@ -11,6 +11,12 @@ def is_topographic(settings: Settings) -> bool:
     return settings.pool > 1 and settings.groups == "torus"
 
 
+def grid_columns(settings: Settings) -> int:
+    """The width of the grid: near a square, and never splitting a subspace across rows."""
+    unit = settings.pool if settings.groups == "subspaces" else 1
+    return (isqrt(settings.features - 1) // unit + 1) * unit
+
+
 def group_factors(settings: Settings) -> list[np.ndarray]:
     """Sparse matrices whose product is V, the first applied first. The identity has none."""
     if settings.pool == 1:
@@ -29,5 +35,7 @@ def group_of(feature: int, settings: Settings) -> list[int]:
     if not is_topographic(settings):
         return list(range(feature // pool * pool, feature // pool * pool + pool))
     side = isqrt(settings.features)
-    rows, columns = ((at - (pool - 1) // 2 + np.arange(pool)) % side for at in divmod(feature, side))
+    rows, columns = (
+        (at - (pool - 1) // 2 + np.arange(pool)) % side for at in divmod(feature, side)
+    )
     return (rows[:, None] * side + columns).ravel().tolist()

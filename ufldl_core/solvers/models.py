@@ -32,7 +32,9 @@ MODELS = {
         _GROUPED,
         orthonormal=True,
     ),
-    "rica": Model("reconstruction ICA", {"fast": f"{_PACKAGE}.rica:FastRica"}, (*_GROUPED, "sparsity")),
+    "rica": Model(
+        "reconstruction ICA", {"fast": f"{_PACKAGE}.rica:FastRica"}, (*_GROUPED, "sparsity")
+    ),
     "sparse": Model(
         "sparse coding",
         {
@@ -97,7 +99,9 @@ def _fitted_features(settings: Settings, most: int | None, notes: list[str]) -> 
         below = widest**2 if torus else count // pool * pool
         above = (widest + 1) ** 2 if torus else below + pool
         if below < count:
-            reasons.append("a topographic grid is square" if torus else f"subspaces hold {pool} each")
+            reasons.append(
+                "a topographic grid is square" if torus else f"subspaces hold {pool} each"
+            )
         count = below
         choices = f"{below} or {above}" if above <= (most or above) else f"{below}, for instance"
     return settings.adapted("features", count, " and ".join(reasons), choices, notes)

@@ -27,12 +27,11 @@ class FastRica(Descent):
         super().__init__(patches, whitening, settings)
         # Left free, the surplus rows would die. This is the norm they have when WᵀW = I.
         self.geometry = Spheres(min(1.0, whitening.size / settings.features) ** 0.5)
-        variances = whitening.eigenvalues[: whitening.size] * whitening.scales**2
-        self.rate_scale = 0.3 / float(variances.max() + settings.sparsity * settings.pool)
+        self.rate_scale = 0.3 / float(whitening.variances.max() + settings.sparsity * settings.pool)
 
     @cached_property
     def _covariance(self) -> np.ndarray:
-        return self.whitening.covariances()[1].astype(self.patches.dtype)
+        return self.whitening.covariance().astype(self.patches.dtype)
 
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
         error, error_gradient = reconstruction_cost(weights, self._covariance)

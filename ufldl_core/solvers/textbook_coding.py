@@ -61,7 +61,10 @@ class TextbookCoding(Solver):
                 move = -float(size) * direction
                 trial = codes + move
                 there = feature_cost(trial, atoms, batch, self.penalty, sparsity)
-                if there[0] + sparsity * there[1] < residual + sparsity * penalty - 1e-4 * size * slope:
+                if (
+                    there[0] + sparsity * there[1]
+                    < residual + sparsity * penalty - 1e-4 * size * slope
+                ):
                     break
             else:
                 break

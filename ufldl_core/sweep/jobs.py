@@ -14,9 +14,10 @@ import numpy as np
 from ufldl_core.data import Source, open_dataset
 from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.runs.run import Run
-from ufldl_core.runs.runfile import is_run_file, open_run
+from ufldl_core.runs.runfile import open_run
 from ufldl_core.settings import Settings, flag, make_settings, settings_in
 from ufldl_core.solvers.models import fitted
+from ufldl_core.sweep.folder import run_files
 
 Status = Literal["trained", "resumed", "skipped", "failed"]
 
@@ -127,14 +128,3 @@ def _fingerprints(source: Source, wanted: list[Settings]) -> list[str]:
     if not found:
         raise errors[0]
     return [found.get(key, "") for key in keys]
-
-
-def run_files(folder: str | Path) -> list[Path]:
-    """The runs in a folder, by name, with numbers in order of size."""
-
-    def natural(path: Path) -> list[str | float]:
-        parts = re.split(r"(\d+(?:\.\d+)?(?:e-\d+)?)", path.name)
-        return [float(part) if place % 2 else part for place, part in enumerate(parts)]
-
-    files = Path(folder).glob("*.[nN][pP][zZ]")
-    return sorted(filter(is_run_file, files), key=natural)

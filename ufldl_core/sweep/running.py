@@ -12,9 +12,8 @@ from ufldl_core.export.tables import write_table
 from ufldl_core.export.targets import check_output
 from ufldl_core.progress import report
 from ufldl_core.settings import DEFAULT_PRESET
+from ufldl_core.sweep.folder import CONTACT_SHEET, SUMMARY
 from ufldl_core.sweep.jobs import Job, Outcome, combinations, plan
-
-SUMMARY, CONTACT_SHEET = "summary.csv", "contact-sheet.png"
 
 
 def run_sweep(

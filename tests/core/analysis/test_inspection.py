@@ -12,7 +12,7 @@ from ufldl_core.analysis.matching import compare
 from ufldl_core.analysis.summary import summarise
 from ufldl_core.analysis.table import analyze
 from ufldl_core.errors import UfldlError
-from ufldl_core.export.mosaic import grid_columns
+from ufldl_core.solvers.groups import grid_columns
 from ufldl_core.whitening import VIEWS
 
 

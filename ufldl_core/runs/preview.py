@@ -1,0 +1,44 @@
+"""A quick look at how a source would be read, before it is read in full."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ufldl_core.data import Source, open_dataset
+from ufldl_core.data.limits import in_bytes
+from ufldl_core.runs.imported import import_basis
+from ufldl_core.runs.preparation import probe
+from ufldl_core.settings import Settings, settings_in
+
+
+class Preview(NamedTuple):
+    patches: np.ndarray  # some, as read: (count, h, w, c)
+    facts: list[str]
+    reading: dict[str, str]  # what the reading settings that apply resolved to
+
+
+def preview_data(source: Source, settings: Settings) -> Preview:
+    dataset = open_dataset(source, settings)
+    sample = probe(dataset, settings)
+    count = min(settings.patches, dataset.count) if sample.ready_cut else settings.patches
+    height, width, channels = sample.patches.shape[1:]
+    low, high = sample.value_range
+    kind, size = "colour" if channels == 3 else "grey", 4 * count * height * width * channels
+    facts = [
+        f"Read as {dataset.summary}.",
+        f"{'' if sample.ready_cut else 'Up to '}{count:,} patches of {height} x {width} in "
+        f"{kind} need {in_bytes(size)}.",
+        f"The previewed values run from {low:.5g} to {high:.5g}.",
+        *sample.notes,
+    ]
+    return Preview(sample.patches, facts, dataset.reading)
+
+
+def preview_basis(path: Path, settings: Settings) -> Preview:
+    reading = {
+        name: getattr(settings, name) for name in settings_in("reading") if settings.chosen(name)
+    }
+    run = import_basis(path, **reading)
+    applicable = dict.fromkeys(("layout", "item_shape", "pixel_order", "colour_order"), "")
+    return Preview(run.weight_tiles, [f"Read as {run.origin.summary}."], applicable)

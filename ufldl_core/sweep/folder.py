@@ -1,0 +1,27 @@
+"""What a sweep's folder holds."""
+
+import re
+from pathlib import Path
+
+from ufldl_core.runs.runfile import is_run_file
+
+SUMMARY, CONTACT_SHEET = "summary.csv", "contact-sheet.png"
+
+
+def run_files(folder: str | Path) -> list[Path]:
+    """The runs in a folder, by name, with numbers in order of size."""
+
+    def natural(path: Path) -> list[str | float]:
+        parts = re.split(r"(\d+(?:\.\d+)?(?:e-\d+)?)", path.name)
+        return [float(part) if place % 2 else part for place, part in enumerate(parts)]
+
+    files = Path(folder).glob("*.[nN][pP][zZ]")
+    return sorted(filter(is_run_file, files), key=natural)
+
+
+def is_sweep(path: Path) -> bool:
+    """Whether `path` is a folder of runs, rather than of pictures with a run saved among them."""
+    if not path.is_dir() or not (runs := set(run_files(path))):
+        return False
+    others = {each.name for each in path.glob("[!.]*") if each not in runs}
+    return not others or bool(others & {SUMMARY, CONTACT_SHEET})

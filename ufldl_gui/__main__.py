@@ -1,0 +1,5 @@
+import sys
+
+from ufldl_gui.app import main
+
+sys.exit(main())

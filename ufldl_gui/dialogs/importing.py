@@ -1,0 +1,149 @@
+"""Shows how a file would be read, and lets the user correct it before anything is trained."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidgetItem, QWidget
+
+from ufldl_core.data import ArrayInfo, list_arrays
+from ufldl_core.errors import SettingError, UfldlError
+from ufldl_core.export.mosaic import shaded, stretched
+from ufldl_core.runs.preview import Preview, preview_basis, preview_data
+from ufldl_core.settings import settings_in
+from ufldl_gui.draft import Draft
+from ufldl_gui.fields import Fields
+from ufldl_gui.tile_view import TileView
+from ufldl_gui.widgets import (
+    STRETCH,
+    Placeholder,
+    column,
+    dialog_buttons,
+    heading,
+    holding,
+    label,
+    row,
+    scrolling,
+    table,
+    tooltip,
+)
+from ufldl_gui.worker import Priority, Slot, Worker
+
+_SHOWN = 144
+_TYPING_PAUSE = 200  # ms
+
+
+class ImportDialog(QDialog):
+    """For data to learn from or, with `basis`, for a basis that was learned elsewhere."""
+
+    chosen = Signal(dict)  # the reading and sampling settings that the user set
+
+    def __init__(
+        self, parent: QWidget, worker: Worker, paths: list[Path], preset: str,
+        values: dict[str, Any], *, basis: bool = False,
+    ) -> None:  # fmt: skip
+        super().__init__(parent)
+        name = paths[0].name if paths else "the sample photographs"
+        self.setWindowTitle(
+            f"Import {name}" + (f" and {len(paths) - 1:,} more" if paths[1:] else "")
+        )
+        self._paths, self._basis, self._applicable = paths, basis, set[str]()
+        self._objection: SettingError | None = None
+        self._listing, self._previewing = Slot(worker, Priority.URGENT), Slot(worker, Priority.LONG)
+        self.draft = Draft(self, preset)
+        self.draft.use(preset, values)
+
+        self.arrays = table("Arrays found", "Array", "Shape", "Type")
+        self.arrays.setMaximumHeight(130)
+        self.arrays.hide()
+        self.arrays.itemSelectionChanged.connect(self._array_picked)
+        self.reading = Fields(settings_in("reading"), self.draft)
+        self.sampling = Fields([] if basis else settings_in("sampling"), self.draft)
+        self._reading_title, sampling_title = heading("Reading"), heading("Sampling")
+        form = column(
+            self.arrays, self._reading_title, self.reading, sampling_title, self.sampling, STRETCH
+        )
+        form.setContentsMargins(0, 0, 6, 0)
+        options = scrolling(holding(form), "Options")
+        options.setFixedWidth(26 * self.fontMetrics().horizontalAdvance("M"))
+
+        self.grid, self.facts = TileView("Preview", zoomable=True), label(wrap=True)
+        advice = label(
+            "These should look like pieces of pictures. Stripes or static mean a wrong layout.",
+            wrap=True, quiet=True,
+        )  # fmt: skip
+        self.placeholder = Placeholder(
+            column(self.grid, advice, self.facts, grow=self.grid), "Reading…"
+        )
+        buttons = dialog_buttons(self, "Import")
+        self.ok = buttons.button(QDialogButtonBox.StandardButton.Ok)
+        body = row(options, self.placeholder, grow=self.placeholder)
+        self.setLayout(column(body, buttons, grow=body, margin=10))
+        if basis:
+            sampling_title.hide()
+            advice.hide()
+        self.resize(900, 600)
+
+        self._timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
+        self._timer.timeout.connect(self._preview)
+        self.draft.changed.connect(self._changed)
+        self.accepted.connect(lambda: self.chosen.emit(self.draft.only("reading", "sampling")))
+        self.finished.connect(self._stop)
+        self._changed()
+        self._timer.start(0)
+        if len(paths) == 1:
+            self._listing.submit(lambda: list_arrays(paths[0]), self._list, lambda _: None)
+
+    def _list(self, arrays: list[ArrayInfo]) -> None:
+        for array in arrays:
+            item = QTreeWidgetItem(
+                self.arrays, [array.name, " x ".join(map(str, array.shape)), array.dtype]
+            )
+            item.setDisabled(not array.usable)
+            item.setToolTip(0, tooltip(array.reason or array.name))
+        self.arrays.setVisible(bool(arrays))
+
+    def _array_picked(self) -> None:
+        for item in self.arrays.selectedItems():
+            self.draft.edit("variable", item.text(0))
+
+    def _changed(self) -> None:
+        self._previewing.cancel()
+        self.ok.setEnabled(False)
+        self._refresh_fields()
+        self._timer.start(_TYPING_PAUSE)
+
+    def _preview(self) -> None:
+        paths, basis, settings = self._paths, self._basis, self.draft.settings
+
+        def work() -> Preview:
+            found = preview_basis(paths[0], settings) if basis else preview_data(paths, settings)
+            return found._replace(patches=(shaded if basis else stretched)(found.patches[:_SHOWN]))
+
+        self._previewing.submit(work, self._show, self._refuse)
+
+    def _show(self, preview: Preview) -> None:
+        self._objection, self._applicable = None, set(preview.reading)
+        self.placeholder.say("")
+        self.grid.show_tiles(preview.patches)
+        self.facts.setText("\n".join(preview.facts))
+        self.ok.setEnabled(not self.draft.mistakes)
+        self._refresh_fields()
+
+    def _refuse(self, error: UfldlError) -> None:
+        self._objection = error if isinstance(error, SettingError) else None
+        if self._objection:
+            self._applicable |= {"layout", "item_shape", str(self._objection.setting)}
+        self.placeholder.say(str(error))
+        self._refresh_fields()
+
+    def _refresh_fields(self) -> None:
+        unused = set(settings_in("reading")) - self._applicable - set(self.draft.chosen)
+        self.reading.refresh(unused)
+        self.sampling.refresh()
+        self._reading_title.setVisible(len(unused) < len(self.reading.by_name))
+
+    def _stop(self) -> None:
+        self._timer.stop()
+        self._listing.cancel()
+        self._previewing.cancel()

@@ -1,0 +1,56 @@
+"""The settings as the user is filling them in: a preset, their own values, and what is wrong."""
+
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from ufldl_core.errors import SettingError
+from ufldl_core.settings import DEFAULT_PRESET, Settings, make_settings, settings_in
+
+_OF_THE_DATA = ("reading", "sampling")  # these outlive a change of preset
+
+
+class Draft(QObject):
+    changed = Signal()
+    edited = Signal(str)  # the user gave this setting a valid value
+
+    def __init__(self, parent: QObject, preset: str = DEFAULT_PRESET) -> None:
+        super().__init__(parent)
+        self.preset, self.base = preset, make_settings(preset)
+        self.chosen: dict[str, Any] = {}
+        self.mistakes: dict[str, str] = {}  # why what was typed into a field cannot be used
+
+    @property
+    def settings(self) -> Settings:
+        """The valid values. A field with a mistake keeps its last good one."""
+        return self.base.changed(**self.chosen)
+
+    def edit(self, name: str, value: Any) -> None:
+        """Take what the user typed or picked. The preset's own value stays free to adapt."""
+        try:
+            value = getattr(self.base.changed(**{name: value}), name)
+        except SettingError as error:
+            self.mistakes[name] = str(error)
+            self.changed.emit()
+            return
+        self.mistakes.pop(name, None)
+        self.chosen.pop(name, None)
+        if value != getattr(self.base, name):
+            self.chosen[name] = value
+        self.changed.emit()
+        self.edited.emit(name)
+
+    def use(self, preset: str, chosen: dict[str, Any] | None = None) -> None:
+        """Switch preset. Without `chosen`, the values that describe the data stay."""
+        base = make_settings(preset)
+        self.chosen = self.only(*_OF_THE_DATA) if chosen is None else dict(chosen)
+        self.preset, self.base, self.mistakes = preset, base, {}
+        self.changed.emit()
+
+    def only(self, *groups: str) -> dict[str, Any]:
+        return {name: self.chosen[name] for name in settings_in(*groups) if name in self.chosen}
+
+    def describe_data(self, chosen: dict[str, Any]) -> None:
+        """Replace the values that describe the data."""
+        kept = self.only("whitening", "model", "solver")
+        self.use(self.preset, kept | chosen)

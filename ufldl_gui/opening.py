@@ -1,0 +1,141 @@
+"""Opening things: data, runs, sweeps, bases learned elsewhere, and runs that were left unsaved."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QWidget
+
+from ufldl_core.errors import MissingData, SettingError, UfldlError
+from ufldl_core.runs.imported import import_basis
+from ufldl_core.runs.runfile import is_run_file
+from ufldl_core.settings import settings_in
+from ufldl_core.sweep import is_sweep, run_files
+from ufldl_gui.dialogs.importing import ImportDialog
+from ufldl_gui.dialogs.pickers import BASIS_FILES, DATA_FILES, Pickers
+from ufldl_gui.panels.banner import Banner
+from ufldl_gui.session import Session
+
+_MOST_RECENT = 8
+
+
+def recent() -> list[list[Path]]:
+    """What was opened lately, the latest first."""
+    entries: Any = QSettings().value("recent", [], list)
+    return [[Path(name) for name in entry.split("\0")] for entry in entries]
+
+
+def _remember(paths: Sequence[Path]) -> None:
+    latest = [path.absolute() for path in paths]
+    entries = [latest, *(entry for entry in recent() if entry != latest)][:_MOST_RECENT]
+    QSettings().setValue("recent", ["\0".join(map(str, entry)) for entry in entries])
+
+
+class Opening:
+    def __init__(
+        self, window: QWidget, session: Session, pickers: Pickers, problems: Banner
+    ) -> None:
+        self._window, self._session, self._pickers, self._problems = (
+            window,
+            session,
+            pickers,
+            problems,
+        )
+        session.failed.connect(self._explain)
+
+    def choose_files(self) -> None:
+        self._pickers.open_files("Open data or runs", DATA_FILES, self.open)
+
+    def choose_folder(self) -> None:
+        self._pickers.open_folder("Open a folder of pictures, or a sweep", self.open)
+
+    def choose_basis(self) -> None:
+        self._pickers.open_file("Import a basis", BASIS_FILES, self._import_basis)
+
+    def open(self, paths: list[Path], *, ask: bool = True) -> None:
+        """Runs are listed. Data goes through the import dialog, or without `ask` straight in."""
+
+        def sort_out() -> tuple[list[Path], list[Path]]:
+            runs, data = [], []
+            for path in paths:
+                if is_sweep(path):
+                    runs += run_files(path)
+                elif is_run_file(path):
+                    runs.append(path)
+                else:
+                    data.append(path)
+            return runs, data
+
+        def sorted_out(found: tuple[list[Path], list[Path]]) -> None:
+            runs, data = found
+            if runs:
+                _remember([path for path in paths if path not in data])
+                self._session.library.open(runs, self._session.show)
+            if data and ask:
+                self._review(data, {})
+            elif data:
+                self._load(data, {})
+
+        self._problems.hide()
+        self._session.workers.files.submit(sort_out, sorted_out)
+
+    def open_samples(self) -> None:
+        self._session.supply.load(())
+
+    def review_data(self) -> None:
+        supply, draft = self._session.supply, self._session.draft
+        self._review([Path(path) for path in supply.source], draft.only("reading", "sampling"))
+
+    def offer_left_over(self, banner: Banner) -> None:
+        library = self._session.library
+        if paths := library.recovery.left_over():
+            count = "One unsaved run was" if len(paths) == 1 else f"{len(paths)} unsaved runs were"
+            choices = {
+                "Restore": lambda: library.open(paths, self._session.show, spare=True),
+                "Discard": lambda: library.discard(*paths),
+            }
+            banner.say(f"{count} kept from last time.", choices)
+
+    def _review(self, paths: list[Path], values: dict[str, Any]) -> None:
+        session = self._session
+        dialog = ImportDialog(
+            self._window, session.workers.files, paths, session.draft.preset, values
+        )
+        dialog.chosen.connect(lambda chosen: self._load(paths, chosen))
+        dialog.open()
+
+    def _load(self, paths: list[Path], chosen: dict[str, Any]) -> None:
+        if paths:
+            _remember(paths)
+        self._session.supply.load(paths, chosen)
+
+    def _import_basis(self, path: Path) -> None:
+        session = self._session
+
+        def read(reading: dict[str, Any]) -> None:
+            session.workers.files.submit(
+                lambda: import_basis(path, **reading),
+                lambda run: session.show(session.library.add(run)),
+            )
+
+        dialog = ImportDialog(
+            self._window, session.workers.files, [path], session.draft.preset, {}, basis=True
+        )
+        dialog.chosen.connect(read)
+        dialog.open()
+
+    def _explain(self, error: UfldlError) -> None:
+        """Show a failure, with a button for its remedy where there is one."""
+        session, pickers = self._session, self._pickers
+        if isinstance(error, MissingData):
+            title = "Find the run's data"
+            choices = {
+                "Find files…": lambda: pickers.open_files(title, DATA_FILES, session.resume),
+                "Find folder…": lambda: pickers.open_folder(title, session.resume),
+            }
+            self._problems.say(str(error), choices)
+        elif isinstance(error, SettingError) and error.setting in settings_in("reading"):
+            self._problems.say(str(error), {"Review the data…": self.review_data})
+        elif error is not session.supply.objection:  # which is flagged beside its field
+            self._problems.say(str(error))

@@ -1,0 +1,115 @@
+"""The cost with its terms, and the step size with the change that it brings."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox
+
+from ufldl_core.runs.run import Run
+from ufldl_gui import theme
+from ufldl_gui.panels.live import LivePanel
+from ufldl_gui.plots import AXES, Plot, curve_points
+from ufldl_gui.session import Session
+from ufldl_gui.viewpoint import Viewpoint
+from ufldl_gui.widgets import STRETCH, column, combo, label, named, row
+from ufldl_gui.worker import Work
+
+
+class CurvesPanel(LivePanel):
+    least_rest = 0.25
+
+    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+        super().__init__(session, session.workers.pictures)
+        self._viewpoint = viewpoint
+        self.cost = Plot("Cost", y="Cost per patch", legend=True)
+        self.steps = Plot("Step size", AXES["iteration"], "Step size", legend=True)
+        self.steps.item.setLogMode(y=True)
+        self.steps.item.setXLink(self.cost.item)
+        self.axis = combo(
+            "Horizontal axis", AXES, self._set_axis, "Training time leaves out pauses."
+        )
+        logarithmic = named(QCheckBox("Log cost"), "Logarithmic cost")
+        logarithmic.toggled.connect(lambda on: self.cost.item.setLogMode(y=on))
+        self.curves: dict[str, pg.PlotDataItem] = {}
+        self._cursors: list[pg.InfiniteLine] = []
+        self._shape: tuple[Any, ...] = ()
+        for plot in (self.cost, self.steps):
+            plot.item.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("0.00001") + 22)
+            plot.item.setMouseEnabled(x=True, y=False)
+            plot.item.vb.setAutoVisible(y=True)
+            plot.scene().sigMouseClicked.connect(lambda click, plot=plot: self._seek(plot, click))
+        controls = row(label("Against"), self.axis, STRETCH, logarithmic)
+        layout = column(controls, self.cost, self.steps, margin=4)
+        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
+        self.set_content(layout)
+        session.run_changed.connect(self.outdate)
+        viewpoint.moved.connect(self._place_cursor)
+
+    def request(self) -> Work | str:
+        run, axis = self.session.run, self.axis.currentData()
+        if run is None or run.iteration == 0:
+            return "The cost and the step size appear here once you press Train or Step."
+        columns = ["cost", "step_size", "change", *(run.terms if len(run.terms) > 1 else ())]
+        return lambda: (run, {name: curve_points(run, name, axis) for name in columns})
+
+    def present(self, result: tuple[Run, dict[str, tuple[np.ndarray, np.ndarray]]]) -> None:
+        run, points = result
+        shape = (self.session.entry, run.changes, self.axis.currentData())
+        if shape != self._shape:
+            self._shape = shape
+            self._lay_out(run, list(points))
+        for name, (x, y) in points.items():
+            self.curves[name].setData(x, y, symbol="o" if len(x) == 1 else None, symbolSize=5)
+        self._place_cursor()
+
+    def _lay_out(self, run: Run, columns: list[str]) -> None:
+        self.cost.wipe()
+        self.steps.wipe()
+        step = "inference step" if run.model.infers_codes else "accepted step"
+        self.curves = {
+            "step_size": self.steps.line(theme.SERIES[0], step),
+            "change": self.steps.line(theme.SERIES[3], "relative change of basis"),
+        }
+        costs = [name for name in columns if name not in self.curves]
+        for name, colour in zip(costs, theme.SERIES, strict=False):
+            self.curves[name] = self.cost.line(
+                colour, name.replace("cost", "total") * (len(costs) > 1)
+            )
+        self._cursors = []
+        for plot in (self.cost, self.steps):
+            self._cursors.append(pg.InfiniteLine(pen=theme.SELECTION))
+            plot.item.addItem(self._cursors[-1], ignoreBounds=True)
+            plot.item.enableAutoRange()
+        for change in run.changes:
+            pen = pg.mkPen(theme.SERIES[6], style=Qt.PenStyle.DashLine)
+            text, look = f"λ = {change.after:g}", {"position": 0.1, "color": theme.SERIES[6]}
+            mark = pg.InfiniteLine(
+                self._x(run, change.iteration), pen=pen, label=text, labelOpts=look
+            )
+            self.cost.item.addItem(mark, ignoreBounds=True)
+
+    def _x(self, run: Run, iteration: int) -> float:
+        if self.axis.currentData() == "iteration" or iteration == 0:
+            return iteration
+        return float(run.history["seconds"][iteration - 1])
+
+    def _set_axis(self, axis: str) -> None:
+        self.steps.item.setLabel("bottom", AXES[axis])
+        self.answer()
+
+    def _place_cursor(self) -> None:
+        run, cursor = self._viewpoint.run, self._viewpoint.cursor
+        for line in self._cursors:
+            line.setVisible(cursor is not None)
+            if run and cursor is not None:
+                line.setPos(self._x(run, cursor))
+
+    def _seek(self, plot: Plot, click: Any) -> None:
+        if run := self.session.run:
+            x = plot.item.vb.mapSceneToView(click.scenePos()).x()
+            by_iteration = self.axis.currentData() == "iteration"
+            place = round(x) if by_iteration else int(np.searchsorted(run.history["seconds"], x))
+            self._viewpoint.seek(max(0, place))

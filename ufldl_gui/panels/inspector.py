@@ -1,0 +1,83 @@
+"""The selected feature from every side."""
+
+import numpy as np
+from PySide6.QtWidgets import QGridLayout
+
+from ufldl_core.analysis.inspection import Inspection, inspect_feature
+from ufldl_core.export.mosaic import shaded, stretched
+from ufldl_gui import theme
+from ufldl_gui.panels.live import LivePanel
+from ufldl_gui.plots import Plot
+from ufldl_gui.session import Session
+from ufldl_gui.tile_view import TileView
+from ufldl_gui.viewpoint import Viewpoint
+from ufldl_gui.widgets import column, label
+from ufldl_gui.worker import Work
+
+
+class InspectorPanel(LivePanel):
+    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+        super().__init__(session, session.workers.kernels)
+        self._viewpoint, self.text = viewpoint, label(wrap=True)
+        self._pictures = [TileView(name) for name in ("Feature", "Spectrum", "Gabor fit")]
+        self._patches = TileView("Strongest patches")
+        self._histogram = Plot("Responses")
+        self._histogram.item.setLogMode(y=True)
+        self._histogram.item.setMouseEnabled(x=False, y=False)
+        self._density = self._histogram.line(theme.SERIES[0])
+        self._gaussian = self._histogram.line(theme.SERIES[6], dash=[4, 3])
+        grid = QGridLayout()
+        for place, view in enumerate(self._pictures):
+            grid.addWidget(label(view.accessibleName()), 0, place)
+            grid.addWidget(view, 1, place)
+            grid.setColumnStretch(place, 1)
+        grid.addWidget(label("Responses, and a Gaussian (dashed)"), 2, 0, 1, 2)
+        grid.addWidget(self._histogram, 3, 0, 1, 2)
+        grid.addWidget(label("Strongest patches"), 2, 2)
+        grid.addWidget(self._patches, 3, 2)
+        grid.setRowStretch(1, 4)
+        grid.setRowStretch(3, 5)
+        self.set_content(column(self.text, grid, grow=grid, margin=4))
+        viewpoint.moved.connect(self.outdate)
+        viewpoint.marked.connect(self.answer)
+
+    def request(self) -> Work | str:
+        run, feature, view = self._viewpoint.run, self._viewpoint.feature, self._viewpoint.view
+        if run is None or feature is None:
+            return "Click a tile of the basis, or move over it with the arrow keys."
+        return lambda: (feature, inspect_feature(run, feature, view))
+
+    def present(self, result: tuple[int, Inspection]) -> None:
+        feature, seen = result
+        self.text.setText(_description(feature, seen))
+        tiles = (
+            shaded(seen.tile[None]),
+            stretched(seen.spectrum[None, ..., None]),
+            shaded(seen.gabor.tiles()),
+        )
+        for view, tile in zip(self._pictures, tiles, strict=True):
+            view.show_tiles(tile, 1)
+        self._patches.show_tiles(stretched(seen.top_patches), 4)
+        self._density.setData(seen.bin_centres, seen.density)
+        self._gaussian.setData(seen.bin_centres, seen.gaussian)
+        if len(seen.density):  # The Gaussian's tails fall far below anything measured.
+            levels = np.log10(seen.density[seen.density > 0])
+            self._histogram.item.vb.setYRange(levels.min() - 0.3, levels.max())
+
+
+def _description(feature: int, seen: Inspection) -> str:
+    fit, parts = seen.gabor, [f"Feature {feature}."]
+    if np.isnan(fit.r_squared[0]):
+        parts.append("It is dead.")
+    else:
+        parts.append(
+            f"Orientation {fit.orientation[0]:.0f}°, {fit.frequency[0]:.2f} cycles per pixel, "
+            f"phase {fit.phase[0]:.0f}°; the fit explains {fit.r_squared[0]:.0%}."
+        )
+    if np.isfinite(seen.kurtosis):
+        parts.append(f"Excess kurtosis {seen.kurtosis:.1f}.")
+    if len(seen.group) > 1:
+        parts.append(
+            f"The {len(seen.group)} outlined features share one square root in the penalty."
+        )
+    return " ".join(parts)

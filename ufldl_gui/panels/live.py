@@ -1,0 +1,98 @@
+"""A panel whose content is computed in the background, and only while it can be seen."""
+
+import time
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QLayout, QWidget
+
+from ufldl_core.errors import UfldlError
+from ufldl_gui.session import Session, State
+from ufldl_gui.widgets import Placeholder
+from ufldl_gui.worker import Priority, Slot, Work, Worker
+
+
+class LivePanel(QWidget):
+    """Subclasses give `request` and `present`, and call `outdate` when an input changes."""
+
+    least_rest = 0.3  # seconds between updates while a run trains
+    share = 0.1  # of the worker's time that it may take from training
+
+    def __init__(self, session: Session, worker: Worker) -> None:
+        super().__init__()
+        self.session, self._job = session, Slot(worker, Priority.URGENT)
+        self._outdated, self._entry = True, session.entry
+        self._rest = QTimer(self, singleShot=True)
+        self._rest.timeout.connect(self._update)
+        session.run_changed.connect(self._drop_other_runs)
+
+    def set_content(self, content: QLayout) -> None:
+        self.placeholder = Placeholder(content, "Working…")
+        self.setLayout(self.placeholder)
+
+    def request(self) -> Work | str:
+        """The background work, which must not touch Qt; or, with nothing to show, what to do."""
+        raise NotImplementedError
+
+    def present(self, result: Any) -> None:
+        raise NotImplementedError
+
+    @property
+    def on_screen(self) -> bool:
+        """A dock behind another's tab still counts as visible, but none of it shows."""
+        return self.isVisible() and not self.visibleRegion().isEmpty()
+
+    @property
+    def wanted(self) -> bool:
+        return self.on_screen
+
+    @property
+    def settled(self) -> bool:
+        return not self._job.busy and not (self._outdated and self.wanted)
+
+    def outdate(self) -> None:
+        self._outdated = True
+        if self.session.state is not State.RUNNING or not self._rest.isActive():
+            self._update()
+
+    def answer(self) -> None:
+        """Update at once, even during training: the user has asked for something."""
+        self._rest.stop()
+        self.outdate()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._outdated and not self._rest.isActive():  # It has just come into sight.
+            self._rest.start(0)
+
+    def _drop_other_runs(self) -> None:
+        if self._entry is not self.session.entry:
+            self._entry = self.session.entry
+            self._job.cancel()
+            self.answer()
+
+    def _update(self) -> None:
+        if not self._outdated or self._job.busy or not self.wanted:
+            return
+        self._outdated, work = False, self.request()
+        if isinstance(work, str):
+            self.placeholder.say(work)
+            return
+
+        def timed() -> tuple[Any, float]:
+            began = time.monotonic()
+            return work(), time.monotonic() - began
+
+        self._job.submit(timed, self._done, self._failed)
+
+    def _done(self, outcome: tuple[Any, float]) -> None:
+        result, seconds = outcome
+        self.placeholder.say("")
+        self.present(result)
+        training = self.session.state is State.RUNNING
+        rest = min(max(self.least_rest, seconds / self.share), 3) if training else 0
+        self._rest.start(int(1000 * rest))
+
+    def _failed(self, error: UfldlError) -> None:
+        self.placeholder.say(str(error))
+        self._rest.start(0)

@@ -1,0 +1,77 @@
+"""A patch, put together feature by feature."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider, QSpinBox
+
+from ufldl_core.analysis.encoding import Rebuild, rebuild
+from ufldl_core.export.mosaic import shaded, stretched
+from ufldl_gui.panels.live import LivePanel
+from ufldl_gui.session import Session
+from ufldl_gui.tile_view import TileView
+from ufldl_gui.viewpoint import Viewpoint
+from ufldl_gui.widgets import column, label, named, row
+from ufldl_gui.worker import Work
+
+
+class RebuildPanel(LivePanel):
+    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+        super().__init__(session, session.workers.kernels)
+        self._viewpoint, self.text = viewpoint, label(wrap=True)
+        self._parts: tuple[Rebuild, np.ndarray] | None = None
+        self.patch = named(QSpinBox(), "Patch", "Which patch of the evaluation sample to rebuild.")
+        self.patch.valueChanged.connect(self.answer)
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Features used", "Strongest first.")
+        self.slider.valueChanged.connect(self._draw)
+        self._views = [TileView(name) for name in ("Patch", "Rebuilt", "Last added")]
+        pictures = row(
+            *(column(label(view.accessibleName()), view, grow=view) for view in self._views)
+        )
+        controls = row(label("Patch"), self.patch, label("Features"), self.slider, grow=self.slider)
+        self.set_content(column(controls, pictures, self.text, grow=pictures, margin=4))
+        viewpoint.moved.connect(self.outdate)
+
+    def request(self) -> Work | str:
+        run = self._viewpoint.run
+        if run is None or not len(run.evaluation):
+            return "Train a run to see a patch being built from its features."
+        self.patch.blockSignals(True)
+        self.patch.setMaximum(len(run.evaluation) - 1)
+        self.patch.blockSignals(False)
+        index = self.patch.value()
+
+        def work() -> tuple[Rebuild, np.ndarray]:
+            built = rebuild(run, index)
+            return built, np.diff(built.stages, axis=0, prepend=built.stages[:1])
+
+        return work
+
+    def present(self, result: tuple[Rebuild, np.ndarray]) -> None:
+        self._parts, all_used = (
+            result,
+            self.slider.value() == self.slider.maximum() or not self._parts,
+        )
+        self.slider.setMaximum(len(result[0].features))
+        if all_used:
+            self.slider.setValue(self.slider.maximum())
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._parts is None:
+            return
+        (built, additions), used = self._parts, self.slider.value()
+        tiles = (
+            stretched(built.patch),
+            stretched(built.stages[used], built.patch),
+            shaded(additions[[used]])[0],
+        )
+        for view, tile in zip(self._views, tiles, strict=True):
+            view.show_tiles(tile[None], 1)
+        last = (
+            f" The last is {built.codes[used - 1]:+.2f} × feature {built.features[used - 1]}."
+            if used
+            else ""
+        )
+        self.text.setText(
+            f"{used} of {len(built.features)} explain {built.explained[used]:.0%}.{last}"
+        )

@@ -1,0 +1,62 @@
+"""The list of runs made or opened."""
+
+from PySide6.QtCore import QItemSelectionModel, Qt, Signal
+from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QWidget
+
+from ufldl_gui.library import Entry
+from ufldl_gui.session import Session
+from ufldl_gui.widgets import Placeholder, column, named, tooltip
+
+
+class RunsPanel(QWidget):
+    """Selecting one run shows it; selecting several compares them."""
+
+    selection_changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._shown = session, session.entry
+        self._items: dict[Entry, QListWidgetItem] = {}
+        self.list = named(QListWidget(), "Runs")
+        self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.list.setAlternatingRowColors(True)
+        self.list.itemSelectionChanged.connect(self._picked)
+        self._placeholder = Placeholder(column(self.list), "")
+        self.setLayout(self._placeholder)
+        session.library.changed.connect(self._refresh)
+        session.state_changed.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def selected(self) -> list[Entry]:
+        return [entry for entry, item in self._items.items() if item.isSelected()]
+
+    def _refresh(self) -> None:
+        entries, before = self._session.library.entries, self.selected
+        self.list.blockSignals(True)
+        for entry in set(self._items) - set(entries):
+            self.list.takeItem(self.list.row(self._items.pop(entry)))
+        for entry in entries:
+            if entry not in self._items:
+                self._items[entry] = QListWidgetItem(self.list)
+            unsaved = "" if entry.saved else " •"
+            self._items[entry].setText(f"{entry.name}{unsaved}\n{entry.details}")
+            where = f"Saved as {entry.path}." if entry.saved else "Not saved yet (•)."
+            self._items[entry].setToolTip(tooltip(f"{entry.title}: {entry.details}. {where}"))
+        if self._shown is not self._session.entry:
+            self._shown = self._session.entry
+            if self._shown in self._items and self._shown not in before:
+                flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
+                self.list.setCurrentItem(self._items[self._shown], flag)
+        self.list.blockSignals(False)
+        hint = "Runs that you train or open are listed here. Select several to compare them."
+        self._placeholder.say("" if entries else hint)
+        if self.selected != before:
+            self.selection_changed.emit()
+
+    def _picked(self) -> None:
+        if len(self.selected) == 1:
+            self._session.show(self.selected[0])
+        self.selection_changed.emit()

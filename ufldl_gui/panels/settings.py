@@ -1,0 +1,87 @@
+"""The data, the preset, the few settings that matter, and the rest folded away."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QToolButton, QWidget
+
+from ufldl_core.settings import described, presets, settings_in
+from ufldl_core.solvers.models import unused_settings
+from ufldl_gui.fields import Fields
+from ufldl_gui.session import Session
+from ufldl_gui.widgets import (
+    STRETCH,
+    button,
+    column,
+    combo,
+    heading,
+    holding,
+    label,
+    named,
+    row,
+    scrolling,
+    show_text,
+    shrinkable,
+)
+
+_MAIN = ("features", "sparsity", "patch_size", "patches", "whitening")
+
+
+class SettingsPanel(QWidget):
+    def __init__(self, session: Session, review_data: Callable[[], object]) -> None:
+        super().__init__()
+        self._draft, self._supply, self._presets = session.draft, session.supply, presets()
+        titles = {name: preset["about"]["title"] for name, preset in self._presets.items()}
+        tip = "A model and settings that suit it. It adapts to the data, and says how."
+        self.preset = shrinkable(combo("Preset", titles, self._draft.use, tip))
+        self.preset.setMaxVisibleItems(len(titles))
+        self._data, self._summary = label(wrap=True), label(wrap=True, quiet=True)
+        self._about, self.notes = label(wrap=True, quiet=True), label(wrap=True)
+
+        rest = [name for name in described() if name not in (*_MAIN, *settings_in("reading"))]
+        self.main, self.rest = Fields(_MAIN, self._draft), Fields(rest, self._draft)
+        self.more = named(QToolButton(), "More settings")
+        self.more.setText("More settings")
+        self.more.setCheckable(True)
+        self.more.setAutoRaise(True)
+        self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.more.toggled.connect(self._unfold)
+        self._unfold(False)
+        self._reset = button("Reset", self._use_preset_values, "Go back to the preset's values.")
+        review = button("Review…", review_data, "See how the data is read, and change that.")
+
+        content = column(
+            row(heading("Data"), STRETCH, review), self._data, self._summary,
+            row(heading("Model"), STRETCH, self._reset), self.preset, self._about,
+            self.main, self.notes, row(self.more, STRETCH), self.rest, STRETCH,
+            margin=8,
+        )  # fmt: skip
+        self.setLayout(column(scrolling(holding(content), "Settings")))
+        self.setMinimumWidth(20 * self.fontMetrics().horizontalAdvance("M") + 20)
+        self._supply.changed.connect(self._refresh)
+        self._refresh()
+
+    def _use_preset_values(self) -> None:
+        self._draft.use(self._draft.preset, self._draft.only("reading"))
+
+    def _unfold(self, unfolded: bool) -> None:
+        self.rest.setVisible(unfolded)
+        self.more.setArrowType(Qt.ArrowType.DownArrow if unfolded else Qt.ArrowType.RightArrow)
+
+    def _refresh(self) -> None:
+        draft, supply = self._draft, self._supply
+        self.preset.blockSignals(True)
+        self.preset.setCurrentIndex(self.preset.findData(draft.preset))
+        self.preset.blockSignals(False)
+        self._about.setText(self._presets[draft.preset]["about"]["summary"])
+        if supply.prepared:
+            self._data.setText(supply.prepared.origin.name)
+            self._summary.setText(supply.prepared.origin.summary)
+        else:
+            self._data.setText("Loading…" if supply.loading else "None. Choose File > Open.")
+        unused = unused_settings(draft.settings) - set(draft.chosen)
+        self.main.refresh(unused, supply.objection)
+        if self.rest.refresh(unused, supply.objection):
+            self.more.setChecked(True)
+        show_text(self.notes, "" if supply.objection else "\n".join(supply.notes))
+        self._reset.setEnabled(bool(draft.mistakes) or draft.chosen != draft.only("reading"))

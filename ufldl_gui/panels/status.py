@@ -1,0 +1,67 @@
+"""The status bar: state, iteration, rate and progress."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
+
+from ufldl_core.runs.run import Run
+from ufldl_gui.session import Session, State
+from ufldl_gui.widgets import label, named
+
+_RATE_WINDOW = 20  # iterations
+_NEAR_LIMIT = 1000  # a run with a higher limit is expected to converge first
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.state, self.figures = session, label(), label()
+        self.state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.state.setIndent(4)
+        self.progress = named(QProgressBar(textVisible=False), "Progress")
+        self.progress.setMaximumSize(140, self.fontMetrics().height())
+        self.addWidget(self.state, 1)
+        self.addPermanentWidget(self.figures)
+        self.addPermanentWidget(self.progress)
+        timer = QTimer(self, interval=150)
+        timer.timeout.connect(self._refresh)
+        timer.start()
+        session.state_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        session, run = self._session, self._session.run
+        workers, running = session.workers, session.state is State.RUNNING
+        stage, fraction = max(
+            workers.kernels.stage, workers.files.stage, key=lambda each: bool(each[0])
+        )
+        text = session.state.value
+        if stage:
+            text = f"{text}. {stage}…" if running else f"{stage}…"
+        elif session.can_resume and "sparsity" in session.changes:
+            text = f"Resume goes on with λ = {session.changes['sparsity']:g}; Train starts afresh."
+        elif session.state is State.IDLE and run:
+            text = run.stop_reason or "Stopped. Resume goes on from here."
+        if running and run and not stage:
+            fraction = _fraction(run)
+        self.state.setText(text)
+        self.figures.setText(_figures(run, session.pace) if run and run.iteration else "")
+        self.progress.setVisible(bool(stage) or session.state in (State.STARTING, State.RUNNING))
+        self.progress.setMaximum(0 if fraction is None else 1000)
+        self.progress.setValue(round(1000 * (fraction or 0)))
+
+
+def _fraction(run: Run) -> float | None:
+    limits = run.settings
+    shares = [run.seconds / limits.max_seconds] if limits.max_seconds else []
+    if limits.max_iterations and limits.max_iterations <= _NEAR_LIMIT:
+        shares.append(run.iteration / limits.max_iterations)
+    return min(1, max(shares)) if shares else None
+
+
+def _figures(run: Run, pace: float | None) -> str:
+    seconds = [0, *run.history["seconds"][-_RATE_WINDOW - 1 :]][-_RATE_WINDOW - 1 :]
+    rate = min((len(seconds) - 1) / max(seconds[-1] - seconds[0], 1e-6), pace or float("inf"))
+    cost, speed = run.history["cost"][-1], f"{rate:,.0f}" if rate >= 10 else f"{rate:.2g}"
+    return (
+        f"Iteration {run.iteration:,}   Cost {cost:.5g}   {run.seconds:.2f} s   {speed} per second "
+    )

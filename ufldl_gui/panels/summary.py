@@ -1,0 +1,49 @@
+"""Is it right? The run's health, in plain words."""
+
+from html import escape
+
+from PySide6.QtWidgets import QTextBrowser
+
+from ufldl_core.analysis.summary import Finding, summarise
+from ufldl_gui import theme
+from ufldl_gui.panels.live import LivePanel
+from ufldl_gui.session import Session
+from ufldl_gui.viewpoint import Viewpoint
+from ufldl_gui.widgets import column, named
+from ufldl_gui.worker import Work
+
+_MARKS = {
+    True: f'<b style="color:{theme.GOOD}">✓</b> ',
+    False: f'<b style="color:{theme.BAD}">✗</b> ',
+    None: "",
+}
+
+
+class SummaryPanel(LivePanel):
+    least_rest = 1.0
+
+    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+        super().__init__(session, session.workers.kernels)
+        self._viewpoint, self.text = viewpoint, named(QTextBrowser(), "Summary")
+        self.set_content(column(self.text))
+        viewpoint.moved.connect(self.outdate)
+
+    def request(self) -> Work | str:
+        run = self._viewpoint.run
+        if run is None:
+            return "Train or open a run to find out whether its features are sound."
+        return lambda: summarise(run)
+
+    def present(self, findings: list[Finding]) -> None:
+        position = self.text.verticalScrollBar().value()
+        faults_first = sorted(
+            findings, key=lambda finding: (finding.ok is not False, not finding.ok)
+        )
+        self.text.setHtml("".join(map(_paragraph, faults_first)))
+        self.text.verticalScrollBar().setValue(position)
+
+
+def _paragraph(finding: Finding) -> str:
+    advice = f" <i>{escape(finding.advice)}</i>" if finding.advice else ""
+    title = f"{_MARKS[finding.ok]}<b>{escape(finding.title)}.</b>"
+    return f'<p style="margin:5px 2px">{title} {escape(finding.text)}{advice}</p>'

@@ -1,0 +1,67 @@
+"""Scrubs and plays through a run's snapshots."""
+
+from bisect import bisect_left
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QSlider, QWidget
+
+from ufldl_gui.session import Session, State
+from ufldl_gui.viewpoint import Viewpoint
+from ufldl_gui.widgets import button, label, named, row
+
+_REPLAY_RATE = 20  # snapshots per second, unless the pace is slower
+
+
+class Timeline(QWidget):
+    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+        super().__init__()
+        self._session, self._viewpoint = session, viewpoint
+        self._iterations: list[int] = []
+        self._player = QTimer(self)
+        self._player.timeout.connect(self._advance)
+        self.play = button("Replay", self.toggle, "Play the run again from its random start.")
+        tip = "Drag to any moment of the run. Snapshots are dense early and sparse late."
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Timeline", tip)
+        self.slider.valueChanged.connect(lambda place: viewpoint.seek(self._iterations[place]))
+        self._position = label()
+        self._position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._position.setFixedWidth(self.fontMetrics().horizontalAdvance("Iteration 00,000,000"))
+        self.setLayout(row(self.play, self.slider, self._position, grow=self.slider))
+        viewpoint.moved.connect(self._refresh)
+        session.run_changed.connect(self._run_changed)
+
+    def toggle(self) -> None:
+        if self._player.isActive():
+            self._halt()
+            return
+        self._session.pause()
+        if self.slider.value() == self.slider.maximum():
+            self.slider.setValue(0)
+        self._player.start(int(1000 / min(self._session.pace or _REPLAY_RATE, _REPLAY_RATE)))
+        self.play.setText("Hold")
+
+    def _advance(self) -> None:
+        self.slider.setValue(self.slider.value() + 1)
+        if self.slider.value() == self.slider.maximum():
+            self._halt()
+
+    def _halt(self) -> None:
+        self._player.stop()
+        self.play.setText("Replay")
+
+    def _run_changed(self) -> None:
+        if self._player.isActive() and self._viewpoint.cursor is None:
+            self._halt()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        latest, shown = self._session.run, self._viewpoint.run
+        if latest is None or shown is None:
+            return
+        self._iterations = [snapshot.iteration for snapshot in latest.timeline()]
+        self.slider.blockSignals(True)
+        self.slider.setMaximum(len(self._iterations) - 1)
+        self.slider.setValue(bisect_left(self._iterations, shown.iteration))
+        self.slider.blockSignals(False)
+        self.setEnabled(len(self._iterations) > 1 or self._session.state is State.RUNNING)
+        self._position.setText(f"Iteration {shown.iteration:,}")

@@ -1,0 +1,37 @@
+"""Light and dark palettes, and the colours that plots share."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication
+
+THEMES = ("System", "Light", "Dark")
+
+# Told apart with any kind of colour vision, and legible on both backgrounds.
+SERIES = ("#2f86d6", "#e08a00", "#1fa67a", "#cc6fa8", "#d9532c", "#8f7ee6", "#8a8f98", "#a89a1c")
+SELECTION, GROUP, GOOD, BAD = "#ffc400", "#35c4ff", "#1f9d62", "#e0483e"
+
+_Role = QPalette.ColorRole
+_COLOURS = {  # light, dark
+    (_Role.Window,): ("#f3f4f6", "#26282c"),
+    (_Role.Base, _Role.ToolTipBase): ("#ffffff", "#1b1d20"),
+    (_Role.AlternateBase,): ("#e9edf3", "#30343a"),
+    (_Role.Button,): ("#f7f8fa", "#35383e"),
+    (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText): ("#1d2126", "#e4e6ea"),
+    (_Role.PlaceholderText,): ("#656c76", "#9aa1ab"),
+    (_Role.Highlight, _Role.Accent): ("#2775c4", "#2f7fd0"),
+    (_Role.Link,): ("#1b66b3", "#6cb2f7"),
+    (_Role.HighlightedText,): ("#ffffff", "#ffffff"),
+}
+_DISABLED = ("#a9aeb6", "#666b73")
+
+
+def apply_theme(name: str) -> None:
+    system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    dark = name == "Dark" or (name == "System" and system_is_dark)
+    palette = QPalette(QColor(_COLOURS[_Role.Button,][dark]), QColor(_COLOURS[_Role.Window,][dark]))
+    for roles, colours in _COLOURS.items():
+        for role in roles:
+            palette.setColor(role, QColor(colours[dark]))
+    for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED[dark]))
+    QApplication.setPalette(palette)

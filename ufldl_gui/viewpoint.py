@@ -1,0 +1,59 @@
+"""How the user is looking at the shown run: which moment, which view, which feature."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from ufldl_core.runs.run import Run
+from ufldl_gui.session import Session, State
+
+
+class Viewpoint(QObject):
+    moved = Signal()  # `run` or `view` is new
+    marked = Signal()  # `feature` is new
+    restyled = Signal()  # `contrast`, `order` or `tints` is new
+
+    def __init__(self, parent: QObject, session: Session) -> None:
+        super().__init__(parent)
+        self.run: Run | None = None  # the shown run, as it was at the cursor
+        self.cursor: int | None = None  # an iteration; None follows the latest
+        self.view, self.contrast = "weights", "tile"
+        self.feature: int | None = None
+        self.order: np.ndarray | None = None  # the feature in each cell of a sorted grid
+        self.tints: np.ndarray | None = None  # (k, 3): a colour for each feature
+        self._session, self._entry = session, session.entry
+        session.run_changed.connect(self._follow)
+        session.state_changed.connect(self._catch_up)
+
+    def seek(self, iteration: int | None) -> None:
+        latest = self._session.run
+        run = latest and latest.at(iteration)
+        self.cursor = run.iteration if run and run is not latest else None
+        self.run = run
+        self.moved.emit()
+
+    def set_view(self, view: str) -> None:
+        self.view = view
+        self.moved.emit()
+
+    def select(self, feature: int | None) -> None:
+        self.feature = feature
+        self.marked.emit()
+
+    def restyle(self, **values: Any) -> None:
+        vars(self).update(values)
+        self.restyled.emit()
+
+    def _follow(self) -> None:
+        if self._entry is not self._session.entry:
+            self._entry, self.cursor = self._session.entry, None
+            self.feature = self.order = self.tints = None
+            self.seek(None)
+            self.marked.emit()
+        elif self.cursor is None or self._session.state is not State.RUNNING:
+            self.seek(None)
+
+    def _catch_up(self) -> None:
+        if self._session.state is State.RUNNING and self.cursor is not None:
+            self.seek(None)
