@@ -151,7 +151,10 @@ class Commands(QObject):
         menu.addSeparator()
         for number, (title, panel) in enumerate(window.panels.items(), 1):
             add(title, partial(window.reveal, panel), f"Ctrl+{number}" if number < 10 else "")
-        add("&Reset layout", window.reset_layout)
+        arrange = menu.addAction("&Arrange panels")
+        arrange.toggled.connect(window.docks.set_movable)
+        arrange.setCheckable(True)
+        add("&Reset layout", window.docks.reset)
         menu.addSeparator()
         add(
             "Full &screen",
@@ -160,7 +163,9 @@ class Commands(QObject):
         )
         themes, self._themes = menu.addMenu("&Theme"), QActionGroup(self)
         for name in THEMES:
-            action = self._themes.addAction(self._add(themes, name, partial(self.set_theme, name)))
+            action = self._themes.addAction(
+                self._add(themes, f"&{name}", partial(self.set_theme, name))
+            )
             action.setCheckable(True)
 
     def _help_menu(self, menu: QMenu) -> None:
@@ -203,7 +208,7 @@ class Commands(QObject):
         name = str(QSettings().value("theme", THEMES[0]))
         apply_theme(name)
         for action in self._themes.actions():
-            action.setChecked(action.text() == name)
+            action.setChecked(action.iconText() == name)
         for action in self._icons:
             self._draw_icon(action)
         self._refresh()

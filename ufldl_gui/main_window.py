@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtCore import QByteArray, QSettings, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDialog, QDockWidget, QMainWindow, QTabBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QTabWidget, QWidget
 
 from ufldl_core.errors import UfldlError
 from ufldl_gui import theme
 from ufldl_gui.commands import Commands
 from ufldl_gui.dialogs.pickers import Pickers
+from ufldl_gui.docks import Docks
 from ufldl_gui.opening import Opening
 from ufldl_gui.panels.banner import Banner
 from ufldl_gui.panels.basis import BasisPanel
@@ -30,8 +31,6 @@ from ufldl_gui.saving import Saving, confirmed
 from ufldl_gui.session import Session, State
 from ufldl_gui.viewpoint import Viewpoint
 from ufldl_gui.widgets import column, holding, named
-
-_Area = Qt.DockWidgetArea
 
 
 class MainWindow(QMainWindow):
@@ -74,16 +73,13 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self._state = session.state
         self._state_changed()
-        self.resize(1280, 800)
-        self._usual_layout: QByteArray | None = None
+        self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize() - QSize(0, 28)))
         self.restoreGeometry(QSettings().value("geometry", QByteArray(), QByteArray))  # type: ignore[arg-type]
 
     def begin(self, paths: list[Path]) -> None:
         """Show the window, and open `paths` or the sample photographs."""
         self.show()
-        self.reset_layout()
-        self.restoreState(QSettings().value("layout", QByteArray(), QByteArray))  # type: ignore[arg-type]
-        self._name_tab_bars()
+        self.docks.restore()
         self.tabs.setFocus()
         self.opening.offer_left_over(self.offers)
         self.opening.open_samples()
@@ -91,7 +87,7 @@ class MainWindow(QMainWindow):
             self.opening.open(paths, ask=False)
 
     def reveal(self, panel: QWidget) -> None:
-        if isinstance(dock := panel.parent(), QDockWidget):
+        if dock := self.docks.of.get(panel):
             dock.show()
             dock.raise_()
         else:
@@ -104,19 +100,6 @@ class MainWindow(QMainWindow):
             return
         for grid in self.compare.grids if self.compare.isVisible() else [self.basis.grid]:
             grid.zoom(factor) if factor else grid.fit()
-
-    def reset_layout(self) -> None:
-        if self._usual_layout:
-            self.restoreState(self._usual_layout)
-        self._usual_layout = self.saveState()
-        docks = [
-            self._docks[panel] for panel in (self.settings, self.runs, self.curves, self.patches)
-        ]
-        shares = (0.76, 0.24, 0.64, 0.36)
-        self.resizeDocks(
-            docks, [int(share * self.height()) for share in shares], Qt.Orientation.Vertical
-        )
-        self.resizeDocks(docks[::2], [270, int(0.31 * self.width())], Qt.Orientation.Horizontal)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -137,7 +120,7 @@ class MainWindow(QMainWindow):
                 event.ignore()
                 return
         QSettings().setValue("geometry", self.saveGeometry())
-        QSettings().setValue("layout", self.saveState())
+        self.docks.remember()
         for dialog in self.findChildren(QDialog):
             dialog.reject()
         self.hide()  # A kernel that is compiling cannot be interrupted, and has to be waited for.
@@ -155,35 +138,21 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(
             holding(column(self.offers, self.problems, self.tabs, grow=self.tabs))
         )
-        self.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
-        self._docks: dict[QWidget, QDockWidget] = {}
-        right = {"Curves": self.curves, "Feature": self.inspector, "Population": self.population}
-        below = {"Patches": self.patches, "Whitening": self.whitening, "Rebuild": self.rebuild}
-        groups: list[tuple[_Area, dict[str, QWidget]]] = [
-            (_Area.RightDockWidgetArea, {**right, "Is it right?": self.summary}),
-            (_Area.RightDockWidgetArea, {**below}),
-            (_Area.LeftDockWidgetArea, {"Settings": self.settings}),
-            (_Area.LeftDockWidgetArea, {"Runs": self.runs}),
-        ]
-        for area, panels in groups:
-            first, *others = [self._dock(title, panel) for title, panel in panels.items()]
-            self.addDockWidget(area, first)
-            for other in others:
-                self.tabifyDockWidget(first, other)
-            first.raise_()
-
-    def _dock(self, title: str, panel: QWidget) -> QDockWidget:
-        dock = named(QDockWidget(title, self), title)
-        dock.setObjectName(title)
-        dock.setWidget(panel)
-        dock.dockLocationChanged.connect(self._name_tab_bars)
-        self.panels[title], self._docks[panel] = panel, dock
-        return dock
-
-    def _name_tab_bars(self) -> None:
-        for bar in self.findChildren(QTabBar):
-            bar.setAccessibleName("Panels")
-            bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        about_run: dict[str, QWidget] = {
+            "Curves": self.curves,
+            "Feature": self.inspector,
+            "Population": self.population,
+            "Is it right?": self.summary,
+        }
+        about_data: dict[str, QWidget] = {
+            "Patches": self.patches,
+            "Whitening": self.whitening,
+            "Rebuild": self.rebuild,
+        }
+        self.docks = Docks(
+            self, {"Settings": self.settings}, {"Runs": self.runs}, about_run, about_data
+        )
+        self.panels |= {dock.windowTitle(): panel for panel, dock in self.docks.of.items()}
 
     def _feature_selected(self) -> None:
         if self.viewpoint.feature is not None and not self.population.on_screen:

@@ -15,6 +15,7 @@ from ufldl_gui.widgets import named
 
 pg.setConfigOptions(imageAxisOrder="row-major", exitCleanup=False)
 
+_SIDES = ("bottom", "left")
 AXES = {"iteration": "Iteration", "seconds": "Seconds"}
 
 
@@ -53,19 +54,41 @@ class PictureView(Canvas):
         self.image.setImage(picture[..., 0] if is_grey else picture, autoLevels=False)
 
 
+class _Axis(pg.AxisItem):
+    """pyqtgraph labels every logarithmic tick, however they overlap."""
+
+    def logTickValues(self, low: float, high: float, size: float, usual: Any) -> list[Any]:
+        room, decades = size / (22 if self.orientation == "left" else 55), np.arange(-40, 40)
+        ladders = [range(10, 100), range(10, 100, 10), (10, 20, 50), (10, 30), (10,)]
+        for steps in ladders:
+            ticks = np.add.outer(decades, np.log10(steps)).ravel()
+            ticks = ticks[(ticks >= low) & (ticks <= high)]
+            if len(ticks) < 2 or np.diff(ticks).min() * room >= high - low:
+                break
+        return [(1, ticks[:: int(len(ticks) / max(room, 1)) + 1].tolist())]
+
+    def logTickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [f"{10**value:.4g}" for value in values]
+
+
 class Plot(Canvas):
-    def __init__(self, name: str, x: str = "", y: str = "", *, legend: bool = False) -> None:
-        self.item = item = pg.PlotItem(enableMenu=False)
-        self.legend = pg.LegendItem(offset=(-4, 1), verSpacing=-6) if legend else None
+    def __init__(self, name: str, x: str = "", y: str = "", *, legend: int = 0) -> None:
+        """`legend` is its number of columns. More than one make it a line above the plot."""
+        self.item = item = pg.PlotItem(
+            axisItems={side: _Axis(side) for side in _SIDES}, enableMenu=False
+        )
+        self.legend = (
+            pg.LegendItem(offset=(-4, 1), verSpacing=-6, colCount=legend) if legend else None
+        )
         super().__init__(name, item)
-        item.layout.setContentsMargins(2, 6, 10, 2)
+        item.layout.setContentsMargins(2, 24 if legend > 1 else 6, 10, 2)
         for side, text in (("bottom", x), ("left", y)):
             item.getAxis(side).enableAutoSIPrefix(False)
             item.getAxis(side).setStyle(maxTextLevel=1, maxTickLevel=1)
             if text:
                 item.setLabel(side, text)
         if self.legend is not None:
-            self.legend.setParentItem(item.vb)
+            self.legend.setParentItem(item.vb if legend == 1 else item)
 
     def line(self, colour: Any, name: str = "", **pen: Any) -> pg.PlotDataItem:
         """An empty curve. Wider or antialiased pens take many times longer to draw."""
@@ -82,7 +105,7 @@ class Plot(Canvas):
     def recolour(self, palette: QPalette) -> None:
         super().recolour(palette)
         quiet = palette.placeholderText().color()
-        for side in ("bottom", "left"):
+        for side in _SIDES:
             self.item.getAxis(side).setPen(quiet)
             self.item.getAxis(side).setTextPen(quiet)
         if self.legend is not None:

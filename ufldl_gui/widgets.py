@@ -173,6 +173,8 @@ class Placeholder(QStackedLayout):
         self.hint = label(wrap=True, quiet=True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.hint.setMargin(12)
+        self.hint.setBackgroundRole(QPalette.ColorRole.Base)
+        self.hint.setAutoFillBackground(True)
         self.addWidget(holding(content))
         self.addWidget(self.hint)
         self.say(hint)

@@ -54,9 +54,9 @@ def stretched(pixels: np.ndarray, reference: np.ndarray | None = None) -> np.nda
 
 
 def tinted(shades: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    """Shaded tiles, each washed in its own uint8 RGB colour (k, 3). Zero takes that very colour."""
+    """Shaded tiles, each washed in its own uint8 RGB colour (k, 3)."""
     brightness = shades.mean(axis=3, keepdims=True, dtype=np.float32) - 128
-    return (colours[:, None, None, :] + brightness).clip(0, 255).astype(np.uint8)
+    return (0.7 * colours[:, None, None, :] + 0.3 * 128 + brightness).clip(0, 255).astype(np.uint8)
 
 
 @cache

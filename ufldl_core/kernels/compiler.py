@@ -55,7 +55,8 @@ def parallel(function: Callable[..., Any]) -> Any:
     only_prange = dict.fromkeys(
         ["comprehension", "reduction", "inplace_binop", "setitem", "numpy", "stencil"], False
     )
-    kernel = numba.njit(**_OPTIONS | {"parallel": only_prange})(function)
+    options: dict[str, Any] = {**_OPTIONS, "parallel": only_prange}
+    kernel = numba.njit(**options)(function)
     users_folder, config.CACHE_DIR = config.CACHE_DIR, _CACHE_FOLDER
     try:
         kernel.enable_caching()

@@ -9,7 +9,7 @@ from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.penalty import Penalty, penalty_and_pull
 from ufldl_core.kernels.tiles import Batch, add_product, blocks, gather, lane_count, span
 
-_TILE = 512
+_TILE = 256
 
 
 class ResponseCost(NamedTuple):

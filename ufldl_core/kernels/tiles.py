@@ -6,15 +6,19 @@ on the number of threads. Between *blocks* the caller may cancel.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from ufldl_core.kernels.compiler import serial
 from ufldl_core.progress import report
 
 _MOST_LANES = 64
 _PARTIAL_SUM_BYTES = 128 << 20
+_LOOK_AHEAD = 6  # rows
 _BLOCK_FLOPS = 6e9  # some 30 ms on two cores
 
 
@@ -63,14 +67,29 @@ def aligned_zeros(rows: int, columns: int) -> np.ndarray:
     return buffer[start : start + rows * columns].reshape(rows, columns)
 
 
+@intrinsic
+def _prefetch(context: Any, address: Any) -> Any:
+    """Start to fetch a cache line. The processor cannot foresee rows that are drawn at random."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, number = builder.inttoptr(arguments[0], ir.IntType(8).as_pointer()), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, number, number, number])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], kind)
+        builder.call(prefetch, [pointer, number(0), number(3), number(1)])  # read, keep, data
+
+    return types.void(types.int64), generate
+
+
 @serial
 def gather(patches: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """patches[rows], as a contiguous tile."""
     tile = np.empty((len(rows), patches.shape[1]), patches.dtype)
     for i in range(len(rows)):
-        source, target = patches[rows[i]], tile[i]
-        for j in range(len(source)):
-            target[j] = source[j]
+        row, coming = rows[i], rows[min(i + _LOOK_AHEAD, len(rows) - 1)]
+        for offset in range(0, patches.strides[0], 64):
+            _prefetch(np.int64(patches.ctypes.data) + coming * patches.strides[0] + offset)
+        for j in range(patches.shape[1]):
+            tile[i, j] = patches[row, j]
     return tile
 
 

@@ -18,10 +18,10 @@ class Batches:
 
     def __init__(self, patches: np.ndarray, random: np.random.Generator) -> None:
         norms = np.sqrt(np.einsum("ij,ij->i", patches, patches))
-        self._patches, self._order = patches, np.argsort(norms)
-        chances = norms[self._order] / norms.mean(dtype=float) + np.float64(0.1)
-        self._cumulative = np.cumsum(chances / chances.sum())
-        self._shares = (chances.mean() / chances).astype(patches.dtype)
+        order = np.argsort(norms)
+        tickets = (4 * norms / (norms.mean() or 1)).astype(np.int64) + 1
+        self._patches, self._urn = patches, np.repeat(order.astype(np.int32), tickets[order])
+        self._shares = (tickets.mean() / tickets).astype(patches.dtype)
         self._offsets = random.random(min(len(patches), 1 << 16))
         self._strides = random.choice([*_STRIDES, *-_STRIDES], len(self._offsets))
 
@@ -32,5 +32,6 @@ class Batches:
         places = self._offsets[:size] + number * self._strides[:size]
         places += np.arange(size) - np.floor(places)
         # Strong patches take longer to code, so they are dealt out over the threads.
-        picks = np.searchsorted(self._cumulative[:-1], places / size).reshape(-1, 64).T.ravel()
-        return Batch(self._patches, self._order[picks], self._shares[picks] / size)
+        picks = (places * (len(self._urn) / size)).astype(np.int64).reshape(-1, 64).T.ravel()
+        rows = self._urn.take(picks, mode="clip").astype(np.int64)
+        return Batch(self._patches, rows, self._shares[rows] / size)

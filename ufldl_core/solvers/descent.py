@@ -18,8 +18,8 @@ STALLED = "Converged: no step lowers the cost any further."
 WINDOW = 10  # iterations over which convergence is judged
 
 _STEPS = 4  # mini-batches in an iteration
-_RATE, _MOMENTUM = 0.75, 0.88
-_ROUNDS = ((34, 2048), (50, 4096))  # iterations at 121 features, and batch size
+_RATE, _MOMENTUM = 1.2, 0.85
+_ROUNDS = ((26, 2048), (40, 4096))  # iterations at 121 features, and the first batch's size
 _LEAST_CURVATURE = 0.01
 
 
@@ -87,11 +87,13 @@ class Descent(Solver):
         return self._refine(state if len(state.costs) else self._exact_start(state))
 
     def _anneal(self, state: DescentState, batch_size: int, left: int, length: int) -> Step:
-        """The rate holds for the first half of a round, then falls to zero."""
+        """Over a round the batches double; the rate holds for half of it, then falls to zero."""
         weights, velocity, seen = state.weights, state.velocity, []
         for step in range(_STEPS):
-            rate = self.rate_scale * _RATE * min(1, 2 * (left - step / _STEPS) / length)
-            here = self.evaluate(weights, self._batches.draw(state.age * _STEPS + step, batch_size))
+            remaining = (left - step / _STEPS) / length
+            rate = self.rate_scale * _RATE * min(1, 2 * remaining) ** 1.5
+            size = 128 * round(batch_size * 2 ** (1 - remaining) / 128)
+            here = self.evaluate(weights, self._batches.draw(state.age * _STEPS + step, size))
             weights, velocity = momentum_step(
                 self.geometry, weights, velocity, here.gradient, rate, _MOMENTUM
             )

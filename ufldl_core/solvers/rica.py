@@ -27,7 +27,7 @@ class FastRica(Descent):
         super().__init__(patches, whitening, settings)
         # Left free, the surplus rows would die. This is the norm they have when WᵀW = I.
         self.geometry = Spheres(min(1.0, whitening.size / settings.features) ** 0.5)
-        self.rate_scale = 0.3 / float(whitening.variances.max() + settings.sparsity * settings.pool)
+        self.rate_scale = 0.2 / float(whitening.variances.max() + settings.sparsity * settings.pool)
 
     @cached_property
     def _covariance(self) -> np.ndarray:

@@ -38,7 +38,7 @@ class ComparePanel(LivePanel):
     def __init__(self, session: Session, viewpoint: Viewpoint, runs: RunsPanel) -> None:
         super().__init__(session, session.workers.files)
         self._viewpoint, self._runs = viewpoint, runs
-        self.plot = Plot("Costs", AXES["seconds"], "Cost per patch", legend=True)
+        self.plot = Plot("Costs", AXES["seconds"], "Cost per patch", legend=1)
         self.axis = combo("Horizontal axis", dict(reversed(AXES.items())), lambda _: self.answer())
         logarithmic = named(QCheckBox("Log axis"), "Logarithmic horizontal axis")
         logarithmic.toggled.connect(lambda on: self.plot.item.setLogMode(x=on))

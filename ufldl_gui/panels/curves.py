@@ -23,8 +23,8 @@ class CurvesPanel(LivePanel):
     def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
         super().__init__(session, session.workers.pictures)
         self._viewpoint = viewpoint
-        self.cost = Plot("Cost", y="Cost per patch", legend=True)
-        self.steps = Plot("Step size", AXES["iteration"], "Step size", legend=True)
+        self.cost = Plot("Cost", y="Cost per patch", legend=3)
+        self.steps = Plot("Step size", AXES["iteration"], "Step size", legend=3)
         self.steps.item.setLogMode(y=True)
         self.steps.item.setXLink(self.cost.item)
         self.axis = combo(
@@ -71,7 +71,7 @@ class CurvesPanel(LivePanel):
         step = "inference step" if run.model.infers_codes else "accepted step"
         self.curves = {
             "step_size": self.steps.line(theme.SERIES[0], step),
-            "change": self.steps.line(theme.SERIES[3], "relative change of basis"),
+            "change": self.steps.line(theme.SERIES[3], "basis change"),
         }
         costs = [name for name in columns if name not in self.curves]
         for name, colour in zip(costs, theme.SERIES, strict=False):

@@ -58,7 +58,8 @@ class InspectorPanel(LivePanel):
         for view, tile in zip(self._pictures, tiles, strict=True):
             view.show_tiles(tile, 1)
         self._patches.show_tiles(stretched(seen.top_patches), 4)
-        self._density.setData(seen.bin_centres, seen.density)
+        dots = {"symbol": "o", "symbolSize": 3, "symbolPen": None, "symbolBrush": theme.SERIES[0]}
+        self._density.setData(seen.bin_centres, seen.density, **dots)
         self._gaussian.setData(seen.bin_centres, seen.gaussian)
         if len(seen.density):  # The Gaussian's tails fall far below anything measured.
             levels = np.log10(seen.density[seen.density > 0])

@@ -1,0 +1,74 @@
+"""The docks around the basis, and their remembered layout."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QByteArray, QObject, QSettings, Qt
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabBar, QTabWidget, QWidget
+
+from ufldl_gui.widgets import named
+
+_Area = Qt.DockWidgetArea
+_HEIGHTS = (0.74, 0.26, 0.64, 0.36)  # of the four corners, as shares of the window
+_LEFT_WIDTH, _RIGHT_SHARE = 270, 0.31
+
+
+class Docks(QObject):
+    """Four groups of tabbed panels: upper left, lower left, upper right and lower right."""
+
+    def __init__(self, window: QMainWindow, *corners: Mapping[str, QWidget]) -> None:
+        super().__init__(window)
+        self._window, self._leaders = window, list[QDockWidget]()
+        self.of: dict[QWidget, QDockWidget] = {}
+        window.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        for place, panels in enumerate(corners):
+            first, *others = [self._dock(title, panel) for title, panel in panels.items()]
+            window.addDockWidget(
+                _Area.LeftDockWidgetArea if place < 2 else _Area.RightDockWidgetArea, first
+            )
+            for other in others:
+                window.tabifyDockWidget(first, other)
+            first.raise_()
+            self._leaders.append(first)
+        self._usual = window.saveState()
+
+    def restore(self) -> None:
+        """Bring back the last layout. The window must be on screen, to have a size."""
+        self.reset()
+        saved = QSettings().value("layout")
+        if isinstance(saved, QByteArray):
+            self._window.restoreState(saved)
+        self.set_movable(False)
+
+    def remember(self) -> None:
+        QSettings().setValue("layout", self._window.saveState())
+
+    def reset(self) -> None:
+        window = self._window
+        window.restoreState(self._usual)
+        for leader in self._leaders:
+            leader.raise_()
+        heights = [int(share * window.height()) for share in _HEIGHTS]
+        window.resizeDocks(self._leaders, heights, Qt.Orientation.Vertical)
+        widths = [_LEFT_WIDTH, int(_RIGHT_SHARE * window.width())]
+        window.resizeDocks(self._leaders[::2], widths, Qt.Orientation.Horizontal)
+        self._name_tab_bars()
+
+    def set_movable(self, movable: bool) -> None:
+        """A title bar under a tab only repeats it, so it shows while the user arranges panels."""
+        for dock in self.of.values():
+            if blank := dock.titleBarWidget():
+                blank.deleteLater()
+            hidden = not movable and self._window.tabifiedDockWidgets(dock)
+            dock.setTitleBarWidget(QWidget(dock) if hidden else None)  # type: ignore[arg-type]
+
+    def _dock(self, title: str, panel: QWidget) -> QDockWidget:
+        self.of[panel] = dock = named(QDockWidget(title, self._window), title)
+        dock.setObjectName(title)
+        dock.setWidget(panel)
+        dock.dockLocationChanged.connect(self._name_tab_bars)
+        return dock
+
+    def _name_tab_bars(self) -> None:
+        for bar in self._window.findChildren(QTabBar):
+            bar.setAccessibleName("Panels")
+            bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
