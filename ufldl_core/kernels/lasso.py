@@ -8,7 +8,7 @@ import numpy as np
 from numba import prange
 
 from ufldl_core.kernels.compiler import parallel, serial
-from ufldl_core.kernels.tiles import aligned_zeros, gather, span
+from ufldl_core.kernels.tiles import aligned_zeros, gather, tiles_of
 
 TILE = 128
 VECTOR = 64  # atoms are padded to a multiple of this, which leaves the vector loop no remainder
@@ -101,11 +101,8 @@ def lasso_pass(
     terms: np.ndarray, pulls: np.ndarray, energies: np.ndarray, kept: np.ndarray,
 ) -> None:  # fmt: skip
     """`coupling` is A Aᵀ - I. Codes are written to `kept`, unless it is empty."""
-    lanes = len(terms)
-    tiles_per_lane = -(-len(rows) // (lanes * TILE))
-    for lane in prange(lanes):
-        for index in range(tiles_per_lane):
-            start, stop = span(len(rows), lanes * tiles_per_lane, lane * tiles_per_lane + index)
+    for lane in prange(len(terms)):
+        for start, stop in tiles_of(np.int64(lane), len(terms), len(rows), TILE):
             tile = gather(patches, rows[start:stop])
             drives = np.dot(tile, atoms.T, aligned_zeros(len(tile), len(atoms)))
             codes = kept[start:stop] if len(kept) else aligned_zeros(len(tile), len(atoms))

@@ -7,7 +7,7 @@ from numba import prange
 
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.penalty import Penalty, penalty_and_pull
-from ufldl_core.kernels.tiles import Batch, add_product, blocks, gather, lane_count, span
+from ufldl_core.kernels.tiles import Batch, add_product, blocks, gather, lane_count, tiles_of
 
 _TILE = 256
 
@@ -46,12 +46,11 @@ def _pass(
     penalty: Penalty, costs: np.ndarray, gradients: np.ndarray, curvatures: np.ndarray,
 ) -> None:  # fmt: skip
     sources, factors, heights, smoothing = penalty  # prange takes no tuple of arrays
-    lanes = len(costs)
-    tiles_per_lane = -(-len(rows) // (lanes * _TILE))
-    for lane in prange(lanes):
+    for lane in prange(len(costs)):
         own = Penalty(sources, factors, heights, smoothing)
-        for index in range(tiles_per_lane):
-            start, stop = span(len(rows), lanes * tiles_per_lane, lane * tiles_per_lane + index)
+        for index, (start, stop) in enumerate(
+            tiles_of(np.int64(lane), len(costs), len(rows), _TILE)
+        ):
             tile = gather(patches, rows[start:stop])
             cost, slopes = _tile(tile, shares[start:stop], weights, own, curvatures[lane])
             if index == 0:
@@ -67,7 +66,7 @@ def response_cost(weights: np.ndarray, batch: Batch, penalty: Penalty) -> Respon
     cost, gradient, curvature = 0.0, np.zeros_like(weights), np.zeros(len(weights))
     for block in blocks(len(batch.rows), 2 * weights.size):
         rows, shares = batch.rows[block], batch.shares[block]
-        lanes = lane_count(len(rows), _TILE, weights.nbytes)
+        lanes = lane_count(len(rows), 2 * _TILE, weights.nbytes)
         costs, curvatures = np.zeros(lanes), np.zeros((lanes, len(weights)))
         gradients = np.empty((lanes, *weights.shape), weights.dtype)
         _pass(batch.patches, rows, shares, weights, penalty, costs, gradients, curvatures)

@@ -5,7 +5,7 @@ from numba import prange
 
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.penalty import Penalty, penalty_and_pull
-from ufldl_core.kernels.tiles import add_product, blocks, gather, span
+from ufldl_core.kernels.tiles import add_product, blocks, gather, tiles_of
 
 TILE = 64
 
@@ -53,12 +53,9 @@ def fista_pass(
 ) -> None:  # fmt: skip
     """`descent` is I - rate · A Aᵀ. Codes are written to `kept`, unless it is empty."""
     sources, factors, heights, smoothing = penalty  # prange takes no tuple of arrays
-    lanes = len(terms)
-    tiles_per_lane = -(-len(rows) // (lanes * TILE))
-    for lane in prange(lanes):
+    for lane in prange(len(terms)):
         own = Penalty(sources, factors, heights, smoothing)
-        for index in range(tiles_per_lane):
-            start, stop = span(len(rows), lanes * tiles_per_lane, lane * tiles_per_lane + index)
+        for start, stop in tiles_of(np.int64(lane), len(terms), len(rows), TILE):
             tile, tile_shares = gather(patches, rows[start:stop]), shares[start:stop]
             codes = _fista(tile, atoms, descent, own, rate, shrink, steps)
             errors, costs = misfit(tile, codes, atoms), penalty_and_pull(codes, own)[0]

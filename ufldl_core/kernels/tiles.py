@@ -60,6 +60,13 @@ def span(count: int, parts: int, part: int) -> tuple[int, int]:
 
 
 @serial
+def tiles_of(lane: int, lanes: int, count: int, tile: int) -> list[tuple[int, int]]:
+    """Start and stop of each of a lane's tiles, which hold about `tile` patches."""
+    each = max(1, round(count / (lanes * tile)))
+    return [span(count, lanes * each, lane * each + index) for index in range(each)]
+
+
+@serial
 def aligned_zeros(rows: int, columns: int) -> np.ndarray:
     """float32 zeros that start on a cache line; loads that straddle two cost a quarter more."""
     buffer = np.zeros(rows * columns + 16, np.float32)
@@ -67,8 +74,7 @@ def aligned_zeros(rows: int, columns: int) -> np.ndarray:
     return buffer[start : start + rows * columns].reshape(rows, columns)
 
 
-@intrinsic
-def _prefetch(context: Any, address: Any) -> Any:
+def _emit_prefetch(context: Any, address: Any) -> Any:
     """Start to fetch a cache line. The processor cannot foresee rows that are drawn at random."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -78,6 +84,9 @@ def _prefetch(context: Any, address: Any) -> Any:
         builder.call(prefetch, [pointer, number(0), number(3), number(1)])  # read, keep, data
 
     return types.void(types.int64), generate
+
+
+_prefetch: Any = intrinsic(_emit_prefetch)
 
 
 @serial

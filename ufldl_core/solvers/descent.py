@@ -18,8 +18,8 @@ STALLED = "Converged: no step lowers the cost any further."
 WINDOW = 10  # iterations over which convergence is judged
 
 _STEPS = 4  # mini-batches in an iteration
-_RATE, _MOMENTUM = 1.2, 0.85
-_ROUNDS = ((26, 2048), (40, 4096))  # iterations at 121 features, and the first batch's size
+_RATE, _MOMENTUM = 1.1, 0.85
+_ROUNDS = ((30, 2048), (40, 4096))  # iterations at 121 features, and the first batch's size
 _LEAST_CURVATURE = 0.01
 
 
