@@ -19,7 +19,7 @@ class InspectorPanel(LivePanel):
     def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
         super().__init__(session, session.workers.kernels)
         self._viewpoint, self.text = viewpoint, label(wrap=True)
-        self._pictures = [TileView(name) for name in ("Feature", "Spectrum", "Gabor fit")]
+        self.pictures = [TileView(name) for name in ("Feature", "Spectrum", "Gabor fit")]
         self._patches = TileView("Strongest patches")
         self._histogram = Plot("Responses")
         self._histogram.item.setLogMode(y=True)
@@ -27,7 +27,7 @@ class InspectorPanel(LivePanel):
         self._density = self._histogram.line(theme.SERIES[0])
         self._gaussian = self._histogram.line(theme.SERIES[6], dash=[4, 3])
         grid = QGridLayout()
-        for place, view in enumerate(self._pictures):
+        for place, view in enumerate(self.pictures):
             grid.addWidget(label(view.accessibleName()), 0, place)
             grid.addWidget(view, 1, place)
             grid.setColumnStretch(place, 1)
@@ -55,7 +55,7 @@ class InspectorPanel(LivePanel):
             stretched(seen.spectrum[None, ..., None]),
             shaded(seen.gabor.tiles()),
         )
-        for view, tile in zip(self._pictures, tiles, strict=True):
+        for view, tile in zip(self.pictures, tiles, strict=True):
             view.show_tiles(tile, 1)
         self._patches.show_tiles(stretched(seen.top_patches), 4)
         dots = {"symbol": "o", "symbolSize": 3, "symbolPen": None, "symbolBrush": theme.SERIES[0]}

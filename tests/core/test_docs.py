@@ -1,0 +1,60 @@
+"""Every sh and python block in docs/ runs: top to bottom, each page in an empty folder."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ufldl_core.settings import Settings, described, flag, presets
+
+ROOT = Path(__file__).parents[2]
+EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = {page.name: page.read_text("utf-8") for page in sorted(ROOT.glob("docs/*.md"))}
+
+
+@pytest.mark.parametrize("name", [name for name, text in PAGES.items() if EXAMPLE.search(text)])
+def test_the_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    names = {}
+    for language, example in EXAMPLE.findall(PAGES[name]):
+        if language == "python":
+            exec(example, names)
+        else:
+            result = subprocess.run(["sh", "-ec", example], capture_output=True, text=True)
+            assert result.returncode == 0, result.stderr
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def settings_table():
+    rows = ["| Flag | Default | Values | Meaning |", "|-|-|-|-|"]
+    for name, schema in Settings.model_json_schema()["properties"].items():
+        about, limits = described()[name], schema.get("anyOf", [schema])[0]
+        values = ", ".join(about.choices) or {"boolean": "yes, no", "string": "text"}.get(about.kind)
+        if "maximum" in limits:
+            values = f"{limits['minimum']:,} to {limits['maximum']:,}"
+        default = {None: "empty", False: "no"}.get(schema["default"]) if about.optional or about.kind == "boolean" else schema["default"]
+        rows.append(f"| `{flag(name)}` | {default} | {values or 'positive'} | {about.meaning} |")
+    return "\n".join(rows)
+
+
+def presets_table():
+    rows = ["| Preset | What it learns | Its values |", "|-|-|-|"]
+    for name, preset in presets().items():
+        about = preset.pop("about")
+        values = ", ".join(f"{setting} {str(value).lower()}" for setting, value in preset.items())
+        rows.append(f"| `{name}` | {about['summary']} | {values} |")
+    return "\n".join(rows)
+
+
+@pytest.mark.parametrize("table", [settings_table, presets_table])
+def test_the_reference_is_current(table):
+    assert table() in PAGES["settings.md"], f"docs/settings.md should hold:\n{table()}"

@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+
+from tests import reference
+from ufldl_core.kernels.coding import code
+from ufldl_core.kernels.moments import mean_and_covariance, transform_in_place
+from ufldl_core.kernels.penalty import make_penalty
+from ufldl_core.kernels.products import product
+from ufldl_core.kernels.responses import response_cost
+from ufldl_core.kernels.smooth_codes import feature_cost
+from ufldl_core.kernels.threads import cores
+from ufldl_core.kernels.tiles import Batch
+from ufldl_core.settings import Settings
+from ufldl_core.solvers.groups import group_factors, group_of
+
+random = np.random.default_rng(0)
+DENSE = random.random((7, 25))
+GROUPS = {
+    "identity": ([], None),
+    "torus": (group_factors(Settings(features=25, pool=3)), reference.torus(25, 3)),
+    "wide torus": (group_factors(Settings(features=25, pool=4)), reference.torus(25, 4)),
+    "subspaces": (
+        group_factors(Settings(features=25, pool=5, groups="subspaces")),
+        np.kron(np.eye(5), np.ones(5)),
+    ),
+    "dense": ([DENSE], DENSE),
+}
+
+
+@pytest.fixture(autouse=True)
+def _launching():
+    with cores():
+        yield
+
+
+@pytest.mark.parametrize("count", [1, 17, 700, 5001])
+@pytest.mark.parametrize("groups", GROUPS)
+def test_response_cost_is_the_formula(groups, count):
+    factors, matrix = GROUPS[groups]
+    patches, weights = random.laplace(size=(count, 30)), random.normal(size=(25, 30))
+    found = response_cost(weights, Batch.evenly(patches), make_penalty(factors, 0.01, float))
+    cost, slopes = reference.penalty(patches @ weights.T, 0.01, matrix)
+    assert found.cost == pytest.approx(cost / count, rel=1e-12)
+    np.testing.assert_allclose(found.gradient, slopes.T @ patches / count, atol=1e-11)
+
+
+def test_curvature_is_picards():
+    patches, weights = random.laplace(size=(900, 6)), random.normal(size=(4, 6))
+    y = patches @ weights.T
+    expected = (0.02 / (y**2 + 0.02) ** 1.5 - y**2 / np.sqrt(y**2 + 0.02)).mean(axis=0)
+    found = response_cost(weights, Batch.evenly(patches), make_penalty([], 0.02, float))
+    np.testing.assert_allclose(found.curvature, expected)
+
+
+@pytest.mark.parametrize("groups", GROUPS)
+def test_feature_cost_is_the_formula(groups):
+    factors, matrix = GROUPS[groups]
+    codes, atoms, patches = (random.normal(size=size) for size in [(130, 25), (25, 9), (130, 9)])
+    residual, total, gradient = feature_cost(codes, atoms, patches, make_penalty(factors, 0.01, float), 0.3)
+    errors, (penalty, slopes) = codes @ atoms - patches, reference.penalty(codes, 0.01, matrix)
+    assert (residual, total) == pytest.approx((np.sum(errors**2), penalty))
+    np.testing.assert_allclose(gradient, 2 * errors @ atoms.T + 0.3 * slopes, atol=1e-10)
+
+
+@pytest.mark.parametrize("features", [3, 64, 70])
+def test_l1_codes_are_optimal_and_their_statistics_right(features):
+    atoms = reference.unit(random.normal(size=(features, 20)))
+    patches = random.laplace(size=(333, 20)).astype(np.float32)
+    plain = make_penalty([], 0, np.float32)
+    found = code(atoms, Batch.evenly(patches), plain, 0.8, precision=0, steps=0, keep=True)
+    codes, best = reference.lasso(atoms, patches.astype(float), 0.8, 2000)
+    assert found.residual + 0.8 * found.penalty == pytest.approx(best, rel=1e-4)
+    assert np.mean((found.codes == 0) == (codes == 0)) > 0.99
+    pull = found.codes.T @ (patches - found.codes @ atoms) / len(patches)
+    np.testing.assert_allclose(found.pull, pull, atol=1e-5)
+    np.testing.assert_allclose(found.energy, np.mean(found.codes**2, axis=0), rtol=1e-4)
+
+
+def test_grouped_codes_make_the_gradient_vanish():
+    factors, matrix = GROUPS["torus"]
+    atoms = reference.unit(random.normal(size=(25, 16)))
+    patches = random.laplace(size=(100, 16)).astype(np.float32)
+    penalty = make_penalty(factors, 0.01, np.float32)
+    found = code(atoms, Batch.evenly(patches), penalty, 0.2, precision=0, steps=500, keep=True)
+    total, slopes = reference.penalty(found.codes, 0.01, matrix)
+    assert np.abs(2 * (found.codes @ atoms - patches) @ atoms.T + 0.2 * slopes).max() < 2e-3
+    assert found.penalty == pytest.approx(total / 100, rel=1e-5)
+
+
+def test_a_features_group_is_the_window_centred_on_it():
+    assert sorted(group_of(0, Settings(features=25, pool=3))) == [0, 1, 4, 5, 6, 9, 20, 21, 24]
+    assert group_of(6, Settings(features=12, pool=4, groups="subspaces")) == [4, 5, 6, 7]
+
+
+@pytest.mark.parametrize("rows", [1, 15, 129, 600])
+def test_products_of_every_layout(rows):
+    left, right = random.normal(size=(rows, 9)), random.normal(size=(9, 70))
+    for a, b in [(left, right), (np.asfortranarray(left), np.asfortranarray(right)), (left, right[:, ::2])]:
+        np.testing.assert_allclose(product(a, b), a @ b, atol=1e-12)
+
+
+def test_covariance_survives_a_large_offset():
+    patches = (60_000 + random.integers(0, 4, (9001, 12))).astype(np.float32)
+    mean, covariance = mean_and_covariance(patches)
+    np.testing.assert_allclose(mean, patches.mean(axis=0, dtype=float))
+    np.testing.assert_allclose(covariance, np.cov(patches.T.astype(float), bias=True), atol=1e-12)
+
+
+@pytest.mark.parametrize("width", [5, 12])
+def test_transform_in_place(width):
+    patches, mean = random.random((3000, 12), np.float32), random.random(12)
+    matrix = random.normal(size=(width, 12))
+    expected, result = (patches - mean) @ matrix.T, transform_in_place(patches, mean, matrix)
+    np.testing.assert_allclose(result, expected, atol=1e-5)
+    assert np.shares_memory(result, patches)

@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from scipy.io import savemat
+
+import ufldl_core
+from ufldl_gui.dialogs.importing import ImportDialog
+from ufldl_gui.opening import recent
+
+
+@pytest.fixture(scope="module")
+def patches():
+    return ufldl_core.load_patches(patch_size=4, patches=800)
+
+
+def drop(window, path):
+    content = QMimeData()
+    content.setUrls([QUrl.fromLocalFile(str(path))])
+    buttons, keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, content, buttons, keys))
+
+
+def test_the_dialog_lists_arrays_and_previews_each_layout(user, patches, tmp_path):
+    path, columns = tmp_path / "<b>two.mat", patches.transpose(0, 3, 2, 1).reshape(800, -1).T
+    savemat(path, {"train": columns, "test": columns[:, :500], "note": "hello"})
+    drop(user.window, path)
+    dialog = user.dialog(ImportDialog)
+    user.until(lambda: "train" in dialog.placeholder.hint.text() and dialog.arrays.isVisible())
+    assert not dialog.ok.isEnabled()
+    dialog.arrays.setCurrentItem(dialog.arrays.findItems("test", Qt.MatchFlag.MatchExactly)[0])
+    user.until(dialog.ok.isEnabled)
+    assert "500 patches of 4 x 4 in colour need 96 kB" in dialog.facts.text()
+    upright = dialog.grid.tiles
+    assert np.corrcoef(upright.ravel(), patches[:144].ravel())[0, 1] > 0.999
+
+    user.enter(dialog.reading.by_name["pixel_order"].editor, "row-major")
+    user.until(dialog.ok.isEnabled)
+    np.testing.assert_array_equal(dialog.grid.tiles, upright.transpose(0, 2, 1, 3))
+    user.click(dialog.ok)
+    assert user.train(features=9).settings.pixel_order == "row-major"
+    assert recent() == [[path]]
+    assert "Rank 48 of 48" in user.look_at(user.window.whitening).text.text()
+
+
+def test_a_bad_file_is_explained_and_loses_nothing(user, tmp_path):
+    run = user.train()
+    (tmp_path / "page.mat").write_text("<!DOCTYPE html><html>Not found</html>")
+    drop(user.window, tmp_path / "page.mat")
+    dialog = user.dialog(ImportDialog)
+    user.until(lambda: "page.mat" in dialog.placeholder.hint.text())
+    assert not dialog.ok.isEnabled()
+    dialog.reject()
+    user.window.opening.open([tmp_path / "page.mat"], ask=False)
+    user.until(lambda: "page.mat" in user.problem)
+    assert user.run is run
+    np.testing.assert_array_equal(user.train().weights, run.weights)
+
+
+def test_save_open_and_resume_with_moved_data(launch, patches, tmp_path):
+    np.save(tmp_path / "a.npy", patches)
+    first = launch(tmp_path / "a.npy")
+    first.settle()
+    first.start_slowly(10)
+    first.command("stop")
+    first.command("save")
+    first.choose_file(tmp_path / "mine")
+    first.settle()
+    first.quit()
+    (tmp_path / "a.npy").rename(tmp_path / "b.npy")
+
+    user = launch(tmp_path / "mine.npz")
+    user.settle()
+    assert not user.window.offers.isVisible()
+    assert user.likeness_on_screen(user.run.weight_tiles) > 0.99
+    user.command("pause")
+    user.until(lambda: "Point to the data" in user.problem)
+    user.click(user.window.problems.buttons[0])
+    user.choose_file(tmp_path / "b.npy")
+    user.settle()
+    np.testing.assert_array_equal(user.run.weights, ufldl_core.train(patches).weights)
+
+
+def test_old_runs_leave_memory_and_come_back_whole(user):
+    weights = [user.train(seed=seed).weights for seed in range(5)]
+    assert [entry.run is None for entry in user.session.library.entries] == [True] * 2 + [False] * 3
+    user.select_runs(0)
+    np.testing.assert_array_equal(user.run.weights, weights[0])
+
+
+def test_an_imported_basis_is_matched_up_to_order_and_sign(user, tmp_path):
+    run = user.train()
+    np.save(tmp_path / "theirs.npy", -run.weight_tiles[::-1])
+    user.command("import_basis")
+    user.choose_file(tmp_path / "theirs.npy")
+    dialog = user.dialog(ImportDialog)
+    user.until(dialog.ok.isEnabled)
+    user.click(dialog.ok)
+    user.settle()
+    user.select_runs(0, 1)
+    compare = user.look_at(user.window.compare)
+    assert "Similarity 1.00" in compare.captions[1].text()
+    np.testing.assert_allclose(compare.grids[1].tiles, compare.grids[0].tiles, atol=1)
+
+
+def test_denoising_keeps_the_bit_depth(user, tmp_path):
+    clean = 20_000 + 20_000 * (np.indices((64, 80)).sum(axis=0) > 70)
+    noisy = (clean + np.random.default_rng(0).normal(0, 3000, clean.shape)).astype(np.uint16)
+    Image.fromarray(noisy).save(tmp_path / "noisy.png")
+    panel = user.look_at(user.window.denoise)
+    drop(user.window, tmp_path / "noisy.png")
+    user.settle()
+    user.click(panel.start)
+    user.settle()
+    user.click(panel.save)
+    user.choose_file(tmp_path / "clean.png")
+    user.settle()
+    with Image.open(tmp_path / "clean.png") as result:
+        assert np.asarray(result).dtype == np.uint16
+        assert np.std(np.asarray(result) - clean) < 1200
+
+    panel.lesson.setChecked(True)
+    user.click(panel.start)
+    user.settle()
+    assert [each.text().split(":")[0] for each in panel.captions] == ["Clean", "Noisy", "Learned", "DCT"]

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QComboBox,
+    QLineEdit,
+    QMenuBar,
+    QSlider,
+    QToolBar,
+)
+
+from ufldl_gui.dialogs.help import HelpDialog
+from ufldl_gui.panels.live import LivePanel
+
+
+def test_a_clicked_tile_is_inspected_and_the_arrow_keys_move_on(user):
+    run, inspector = user.train("topographic", features=25), user.window.inspector
+    user.click_tile(7)
+    user.look_at(inspector)
+    assert inspector.text.text().startswith("Feature 7.")
+    assert "The 9 outlined features" in inspector.text.text()
+    user.qtbot.keyClick(user.window.basis.grid, Qt.Key.Key_Down)
+    user.settle()
+    assert np.corrcoef(inspector.pictures[0].tiles.ravel(), run.weight_tiles[12].ravel())[0, 1] > 0.999
+
+
+def test_the_population_sorts_and_colours_the_grid(user):
+    run, population = user.train(), user.look_at(user.window.population)
+    user.pick(population.sort, "orientation")
+    user.settle()
+    order = np.argsort(population.fits.orientation)
+    assert user.likeness_on_screen(run.weight_tiles[order]) > 0.99
+    user.click_tile(0)
+    assert user.window.viewpoint.feature == order[0]
+    user.pick(population.colour, "phase")
+    user.settle()
+    assert user.window.basis.grid.tiles.shape[3] == 3
+
+    run = user.train("topographic", features=25)
+    user.pick(population.colour, "")
+    user.settle()
+    assert not population.sort.isEnabled()
+    assert user.likeness_on_screen(run.weight_tiles) > 0.99
+
+
+def test_the_slider_rebuilds_a_patch(user):
+    user.train()
+    panel = user.look_at(user.window.rebuild)
+    panel.patch.setValue(int(user.run.evaluation.std(axis=(1, 2, 3)).argmax()))
+    user.settle()
+    count = panel.slider.maximum()
+    assert panel.text.text().startswith(f"{count} of {count} explain 9")
+    panel.slider.setValue(0)
+    assert panel.text.text() == f"0 of {count} explain 0%."
+
+
+def test_every_empty_panel_says_what_to_do(user):
+    for panel in user.window.findChildren(LivePanel):
+        hint = user.look_at(panel).placeholder.hint.text()
+        if panel not in (user.window.patches, user.window.whitening):
+            assert any(verb in hint for verb in ("Train", "Click", "Select")), panel
+
+
+def test_every_control_has_a_name_and_takes_the_keyboard(user):
+    kinds = (QAbstractButton, QComboBox, QLineEdit, QSlider, QAbstractSpinBox, QAbstractItemView)
+    controls = [each for panel in user.window.panels.values() for kind in kinds for each in panel.findChildren(kind)]
+    # The parts of a list or a spin box are reached through it.
+    controls = [each for each in controls if each.window() is user.window]
+    controls = [each for each in controls if not isinstance(each.parent(), QAbstractSpinBox)]
+    assert len(controls) > 45
+    for control in controls:
+        assert control.accessibleName(), control
+        assert control.focusPolicy().value & Qt.FocusPolicy.TabFocus.value, control.accessibleName()
+    menus = user.window.findChild(QMenuBar).findChildren(type(user.commands.recent))
+    in_menus = {action for menu in menus for action in menu.actions()}
+    assert {each for each in user.window.findChild(QToolBar).actions() if each.text()} <= in_menus
+
+
+def test_the_window_fits_a_projector(user):
+    user.train()
+    smallest = user.window.minimumSizeHint()
+    assert smallest.width() <= 1280
+    assert smallest.height() <= 660
+
+
+def test_layout_and_theme_are_remembered(launch, user):
+    user.window.docks.of[user.window.runs].close()
+    user.commands.set_theme("Dark")
+    user.quit()
+    window = launch().window
+    assert not window.runs.isVisible()
+    assert window.palette().color(QPalette.ColorRole.Window).lightness() < 80
+    assert window.curves.cost.backgroundBrush().color().lightness() < 80
+    window.docks.reset()
+    assert window.runs.isVisible()
+
+
+@pytest.mark.parametrize(("page", "word"), [(0, "Train"), (1, "torus"), (2, "Ringach")])
+def test_the_help_has_its_pages(user, page, word):
+    user.command("help")
+    assert word in user.dialog(HelpDialog).pages.widget(page).toPlainText()

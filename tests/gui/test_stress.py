@@ -1,0 +1,151 @@
+"""Random actions at the real window. UFLDL_STRESS_ACTIONS sets how many."""
+
+import os
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QDialog
+
+import ufldl_core
+from ufldl_core.settings import presets
+from ufldl_gui.dialogs.importing import ImportDialog
+from ufldl_gui.session import State
+
+ACTIONS = int(os.environ.get("UFLDL_STRESS_ACTIONS", "300"))
+VALUES = {
+    "features": [9, 16, 16, 25, 0, "many"],
+    "sparsity": [0.05, 0.3, 2, -1],
+    "seed": [0, 1, 2],
+    "whitening": ["auto", "auto", "none", "pca", "frequency"],
+    "max_iterations": [3, 40, 200],
+}
+
+
+class Monkey:
+    def __init__(self, launch, folder):
+        self.launch, self.folder, self.random = launch, folder, random.Random(0)
+        np.save(folder / "patches.npy", ufldl_core.load_patches(patch_size=4, patches=1500))
+        np.save(folder / "picture.npy", ufldl_core.load_patches(patch_size=56, patches=2)[0])
+        (folder / "broken.mat").write_bytes(b"MATLAB 5.0")
+        self.frames = self.files = 0
+        self._begin()
+
+    def _begin(self):
+        self.user = user = self.launch(self.folder / "patches.npy")
+        self.window = user.window
+        user.session.failed.connect(self._check_failure)
+        present = self.window.basis.present
+
+        def checked(result):
+            # Every moment of a run shares its whitening and its first snapshot, until it is reloaded.
+            assert result[0].settings.seed == user.run.settings.seed
+            np.testing.assert_array_equal(result[0].snapshots[0].weights, user.run.snapshots[0].weights)
+            self.frames += 1
+            present(result)
+
+        self.window.basis.present = checked
+
+    def _check_failure(self, error):
+        assert "unexpected" not in str(error)
+
+    def _try(self, name):
+        if enabled := getattr(self.user.commands, name).isEnabled():
+            self.user.command(name)
+        return enabled
+
+    def _new_file(self, suffix):
+        self.files += 1
+        return self.folder / f"{self.files}{suffix}"
+
+    def act(self):
+        weights = {
+            self.control: 30, self.change_setting: 8, self.change_preset: 6, self.scrub: 6,
+            self.look: 12, self.select: 5, self.open: 3, self.export: 2, self.save: 1,
+            self.denoise: 2, self.reopen: 0.5,
+        }  # fmt: skip
+        self.random.choices(list(weights), list(weights.values()))[0]()
+        self.user.qtbot.wait(self.random.choice([1, 1, 5, 30]))
+
+    def control(self):
+        self._try(self.random.choice(["train", "train", "pause", "pause", "step", "stop", "copy"]))
+
+    def change_setting(self):
+        name = self.random.choice(list(VALUES))
+        self.user.fill(**{name: self.random.choice(VALUES[name])})
+
+    def change_preset(self):
+        self.user.fill(self.random.choice(list(presets())), features=16, patch_size=4, patches=1500)
+        self.user.pick(self.user.commands.pace, self.random.choice([None, None, 100, 10]))
+
+    def scrub(self):
+        timeline = self.window.basis.timeline
+        timeline.slider.setValue(self.random.randint(0, timeline.slider.maximum()))
+        if self.user.run and self.random.random() < 0.3:
+            timeline.toggle()
+
+    def look(self):
+        window = self.window
+        window.reveal(self.random.choice(list(window.panels.values())))
+        combo = self.random.choice([window.basis.view, window.population.colour, window.population.sort, window.curves.axis])
+        combo.setCurrentIndex(self.random.randrange(combo.count()))
+        if window.basis.grid.isVisible() and window.basis.grid.tiles is not None:
+            self.user.click_tile(self.random.randrange(len(window.basis.grid.tiles)))
+
+    def select(self):
+        runs, entries = self.window.runs.list, self.user.session.library.entries
+        if entries and self.random.random() < 0.3:
+            self.user.session.remove([self.random.choice(entries)])
+        elif entries:
+            if self.random.random() < 0.6:
+                runs.clearSelection()
+            runs.item(self.random.randrange(runs.count())).setSelected(True)
+
+    def open(self):
+        path = self.random.choice([*self.folder.glob("p*.npy"), self.folder / "broken.mat", *self.folder.glob("*.npz")][:5])
+        ask = path.suffix != ".npz" and self.random.random() < 0.3
+        self.window.opening.open([path], ask=ask)
+        if ask:
+            dialog = self.user.dialog(ImportDialog)
+            self.user.qtbot.wait(self.random.choice([1, 60]))
+            dialog.accept() if dialog.ok.isEnabled() else dialog.reject()
+
+    def export(self):
+        if self.user.run:
+            self.user.export(self._new_file(self.random.choice([".png", ".mat", ".csv", ".toml"])))
+
+    def save(self):
+        if self._try("save_as"):
+            self.user.choose_file(self._new_file(".npz"))
+
+    def denoise(self):
+        panel = self.window.denoise
+        buttons = [each for each in (panel.start, panel.cancel) if each.isEnabled()]
+        buttons[0].click() if buttons else panel.open(self.folder / "picture.npy")
+
+    def reopen(self):
+        self.user.quit()
+        self._begin()
+        if self.window.offers.isVisible():
+            self.user.click(self.random.choice(self.window.offers.buttons))
+
+
+def test_random_actions(launch, tmp_path):
+    monkey = Monkey(launch, tmp_path)
+    for _ in range(ACTIONS):
+        monkey.act()
+    user = monkey.user
+    user.session.stop()
+    user.settle()
+    assert user.session.state is State.IDLE
+    assert monkey.frames > ACTIONS / 20
+    assert not [each for each in user.window.findChildren(QDialog) if each.isVisible()]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="pip's Numba has no OpenMP on macOS")
+def test_the_same_under_openmp():
+    command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::test_random_actions"]
+    result = subprocess.run(command, env=os.environ | {"NUMBA_THREADING_LAYER": "omp"}, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
