@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtCore import QByteArray, QObject, QSettings, Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabBar, QTabWidget, QWidget
 
+from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.widgets import named
 
 _Area = Qt.DockWidgetArea
@@ -66,6 +67,8 @@ class Docks(QObject):
         dock.setObjectName(title)
         dock.setWidget(panel)
         dock.dockLocationChanged.connect(self._name_tab_bars)
+        if isinstance(panel, LivePanel):
+            dock.visibilityChanged.connect(panel.wake)
         return dock
 
     def _name_tab_bars(self) -> None:

@@ -59,20 +59,65 @@ def features(desk, data, size, side):
         desk.settle()
         window.denoise.start.click()
 
-    yield "load, whiten and train", lambda: ufldl_core.train(data, **size), command("train", *data, *flags, "--overwrite", "--out", "cli.npz"), train
-    yield "save", lambda: run.save("copy.npz", overwrite=True), None, lambda: session.library.save(session.entry, Path("window.npz"), list)
-    yield "open", lambda: ufldl_core.open_run("run.npz"), None, lambda: window.opening.open([Path("run.npz")])
-    yield "scrub 20 snapshots", lambda: [run.at(each.iteration).weight_tiles for each in run.snapshots[:20]], None, scrub
+    yield (
+        "load, whiten and train",
+        lambda: ufldl_core.train(data, **size),
+        command("train", *data, *flags, "--overwrite", "--out", "cli.npz"),
+        train,
+    )
+    yield (
+        "save",
+        lambda: run.save("copy.npz", overwrite=True),
+        None,
+        lambda: session.library.save(session.entry, Path("window.npz"), list),
+    )
+    yield (
+        "open",
+        lambda: ufldl_core.open_run("run.npz"),
+        None,
+        lambda: window.opening.open([Path("run.npz")]),
+    )
+    yield (
+        "scrub 20 snapshots",
+        lambda: [run.at(each.iteration).weight_tiles for each in run.snapshots[:20]],
+        None,
+        scrub,
+    )
     for suffix in EXPORTS:
 
         def export(name=f"out{suffix}"):
             ufldl_core.export_run(run, name)
 
-        yield f"export {suffix}", export, command("export", "run.npz", "--out", f"out{suffix}"), lambda export=export: session.workers.files.submit(export)
-    yield "analyze", lambda: ufldl_core.analyze(run), command("analyze", "run.npz", "--out", "table.csv"), lambda: window.reveal(window.population)
-    yield "summary", lambda: summarise(run), command("summary", "run.npz"), lambda: window.reveal(window.summary)
-    yield "encode", lambda: ufldl_core.encode(run, data), command("encode", "run.npz", *data, "--out", "codes.npy"), lambda: window.reveal(window.rebuild)
-    yield "denoise", lambda: ufldl_core.denoise("noisy.npy", 25), command("denoise", "noisy.npy", "--out", "clean.npy"), denoise
+        yield (
+            f"export {suffix}",
+            export,
+            command("export", "run.npz", "--out", f"out{suffix}"),
+            lambda export=export: session.workers.files.submit(export),
+        )
+    yield (
+        "analyze",
+        lambda: ufldl_core.analyze(run),
+        command("analyze", "run.npz", "--out", "table.csv"),
+        lambda: window.reveal(window.population),
+    )
+    yield (
+        "summary",
+        lambda: summarise(run),
+        command("summary", "run.npz"),
+        lambda: window.reveal(window.summary),
+    )
+    yield (
+        "encode",
+        lambda: ufldl_core.encode(run, data),
+        command("encode", "run.npz", *data, "--out", "codes.npy"),
+        lambda: window.reveal(window.rebuild),
+    )
+    yield (
+        "denoise",
+        lambda: ufldl_core.denoise("noisy.npy", 25),
+        command("denoise", "noisy.npy", "--out", "clean.npy"),
+        denoise,
+    )
 
 
 def main(data):
@@ -91,7 +136,9 @@ def main(data):
         desk.window.reveal(desk.window.curves)
         desk.window.reveal(desk.window.patches)
     desk.window.close()
-    print("| feature | Python | command | stall | large: Python | command | stall |\n|-|-|-|-|-|-|-|")
+    print(
+        "| feature | Python | command | stall | large: Python | command | stall |\n|-|-|-|-|-|-|-|"
+    )
     for name, cells in rows.items():
         print(f"| {name} | {' | '.join(cells)} |")
 
@@ -100,7 +147,11 @@ def main(data):
         usual = ufldl_core.train(data, preset)
         more = ufldl_core.train(data, preset, patches=10 * usual.settings.patches, max_seconds=20)
         stopped = " (stopped)" * (more.seconds >= 20)
-        print(f"| `{preset}` | {usual.iteration} | {usual.seconds:.2f} | {more.seconds:.2f}{stopped} |", flush=True)
+        print(
+            f"| `{preset}` | {usual.iteration} | {usual.seconds:.2f} |",
+            f"{more.seconds:.2f}{stopped} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

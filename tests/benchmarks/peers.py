@@ -85,7 +85,7 @@ def race_dictionary(data, seeds, limit, **problem):
         return reference.lasso(atoms, held_out, sparsity, 200)[1]
 
     spams = partial(rivals.spams_atoms, patches, features, sparsity)
-    tunings = [{"batchsize": size} for size in (32, 64, 128, 256)]
+    tunings = [{"batchsize": size} for size in (16, 32, 64, 128)]
     tuning = min(tunings, key=lambda each: score(spams(limit, 0, **each)))
     curves = {"ours": [], "SPAMS": [], "scikit-learn": []}
     for seed in seeds:

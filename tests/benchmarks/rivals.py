@@ -4,6 +4,10 @@ import time
 import warnings
 
 import numpy as np
+import pymanopt
+import spams  # before our kernels, whose OpenMP setting it would otherwise take up
+from picard import picard
+from sklearn.decomposition import FastICA, MiniBatchDictionaryLearning
 
 SMOOTHING = np.float32(0.02)
 
@@ -28,8 +32,6 @@ class Stopwatch:
 
 def pymanopt_cg(patches, start, limit):
     """Conjugate gradient on a float32 cost, which shares its forward pass with the gradient."""
-    import pymanopt
-
     manifold, last = pymanopt.manifolds.Stiefel(*start.T.shape), {}
 
     @pymanopt.function.numpy(manifold)
@@ -82,8 +84,6 @@ def _as_weights(trace, patches):
 
 
 def picard_o(patches, start, limit):
-    from picard import picard
-
     signals = np.ascontiguousarray(patches.T)
     with Stopwatch(limit) as watch, warnings.catch_warnings(action="ignore"):
         picard(
@@ -94,8 +94,6 @@ def picard_o(patches, start, limit):
 
 
 def fastica(patches, start, limit):
-    from sklearn.decomposition import FastICA
-
     with Stopwatch(limit) as watch:
         options = {"fun": _Contrast(watch).for_fastica, "w_init": start.astype(np.float32)}
         FastICA(whiten=False, max_iter=10**6, tol=0, **options).fit(patches)
@@ -103,8 +101,6 @@ def fastica(patches, start, limit):
 
 
 def spams_atoms(patches, features, sparsity, seconds, seed, **tuning):
-    import spams
-
     random = np.random.default_rng(seed)
     start = patches[random.choice(len(patches), features, replace=False)]
     start = start / np.linalg.norm(start, axis=1, keepdims=True)
@@ -115,8 +111,6 @@ def spams_atoms(patches, features, sparsity, seconds, seed, **tuning):
 
 
 def sklearn_dictionary(patches, features, sparsity, limit, seed):
-    from sklearn.decomposition import MiniBatchDictionaryLearning
-
     learner = MiniBatchDictionaryLearning(
         features, alpha=sparsity / 2, fit_algorithm="cd", transform_max_iter=10, random_state=seed
     )

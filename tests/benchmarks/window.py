@@ -103,7 +103,10 @@ def watching():
         desk.use(preset)
         alone, watched, frames = [], [], []
         present = desk.window.basis.present
-        desk.window.basis.present = lambda result, show=present, seen=frames: (seen.append(1), show(result))
+        desk.window.basis.present = lambda result, show=present, seen=frames: (
+            seen.append(1),
+            show(result),
+        )
         for _ in range(5):
             training = ufldl_core.start(preset=preset)
             began = time.perf_counter()
@@ -181,7 +184,10 @@ def ten_minutes():
     return desk
 
 
-CASES = {each.__name__: each for each in (first_launch, start, watching, large, long_history, many_runs, ten_minutes)}
+CASES = {
+    each.__name__: each
+    for each in (first_launch, start, watching, large, long_history, many_runs, ten_minutes)
+}
 
 if __name__ == "__main__":
     if "STARTED" in os.environ:
@@ -192,4 +198,9 @@ if __name__ == "__main__":
             with tempfile.TemporaryDirectory() as folder:
                 own = {"STARTED": str(time.time()), "XDG_CONFIG_HOME": folder}
                 script = Path(__file__).absolute()
-                subprocess.run([sys.executable, "-P", script, name], cwd=folder, env=os.environ | own, check=True)
+                subprocess.run(
+                    [sys.executable, "-P", script, name],
+                    cwd=folder,
+                    env=os.environ | own,
+                    check=True,
+                )

@@ -38,10 +38,16 @@ def settings_table():
     rows = ["| Flag | Default | Values | Meaning |", "|-|-|-|-|"]
     for name, schema in Settings.model_json_schema()["properties"].items():
         about, limits = described()[name], schema.get("anyOf", [schema])[0]
-        values = ", ".join(about.choices) or {"boolean": "yes, no", "string": "text"}.get(about.kind)
+        values = ", ".join(about.choices) or {"boolean": "yes, no", "string": "text"}.get(
+            about.kind
+        )
         if "maximum" in limits:
             values = f"{limits['minimum']:,} to {limits['maximum']:,}"
-        default = {None: "empty", False: "no"}.get(schema["default"]) if about.optional or about.kind == "boolean" else schema["default"]
+        default = (
+            {None: "empty", False: "no"}.get(schema["default"])
+            if about.optional or about.kind == "boolean"
+            else schema["default"]
+        )
         rows.append(f"| `{flag(name)}` | {default} | {values or 'positive'} | {about.meaning} |")
     return "\n".join(rows)
 

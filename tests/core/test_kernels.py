@@ -56,7 +56,9 @@ def test_curvature_is_picards():
 def test_feature_cost_is_the_formula(groups):
     factors, matrix = GROUPS[groups]
     codes, atoms, patches = (random.normal(size=size) for size in [(130, 25), (25, 9), (130, 9)])
-    residual, total, gradient = feature_cost(codes, atoms, patches, make_penalty(factors, 0.01, float), 0.3)
+    residual, total, gradient = feature_cost(
+        codes, atoms, patches, make_penalty(factors, 0.01, float), 0.3
+    )
     errors, (penalty, slopes) = codes @ atoms - patches, reference.penalty(codes, 0.01, matrix)
     assert (residual, total) == pytest.approx((np.sum(errors**2), penalty))
     np.testing.assert_allclose(gradient, 2 * errors @ atoms.T + 0.3 * slopes, atol=1e-10)
@@ -95,7 +97,11 @@ def test_a_features_group_is_the_window_centred_on_it():
 @pytest.mark.parametrize("rows", [1, 15, 129, 600])
 def test_products_of_every_layout(rows):
     left, right = random.normal(size=(rows, 9)), random.normal(size=(9, 70))
-    for a, b in [(left, right), (np.asfortranarray(left), np.asfortranarray(right)), (left, right[:, ::2])]:
+    for a, b in [
+        (left, right),
+        (np.asfortranarray(left), np.asfortranarray(right)),
+        (left, right[:, ::2]),
+    ]:
         np.testing.assert_allclose(product(a, b), a @ b, atol=1e-12)
 
 

@@ -12,14 +12,18 @@ from ufldl_core.errors import DataError, MissingData, SettingError, UfldlError
 from ufldl_core.progress import Cancelled, watching
 from ufldl_core.runs import driver
 from ufldl_core.runs.history import with_snapshot
-from ufldl_core.runs.training import DIVERGED, Training
+from ufldl_core.runs.training import DIVERGED
 
 SMALL = {"patch_size": 4, "patches": 9000, "features": 9}
 PRESETS = ["ica", "isa", "rica", "sparse", "topographic", "ica-textbook", "topographic-textbook"]
 
 
 def small(preset):
-    return SMALL | {"features": 8 if preset == "isa" else 9, "max_iterations": 70, "batch_size": 100}
+    return SMALL | {
+        "features": 8 if preset == "isa" else 9,
+        "max_iterations": 70,
+        "batch_size": 100,
+    }
 
 
 def assert_same(a, b):
@@ -40,7 +44,10 @@ def test_a_run_saved_and_resumed_equals_an_unbroken_one(preset, tmp_path):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_neither_cancelled_steps_nor_threads_change_the_result(preset):
-    training, reports = ufldl_core.start(preset=preset, threads=1, **small(preset)), itertools.count()
+    training, reports = (
+        ufldl_core.start(preset=preset, threads=1, **small(preset)),
+        itertools.count(),
+    )
 
     def interrupt(*_):
         if next(reports) == 1:
@@ -64,7 +71,9 @@ def test_the_seed_matters():
 
 
 def test_the_file_holds_what_the_manual_says(tmp_path):
-    ufldl_core.train(preset="ica", components=20, max_iterations=5, **SMALL).save(tmp_path / "run.npz")
+    ufldl_core.train(preset="ica", components=20, max_iterations=5, **SMALL).save(
+        tmp_path / "run.npz"
+    )
     with np.load(tmp_path / "run.npz") as file:
         patches = ufldl_core.load_patches(patch_size=4, patches=9000).reshape(9000, 48)
         white = (patches - file["mean"]) @ file["whitening"].T
@@ -99,7 +108,9 @@ def test_missing_moved_and_changed_data(tmp_path):
     assert ufldl_core.open_run(tmp_path / "run.npz").basis.shape == (9, 4, 4, 3)
     with pytest.raises(MissingData, match="cannot be read"):
         ufldl_core.resume(tmp_path / "run.npz", max_iterations=6)
-    assert_same(ufldl_core.resume(tmp_path / "run.npz", tmp_path / "b.npy", max_iterations=6), whole)
+    assert_same(
+        ufldl_core.resume(tmp_path / "run.npz", tmp_path / "b.npy", max_iterations=6), whole
+    )
     patches[77, 1, 1, 1] += 9
     np.save(tmp_path / "a.npy", patches)
     with pytest.raises(MissingData, match="not what the run was trained on"):
@@ -147,14 +158,18 @@ def test_a_full_disk_leaves_the_earlier_file_whole(saved, monkeypatch):
 def test_a_run_never_replaces_its_data(tmp_path):
     np.savez(tmp_path / "data.npz", ufldl_core.load_patches(patch_size=4, patches=500))
     with pytest.raises(UfldlError, match="part of the input"):
-        ufldl_core.train(tmp_path / "data.npz", max_iterations=1).save(tmp_path / "data.npz", overwrite=True)
+        ufldl_core.train(tmp_path / "data.npz", max_iterations=1).save(
+            tmp_path / "data.npz", overwrite=True
+        )
 
 
 def test_checkpoints_are_written_on_the_way(tmp_path, monkeypatch):
     monkeypatch.setattr(driver, "CHECKPOINT_SECONDS", 0)
     path, on_disk = tmp_path / "run.npz", []
     training = ufldl_core.start(max_iterations=3, **SMALL)
-    driver.finish(training, path, on_step=lambda _: on_disk.append(ufldl_core.open_run(path).iteration))
+    driver.finish(
+        training, path, on_step=lambda _: on_disk.append(ufldl_core.open_run(path).iteration)
+    )
     assert on_disk == [0, 1, 2]
 
 
@@ -163,8 +178,8 @@ def test_divergence_keeps_the_last_good_basis(preset):
     training = ufldl_core.start(preset=preset, **small(preset))
     good = training.step()
     training.prepared.patches[:] = np.nan
-    run = Training(good, training.prepared).step()
-    assert run.stop_reason in (DIVERGED, "Converged: no step lowers the cost any further.")
+    run = training.step()
+    assert run.stop_reason == DIVERGED
     np.testing.assert_array_equal(run.weights, good.weights)
     assert np.isfinite(run.history["cost"]).all()
 

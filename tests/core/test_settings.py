@@ -64,7 +64,9 @@ def _extremes():
         yield from ((name, value) for value in values)
 
 
-@pytest.mark.parametrize("preset", ["sparse", "topographic", "ica", "rica", "ica-textbook", "sparse-textbook"])
+@pytest.mark.parametrize(
+    "preset", ["sparse", "topographic", "ica", "rica", "ica-textbook", "sparse-textbook"]
+)
 def test_every_extreme_gives_a_finite_result_or_a_message(preset):
     photo = ufldl_core.load_patches(patch_size=64, patches=2)[0, :48, :48]
     finished = 0

@@ -50,7 +50,10 @@ def test_isa_recovers_planted_subspaces():
 
 def test_tica_recovers_a_planted_map():
     random, groups = np.random.default_rng(4), reference.torus(64, 3)
-    sources = random.normal(size=(50_000, 64)) * (random.exponential(size=(50_000, 64)) ** 3 @ groups) ** 0.5
+    sources = (
+        random.normal(size=(50_000, 64))
+        * (random.exponential(size=(50_000, 64)) ** 3 @ groups) ** 0.5
+    )
     mixing = reference.orthonormal(random.normal(size=(64, 64)))
     run = train((sources @ mixing).reshape(-1, 8, 8, 1), "tica", remove_mean=False)
     found = np.abs(reference.unit(run.basis) @ mixing.T).argmax(axis=1)
@@ -71,7 +74,8 @@ def test_sparse_coding_recovers_a_planted_overcomplete_dictionary(seed):
 
 
 @pytest.mark.parametrize(
-    ("preset", "least_order"), [("sparse", None), ("topographic", 0.45), ("topographic-large", 0.40)]
+    ("preset", "least_order"),
+    [("sparse", None), ("topographic", 0.45), ("topographic-large", 0.40)],
 )
 def test_coding_presets_on_the_sample_photographs(preset, least_order):
     run = ufldl_core.train(preset=preset)
@@ -95,7 +99,9 @@ def test_ica_on_the_sample_photographs():
     assert run.iteration < 400
     assert np.sum((run.weights @ run.weights.T - np.eye(121)) ** 2) < 1e-23
     patches = training.prepared.patches.astype(float)
-    assert run.history["cost"][-1] == pytest.approx(reference.ica_cost(run.weights, patches), rel=1e-5)
+    assert run.history["cost"][-1] == pytest.approx(
+        reference.ica_cost(run.weights, patches), rel=1e-5
+    )
     errors = patches @ run.weights.T @ run.weights - patches
     assert np.sum(errors**2) / len(patches) == pytest.approx(192 - 121, rel=1e-4)
     assert run.history["cost"][-1] < 0.9 * ufldl_core.train(preset="pca").history["cost"][-1]
@@ -107,7 +113,9 @@ def test_tica_orders_its_map_and_rica_keeps_its_rows_alive():
     assert run.weights.shape == (128, 64)
     responses = run.whitening.apply(run.evaluation) @ run.weights.T
     assert responses.var(axis=0).min() > 0.25 * responses.var()
-    assert np.triu(np.abs(reference.unit(run.weights) @ reference.unit(run.weights).T), 1).max() < 0.99
+    assert (
+        np.triu(np.abs(reference.unit(run.weights) @ reference.unit(run.weights).T), 1).max() < 0.99
+    )
 
 
 def test_textbook_ica_takes_the_textbooks_steps():
@@ -121,7 +129,9 @@ def test_textbook_ica_takes_the_textbooks_steps():
 
 @pytest.mark.parametrize("pool", [1, 3])
 def test_textbook_coding_agrees_with_scipy(pool):
-    training = ufldl_core.start(preset="sparse-textbook", patch_size=5, features=36, pool=pool, patches=2000)
+    training = ufldl_core.start(
+        preset="sparse-textbook", patch_size=5, features=36, pool=pool, patches=2000
+    )
     groups = reference.torus(36, pool) if pool > 1 else None
     rounds = reference.textbook_coding(
         training.run.weights, training.prepared.patches, np.random.default_rng(0), groups
@@ -133,7 +143,9 @@ def test_textbook_coding_agrees_with_scipy(pool):
 
 
 def test_textbook_coding_stops_after_200_rounds():
-    run = ufldl_core.train(preset="sparse", solver="textbook", patch_size=3, features=9, patches=100)
+    run = ufldl_core.train(
+        preset="sparse", solver="textbook", patch_size=3, features=9, patches=100
+    )
     assert run.stop_reason == "Reached the limit of 200 iterations."
 
 
@@ -145,7 +157,9 @@ def test_baselines_are_orthonormal_and_what_they_say(preset):
     assert (reference.best_matches(run.weight_tiles, [cosine])[0] > 0.99999) == (preset == "dct")
     raw = ufldl_core.load_patches(colour="grey", patch_size=4, patches=2000).reshape(2000, 16)
     components = np.linalg.eigh(np.cov(raw.T))[1].T
-    assert (reference.best_matches(run.weight_tiles, components).min() > 0.9999) == (preset == "pca")
+    assert (reference.best_matches(run.weight_tiles, components).min() > 0.9999) == (
+        preset == "pca"
+    )
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (5, 9), (40, 40)])
@@ -153,12 +167,16 @@ def test_baselines_are_orthonormal_and_what_they_say(preset):
 def test_projection_is_the_polar_factor(shape, scale):
     matrix = scale * np.random.default_rng(5).random(shape)
     with cores():
-        np.testing.assert_allclose(Stiefel().project(matrix), reference.orthonormal(matrix), atol=1e-9)
+        np.testing.assert_allclose(
+            Stiefel().project(matrix), reference.orthonormal(matrix), atol=1e-9
+        )
 
 
 def test_batches_are_unbiased_and_reach_every_patch():
     random = np.random.default_rng(6)
-    patches = (random.normal(size=(3000, 4)) * random.exponential(size=(3000, 1))).astype(np.float32)
+    patches = (random.normal(size=(3000, 4)) * random.exponential(size=(3000, 1))).astype(
+        np.float32
+    )
     batches, shares = Batches(patches, random), np.zeros(3000)
     for number in range(1000):
         batch = batches.draw(number, 256)

@@ -95,10 +95,17 @@ def test_the_frequency_filter_is_the_formula(scenes):
 
 
 def test_auto_whitens_once(scenes, patches, tmp_path):
-    white = np.array([frequency_filter(scene[..., None].astype(np.float32))[..., 0] for scene in scenes])
+    white = np.array(
+        [frequency_filter(scene[..., None].astype(np.float32))[..., 0] for scene in scenes]
+    )
     savemat(tmp_path / "IMAGES.mat", {"IMAGES": white.transpose(1, 2, 0)})
     without_means = patches - patches.mean(axis=(1, 2, 3), keepdims=True)
-    sources = [(scenes, "frequency"), ([tmp_path / "IMAGES.mat"], "none"), (patches, "zca"), (without_means, "zca")]
+    sources = [
+        (scenes, "frequency"),
+        ([tmp_path / "IMAGES.mat"], "none"),
+        (patches, "zca"),
+        (without_means, "zca"),
+    ]
     for source, method in sources:
         data = prepared(source, "sparse", patches=3000)
         assert data.whitening.method == method

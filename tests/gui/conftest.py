@@ -14,9 +14,11 @@ def _application(qapp):
 
 @pytest.fixture
 def launch(qtbot, tmp_path):
-    """Opens windows that share their settings and recovery folder, and checks that they end cleanly."""
+    """Opens windows that share settings and recovery folder, and checks that they end cleanly."""
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "config"))
+    QSettings.setPath(
+        QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "config")
+    )
     users = []
 
     def start(*paths):

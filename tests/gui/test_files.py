@@ -123,4 +123,9 @@ def test_denoising_keeps_the_bit_depth(user, tmp_path):
     panel.lesson.setChecked(True)
     user.click(panel.start)
     user.settle()
-    assert [each.text().split(":")[0] for each in panel.captions] == ["Clean", "Noisy", "Learned", "DCT"]
+    assert [each.text().split(":")[0] for each in panel.captions] == [
+        "Clean",
+        "Noisy",
+        "Learned",
+        "DCT",
+    ]

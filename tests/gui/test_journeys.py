@@ -20,14 +20,19 @@ from ufldl_gui.dialogs.checks import ChecksDialog
 
 @pytest.fixture(scope="module")
 def scenes():
-    return np.array([read_image(path)[:256, :256].mean(axis=2) for path in sample_photographs()], np.float32)
+    return np.array(
+        [read_image(path)[:256, :256].mean(axis=2) for path in sample_photographs()], np.float32
+    )
 
 
 def test_a_student_does_both_exercises(launch, scenes, tmp_path):
     patches = ufldl_core.load_patches(patches=6000) / 255
     columns = patches.transpose(0, 3, 2, 1).reshape(6000, -1).T
     savemat(tmp_path / "stlSampledPatches.mat", {"patches": columns})
-    savemat(tmp_path / "IMAGES.mat", {"IMAGES": np.dstack([frequency_filter(each[..., None]) for each in scenes])})
+    savemat(
+        tmp_path / "IMAGES.mat",
+        {"IMAGES": np.dstack([frequency_filter(each[..., None]) for each in scenes])},
+    )
     user = launch()
 
     user.open_data(tmp_path / "stlSampledPatches.mat")
@@ -36,7 +41,9 @@ def test_a_student_does_both_exercises(launch, scenes, tmp_path):
     user.export(tmp_path / "ica.mat")
     mat = loadmat(tmp_path / "ica.mat")
     white = mat["ZCAWhite"] @ (columns - mat["meanPatch"])
-    assert reference.ica_cost(mat["weightMatrix"], white.T) == pytest.approx(fast.history["cost"][-1], rel=1e-4)
+    assert reference.ica_cost(mat["weightMatrix"], white.T) == pytest.approx(
+        fast.history["cost"][-1], rel=1e-4
+    )
 
     user.open_data(tmp_path / "IMAGES.mat")
     user.train("topographic-textbook", max_iterations=5)
@@ -87,9 +94,12 @@ def test_a_researcher_sweeps_compares_and_publishes(launch, scenes, tmp_path):
     (tmp_path / "scans").mkdir()
     for number, scene in enumerate(scenes):
         tifffile.imwrite(tmp_path / "scans" / f"{number}.TIF", (scene * 257).astype(np.uint16))
-    sweep = "sweep scans --preset sparse --patches 20000 --features 49 --sparsity 0.2,0.5 --seed 0,1 --out sweep"
+    sweep = "sweep scans --preset sparse --patches 20000 --features 49"
+    sweep += " --sparsity 0.2,0.5 --seed 0,1 --out sweep"
     command = [sys.executable, "-m", "ufldl_core.cli", *sweep.split()]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
         while process.poll() is None and len(list(tmp_path.glob("sweep/*.npz"))) < 2:
             time.sleep(0.01)
         process.kill()
@@ -104,7 +114,9 @@ def test_a_researcher_sweeps_compares_and_publishes(launch, scenes, tmp_path):
     user.select_runs(0, 3)
     assert "sparsity 0.5 (not 0.2)" in user.window.compare.captions[1].text()
     user.select_runs(3)
-    expected = ufldl_core.train(tmp_path / "scans", patches=20000, features=49, sparsity=0.5, seed=1)
+    expected = ufldl_core.train(
+        tmp_path / "scans", patches=20000, features=49, sparsity=0.5, seed=1
+    )
     np.testing.assert_array_equal(user.run.weights, expected.weights)
 
     user.command("export_table")

@@ -25,7 +25,9 @@ def test_a_clicked_tile_is_inspected_and_the_arrow_keys_move_on(user):
     assert "The 9 outlined features" in inspector.text.text()
     user.qtbot.keyClick(user.window.basis.grid, Qt.Key.Key_Down)
     user.settle()
-    assert np.corrcoef(inspector.pictures[0].tiles.ravel(), run.weight_tiles[12].ravel())[0, 1] > 0.999
+    assert (
+        np.corrcoef(inspector.pictures[0].tiles.ravel(), run.weight_tiles[12].ravel())[0, 1] > 0.999
+    )
 
 
 def test_the_population_sorts_and_colours_the_grid(user):
@@ -67,7 +69,12 @@ def test_every_empty_panel_says_what_to_do(user):
 
 def test_every_control_has_a_name_and_takes_the_keyboard(user):
     kinds = (QAbstractButton, QComboBox, QLineEdit, QSlider, QAbstractSpinBox, QAbstractItemView)
-    controls = [each for panel in user.window.panels.values() for kind in kinds for each in panel.findChildren(kind)]
+    controls = [
+        each
+        for panel in user.window.panels.values()
+        for kind in kinds
+        for each in panel.findChildren(kind)
+    ]
     # The parts of a list or a spin box are reached through it.
     controls = [each for each in controls if each.window() is user.window]
     controls = [each for each in controls if not isinstance(each.parent(), QAbstractSpinBox)]

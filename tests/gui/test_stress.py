@@ -40,9 +40,11 @@ class Monkey:
         present = self.window.basis.present
 
         def checked(result):
-            # Every moment of a run shares its whitening and its first snapshot, until it is reloaded.
+            # A run is known by its seed and its random start.
             assert result[0].settings.seed == user.run.settings.seed
-            np.testing.assert_array_equal(result[0].snapshots[0].weights, user.run.snapshots[0].weights)
+            np.testing.assert_array_equal(
+                result[0].snapshots[0].weights, user.run.snapshots[0].weights
+            )
             self.frames += 1
             present(result)
 
@@ -89,7 +91,14 @@ class Monkey:
     def look(self):
         window = self.window
         window.reveal(self.random.choice(list(window.panels.values())))
-        combo = self.random.choice([window.basis.view, window.population.colour, window.population.sort, window.curves.axis])
+        combo = self.random.choice(
+            [
+                window.basis.view,
+                window.population.colour,
+                window.population.sort,
+                window.curves.axis,
+            ]
+        )
         combo.setCurrentIndex(self.random.randrange(combo.count()))
         if window.basis.grid.isVisible() and window.basis.grid.tiles is not None:
             self.user.click_tile(self.random.randrange(len(window.basis.grid.tiles)))
@@ -104,7 +113,11 @@ class Monkey:
             runs.item(self.random.randrange(runs.count())).setSelected(True)
 
     def open(self):
-        path = self.random.choice([*self.folder.glob("p*.npy"), self.folder / "broken.mat", *self.folder.glob("*.npz")][:5])
+        path = self.random.choice(
+            [*self.folder.glob("p*.npy"), self.folder / "broken.mat", *self.folder.glob("*.npz")][
+                :5
+            ]
+        )
         ask = path.suffix != ".npz" and self.random.random() < 0.3
         self.window.opening.open([path], ask=ask)
         if ask:
@@ -147,5 +160,7 @@ def test_random_actions(launch, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="pip's Numba has no OpenMP on macOS")
 def test_the_same_under_openmp():
     command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::test_random_actions"]
-    result = subprocess.run(command, env=os.environ | {"NUMBA_THREADING_LAYER": "omp"}, capture_output=True, text=True)
+    result = subprocess.run(
+        command, env=os.environ | {"NUMBA_THREADING_LAYER": "omp"}, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stdout + result.stderr

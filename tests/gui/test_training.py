@@ -18,7 +18,11 @@ def test_one_click_trains_on_the_sample_photographs(launch):
     assert user.likeness_on_screen(run.weight_tiles) > 0.99
     np.testing.assert_array_equal(user.window.curves.curves["cost"].yData, run.history["cost"])
     user.until(lambda: user.window.statusBar().state.text() == run.stop_reason)
-    assert user.window.patches.raw.tiles.shape == user.window.patches.white.tiles.shape == (36, 8, 8, 1)
+    assert (
+        user.window.patches.raw.tiles.shape
+        == user.window.patches.white.tiles.shape
+        == (36, 8, 8, 1)
+    )
 
 
 def test_the_whole_journey_equals_an_uninterrupted_run(user, tmp_path):

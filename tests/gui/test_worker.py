@@ -24,13 +24,20 @@ def test_urgent_jobs_go_first_and_answer_on_the_windows_thread(worker, qtbot):
     gate, order = threading.Event(), []
     worker.submit(gate.wait, priority=Priority.URGENT)
     for priority in reversed(Priority):
-        worker.submit(priority.name.lower, lambda name: order.append((name, threading.current_thread())), None, priority)
+        worker.submit(
+            priority.name.lower,
+            lambda name: order.append((name, threading.current_thread())),
+            None,
+            priority,
+        )
     gate.set()
     qtbot.waitUntil(lambda: worker.idle)
     assert order == [(name, threading.main_thread()) for name in ("urgent", "long", "routine")]
 
 
-@pytest.mark.parametrize(("work", "priority"), [(endless, Priority.LONG), (Again, Priority.ROUTINE)])
+@pytest.mark.parametrize(
+    ("work", "priority"), [(endless, Priority.LONG), (Again, Priority.ROUTINE)]
+)
 def test_work_that_never_ends_takes_turns_and_can_be_cancelled(worker, qtbot, work, priority):
     slot, results = Slot(worker, priority), []
     slot.submit(work, results.append, results.append)

@@ -2,7 +2,14 @@
 
 import numpy as np
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QFileDialog, QLineEdit
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QLineEdit,
+    QToolButton,
+)
 
 from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.importing import ImportDialog
@@ -10,7 +17,7 @@ from ufldl_gui.main_window import MainWindow
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.session import State
 
-PATIENCE = 120_000  # ms; kernels may have to compile
+PATIENCE = 20_000  # ms; kernels may have to compile
 
 
 class User:
@@ -44,12 +51,14 @@ class User:
 
     def click(self, widget, position=None):
         assert widget.isEnabled()
-        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=position or widget.rect().center())
+        self.qtbot.mouseClick(
+            widget, Qt.MouseButton.LeftButton, pos=position or widget.rect().center()
+        )
 
     def command(self, name):
         action = getattr(self.commands, name)
         assert action.isEnabled(), name
-        buttons = [each for each in action.associatedObjects() if hasattr(each, "defaultAction")]
+        buttons = [each for each in action.associatedObjects() if isinstance(each, QToolButton)]
         self.click(buttons[0]) if buttons else action.trigger()
 
     def pick(self, combo, value):
@@ -126,7 +135,9 @@ class User:
     def select_runs(self, *rows):
         runs = self.window.runs.list
         for place, row in enumerate(rows):
-            modifier = Qt.KeyboardModifier.ControlModifier if place else Qt.KeyboardModifier.NoModifier
+            modifier = (
+                Qt.KeyboardModifier.ControlModifier if place else Qt.KeyboardModifier.NoModifier
+            )
             runs.scrollToItem(runs.item(row))
             centre = runs.visualItemRect(runs.item(row)).center()
             self.qtbot.mouseClick(runs.viewport(), Qt.MouseButton.LeftButton, modifier, centre)
@@ -134,7 +145,10 @@ class User:
 
     def click_tile(self, cell):
         grid = self.window.basis.grid
-        self.click(grid.viewport(), grid.mapFromScene(grid.box.mapViewToScene(grid.cell_rect(cell).center())))
+        self.click(
+            grid.viewport(),
+            grid.mapFromScene(grid.box.mapViewToScene(grid.cell_rect(cell).center())),
+        )
 
     def look_at(self, panel):
         self.window.reveal(panel)
@@ -145,7 +159,9 @@ class User:
     def likeness_on_screen(self, tiles):
         """The least correlation between a tile of the basis grid and its counterpart in `tiles`."""
         shown = self.window.basis.grid.tiles
-        return min(np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in zip(shown, tiles, strict=True))
+        return min(
+            np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in zip(shown, tiles, strict=True)
+        )
 
     def quit(self):
         if not self.gone:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from ufldl_core.solvers.base import Solver, State, Step
 from ufldl_core.solvers.batches import Batches
 from ufldl_core.solvers.directions import Pairs, momentum_step, quasi_newton, remembered, shrinking
 from ufldl_core.solvers.geometry import Geometry
+from ufldl_core.solvers.groups import group_factors, is_topographic
+from ufldl_core.solvers.regrouping import regrouped
 
 STALLED = "Converged: no step lowers the cost any further."
 WINDOW = 10  # iterations over which convergence is judged
@@ -20,6 +22,7 @@ WINDOW = 10  # iterations over which convergence is judged
 _STEPS = 4  # mini-batches in an iteration
 _RATE, _MOMENTUM = 1.1, 0.85
 _ROUNDS = ((30, 2048), (40, 4096))  # iterations at 121 features, and the first batch's size
+_UNMIXING = 12  # iterations
 _LEAST_CURVATURE = 0.01
 
 
@@ -83,6 +86,8 @@ class Descent(Solver):
             length = round(usual * stretch)
             end += length
             if state.age < end:
+                if state.age and end - state.age in (length, length // 4):
+                    state = self._regroup(state)
                 return self._anneal(state, batch_size, end - state.age, length)
         return self._refine(state if len(state.costs) else self._exact_start(state))
 
@@ -100,6 +105,23 @@ class Descent(Solver):
             seen.append(here.terms)
         terms = {name: sum(each[name] for each in seen) / len(seen) for name in seen[0]}
         return Step(DescentState(weights, state.age + 1, velocity), terms, rate)
+
+    def _regroup(self, state: DescentState) -> DescentState:
+        """Descent finds the features, but can leave some in the wrong group for good."""
+        if self.settings.pool == 1:
+            return state
+        weights = state.weights if is_topographic(self.settings) else self._unmixed(state.weights)
+        weights = regrouped(weights, self.patches, group_factors(self.settings))
+        better = self._on_all(weights).cost < self._on_all(state.weights).cost
+        return DescentState(weights, state.age) if better else state
+
+    def _unmixed(self, weights: np.ndarray) -> np.ndarray:
+        """A subspace may turn freely, which blends a stray with its hosts. Plain ICA parts them."""
+        plain = type(self)(self.patches, self.whitening, self.settings.implied(pool=1))
+        state: Any = DescentState(weights)
+        for left in range(_UNMIXING, 0, -1):
+            state = plain._anneal(state, _ROUNDS[0][1], left, _UNMIXING).state
+        return self.geometry.project(state.weights)
 
     def _exact_start(self, state: DescentState) -> DescentState:
         weights = self.geometry.project(state.weights)

@@ -58,4 +58,5 @@ class TextbookIca(Solver):
                 costs = (*costs, cost)[-WINDOW - 1 :]
                 new = TextbookState(trial, state.age + 1, 1.1 * size, costs, trial_gradient)
                 return Step(new, {"sparsity": cost}, size, settled(costs, self.settings.tolerance))
-        return Step(state, {"sparsity": costs[-1]}, 0.0, STALLED)
+        cost = response_cost(state.weights, everything, self.penalty).cost  # NaN, if that is why
+        return Step(state, {"sparsity": cost}, 0.0, STALLED)

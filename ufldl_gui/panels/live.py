@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QPaintEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
 from ufldl_core.errors import UfldlError
@@ -40,8 +40,8 @@ class LivePanel(QWidget):
 
     @property
     def on_screen(self) -> bool:
-        """A dock behind another's tab still counts as visible, but none of it shows."""
-        return self.isVisible() and not self.visibleRegion().isEmpty()
+        """A dock behind another's tab still counts as visible, but Qt moves it off the window."""
+        return self.isVisible() and self.mapTo(self.window(), self.rect().center()).x() >= 0
 
     @property
     def wanted(self) -> bool:
@@ -61,9 +61,12 @@ class LivePanel(QWidget):
         self._rest.stop()
         self.outdate()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self._outdated and not self._rest.isActive():  # It has just come into sight.
-            self._rest.start(0)
+    def wake(self) -> None:
+        """Catch up: the panel may have just come into sight."""
+        self._rest.start(0)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.wake()
 
     def _drop_other_runs(self) -> None:
         if self._entry is not self.session.entry:
