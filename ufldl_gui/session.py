@@ -201,6 +201,7 @@ class Session(QObject):
     def _rest(self, _: None = None) -> None:
         self._publish()
         if self.run and self.run.stop_reason:
+            self._checkpoint()
             self._enter(State.IDLE)
         self.library.changed.emit()
         self.state_changed.emit()

@@ -22,7 +22,7 @@ class Viewpoint(QObject):
         self.feature: int | None = None
         self.order: np.ndarray | None = None  # the feature in each cell of a sorted grid
         self.tints: np.ndarray | None = None  # (k, 3): a colour for each feature
-        self._session, self._entry = session, session.entry
+        self._session, self._entry, self._state = session, session.entry, session.state
         session.run_changed.connect(self._follow)
         session.state_changed.connect(self._catch_up)
 
@@ -51,9 +51,10 @@ class Viewpoint(QObject):
             self.feature = self.order = self.tints = None
             self.seek(None)
             self.marked.emit()
-        elif self.cursor is None or self._session.state is not State.RUNNING:
-            self.seek(None)
+        else:  # A moment picked during training stays on screen; a single step is always shown.
+            self.seek(self.cursor if self._session.state is State.RUNNING else None)
 
     def _catch_up(self) -> None:
-        if self._session.state is State.RUNNING and self.cursor is not None:
+        before, self._state = self._state, self._session.state
+        if self._state is State.RUNNING and before is not State.RUNNING:
             self.seek(None)

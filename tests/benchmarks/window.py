@@ -70,6 +70,20 @@ class Desk:
             and basis.shown.snapshots[0] is self.session.run.snapshots[0]
         )  # fmt: skip
 
+    def watch(self):
+        """Seconds from Train to the run's end, with none of this script's own timers in the way."""
+        from PySide6.QtCore import QEventLoop
+
+        loop, began = QEventLoop(), time.perf_counter()
+        self._timer.stop()
+        self.session.train()
+        link = self.session.run_changed.connect(
+            lambda: self.session.run.stop_reason and loop.quit()
+        )
+        loop.exec()
+        self.session.disconnect(link)
+        return time.perf_counter() - began
+
     def pauses(self, count):
         """The longest time until the worker has let go of a step."""
         longest = 0
@@ -97,6 +111,7 @@ def first_launch():
 
 def watching():
     import ufldl_core
+    from ufldl_core.runs.driver import finish
 
     desk = Desk()
     for preset in ("ica", "sparse", "topographic"):
@@ -110,17 +125,15 @@ def watching():
         for _ in range(5):
             training = ufldl_core.start(preset=preset)
             began = time.perf_counter()
-            while not training.run.stop_reason:
-                training.step()
+            finish(training, "run.npz", overwrite=True)  # the command line's loop
             alone.append(time.perf_counter() - began)
             desk.rest(0.05)
-            desk.stall = 0
-            watched.append(desk.train() + desk.wait(lambda: desk.session.run.stop_reason))
+            watched.append(desk.watch())
             desk.settle()
         desk.window.basis.present = present
         print(
             f"{preset}: {median(watched) / median(alone) - 1:+.0%} for watching, "
-            f"{len(frames) / sum(watched):.0f} frames/s, longest stall {desk.stall:.3f} s"
+            f"{len(frames) / sum(watched):.0f} frames/s"
         )
     return desk
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFileDialog,
     QLineEdit,
+    QListView,
     QToolButton,
 )
 
@@ -17,7 +18,7 @@ from ufldl_gui.main_window import MainWindow
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.session import State
 
-PATIENCE = 20_000  # ms; kernels may have to compile
+PATIENCE = 120_000  # ms; kernels may have to compile
 
 
 class User:
@@ -92,6 +93,7 @@ class User:
 
     def choose_file(self, path):
         dialog = self.dialog(QFileDialog)
+        dialog.findChild(QListView, "listView").clearSelection()
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
 

@@ -125,7 +125,9 @@ class Run:
 
     def timeline(self) -> tuple[Snapshot, ...]:
         """The snapshots from the start on, ending with the present weights."""
-        past = tuple(each for each in self.snapshots if each.iteration < self.iteration)
+        past = self.snapshots
+        if past and past[-1].iteration == self.iteration:
+            past = past[:-1]
         return (*past, Snapshot(self.iteration, self.state["weights"]))
 
     def at(self, iteration: int | None) -> "Run":

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSlider, QWidget
 
+from ufldl_core.runs.history import Snapshot
 from ufldl_gui.session import Session, State
 from ufldl_gui.viewpoint import Viewpoint
 from ufldl_gui.widgets import button, label, named, row
@@ -16,13 +17,14 @@ class Timeline(QWidget):
     def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
         super().__init__()
         self._session, self._viewpoint = session, viewpoint
-        self._iterations: list[int] = []
+        self._moments: tuple[Snapshot, ...] = ()
         self._player = QTimer(self)
         self._player.timeout.connect(self._advance)
         self.play = button("Replay", self.toggle, "Play the run again from its random start.")
         tip = "Drag to any moment of the run. Snapshots are dense early and sparse late."
         self.slider = named(QSlider(Qt.Orientation.Horizontal), "Timeline", tip)
-        self.slider.valueChanged.connect(lambda place: viewpoint.seek(self._iterations[place]))
+        self.slider.setMaximum(0)
+        self.slider.valueChanged.connect(lambda at: viewpoint.seek(self._moments[at].iteration))
         self._position = label()
         self._position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._position.setFixedWidth(self.fontMetrics().horizontalAdvance("Iteration 00,000,000"))
@@ -52,16 +54,17 @@ class Timeline(QWidget):
     def _run_changed(self) -> None:
         if self._player.isActive() and self._viewpoint.cursor is None:
             self._halt()
-        self._refresh()
 
     def _refresh(self) -> None:
         latest, shown = self._session.run, self._viewpoint.run
         if latest is None or shown is None:
             return
-        self._iterations = [snapshot.iteration for snapshot in latest.timeline()]
+        self._moments = latest.timeline()
         self.slider.blockSignals(True)
-        self.slider.setMaximum(len(self._iterations) - 1)
-        self.slider.setValue(bisect_left(self._iterations, shown.iteration))
+        self.slider.setMaximum(len(self._moments) - 1)
+        self.slider.setValue(
+            bisect_left(self._moments, shown.iteration, key=lambda each: each.iteration)
+        )
         self.slider.blockSignals(False)
-        self.setEnabled(len(self._iterations) > 1 or self._session.state is State.RUNNING)
+        self.setEnabled(len(self._moments) > 1 or self._session.state is State.RUNNING)
         self._position.setText(f"Iteration {shown.iteration:,}")
