@@ -17,8 +17,17 @@ def configure(application: QApplication) -> None:
     application.setApplicationName("ufldl-studio")
     application.setStyle("Fusion")  # the one style that takes both palettes on every system
     application.setWindowIcon(QIcon(str(files("_ufldl_resources") / "icons" / "app.svg")))
+    _collect_garbage_here(application)
     # Every event waits this long for the interpreter while a worker compiles or imports.
     sys.setswitchinterval(0.0005)
+
+
+def _collect_garbage_here(application: QApplication) -> None:
+    """Left to itself, a worker may collect a discarded plot item, and destroy it off this thread."""
+    from pyqtgraph.util.garbage_collector import GarbageCollector
+
+    collector = GarbageCollector(interval=0.5)
+    application.aboutToQuit.connect(lambda: collector.timer.stop())  # which also keeps it alive
 
 
 def main() -> int:

@@ -114,6 +114,14 @@ class Plot(Canvas):
                 text.setText(text.text)
 
 
+def set_points(curve: pg.PlotDataItem, x: np.ndarray, y: np.ndarray) -> None:
+    """A curve of one point shows as a dot, unless a logarithmic axis would have no place for it."""
+    colour, lone = curve.opts["pen"].color(), len(x) == 1 and y[0] > 0
+    curve.setData(
+        x, y, symbol="o" if lone else None, symbolSize=5, symbolPen=None, symbolBrush=colour
+    )
+
+
 def curve_points(run: Run, column: str, axis: str) -> tuple[np.ndarray, np.ndarray]:
     """One column of the history against one of the `AXES`, in no more points than can be seen."""
     rows = thinned(run.iteration)

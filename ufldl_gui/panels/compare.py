@@ -16,7 +16,7 @@ from ufldl_core.solvers.groups import grid_columns
 from ufldl_gui import theme
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.runs import RunsPanel
-from ufldl_gui.plots import AXES, Plot, curve_points
+from ufldl_gui.plots import AXES, Plot, curve_points, set_points
 from ufldl_gui.session import Session
 from ufldl_gui.tile_view import TileView
 from ufldl_gui.viewpoint import Viewpoint
@@ -84,9 +84,7 @@ class ComparePanel(LivePanel):
         self.plot.wipe()
         self.plot.item.setLabel("bottom", self.axis.currentText())
         for (name, (x, y)), colour in zip(curves.items(), theme.SERIES, strict=False):
-            self.plot.line(colour, name).setData(
-                x, y, symbol="o" if len(x) == 1 else None, symbolBrush=colour
-            )
+            set_points(self.plot.line(colour, name), x, y)
 
 
 def _compared(

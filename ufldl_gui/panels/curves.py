@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox
 from ufldl_core.runs.run import Run
 from ufldl_gui import theme
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.plots import AXES, Plot, curve_points
+from ufldl_gui.plots import AXES, Plot, curve_points, set_points
 from ufldl_gui.session import Session
 from ufldl_gui.viewpoint import Viewpoint
 from ufldl_gui.widgets import STRETCH, column, combo, label, named, row
@@ -62,7 +62,7 @@ class CurvesPanel(LivePanel):
             self._shape = shape
             self._lay_out(run, list(points))
         for name, (x, y) in points.items():
-            self.curves[name].setData(x, y, symbol="o" if len(x) == 1 else None, symbolSize=5)
+            set_points(self.curves[name], x, y)
         self._place_cursor()
 
     def _lay_out(self, run: Run, columns: list[str]) -> None:
