@@ -61,9 +61,11 @@ class Settings(BaseModel):
     patches: int = _setting(
         20_000, "sampling", "Patches", "How many patches to learn from (m).", ge=2, le=100_000_000
     )
-    colour: Literal["keep", "grey"] = _setting(
-        "keep", "sampling", "Colour", "Keep the data's colour, or turn it grey."
-    )
+    colour: Literal["keep", "grey", "auto"] = _setting(
+        "keep", "sampling", "Colour",
+        "Keep the data's colour, or turn it grey. auto turns images grey, and leaves ready-cut "
+        "patches as they are.",
+    )  # fmt: skip
     downscale: float = _setting(
         1.0, "sampling", "Downscale", "Shrink images by this factor before cutting patches.",
         ge=1, le=64,

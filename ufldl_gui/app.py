@@ -23,7 +23,7 @@ def configure(application: QApplication) -> None:
 
 
 def _collect_garbage_here(application: QApplication) -> None:
-    """Left to itself, a worker may collect a discarded plot item, and destroy it off this thread."""
+    """Otherwise a worker may collect a discarded plot item, and destroy it off this thread."""
     from pyqtgraph.util.garbage_collector import GarbageCollector
 
     collector = GarbageCollector(interval=0.5)

@@ -35,7 +35,8 @@ class Draft(QObject):
             return
         self.mistakes.pop(name, None)
         self.chosen.pop(name, None)
-        if value != getattr(self.base, name):
+        # Ready-cut patches set their own size, unless the user insists, on whatever value.
+        if value != getattr(self.base, name) or name == "patch_size":
             self.chosen[name] = value
         self.changed.emit()
         self.edited.emit(name)

@@ -35,3 +35,6 @@ def apply_theme(name: str) -> None:
     for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED[dark]))
     QApplication.setPalette(palette)
+    if dark:  # Fusion outlines an empty check box in a colour darker than the window.
+        palette.setColor(_Role.Base, QColor("#565b63"))
+    QApplication.setPalette(palette, "QCheckBox")

@@ -5,7 +5,7 @@ from html import escape
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QIcon, QPalette
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
@@ -116,6 +116,8 @@ def dialog_buttons(dialog: QDialog, accept: str = "") -> QDialogButtonBox:
     box = QDialogButtonBox(kinds.Ok | kinds.Cancel if accept else kinds.Close)
     if accept:
         box.button(kinds.Ok).setText(accept)
+    for each in box.buttons():
+        each.setIcon(QIcon())
     box.accepted.connect(dialog.accept)
     box.rejected.connect(dialog.reject)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

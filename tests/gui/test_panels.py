@@ -57,7 +57,7 @@ def test_the_slider_rebuilds_a_patch(user):
     count = panel.slider.maximum()
     assert panel.text.text().startswith(f"{count} of {count} explain 9")
     panel.slider.setValue(0)
-    assert panel.text.text() == f"0 of {count} explain 0%."
+    assert panel.text.text() == f"0 of {count} explain 0%, whitened."
 
 
 def test_every_empty_panel_says_what_to_do(user):

@@ -56,8 +56,12 @@ def sample_patches(
     files, and returns however few patches they hold.
     """
     notes: list[str] = []
-    conversion = Conversion.plan(dataset.stacks, settings, notes)
-    settings, ready_cut = _fit_patch_size(dataset, conversion, settings, border, notes)
+    scaling = Conversion(1, settings.downscale, None)
+    settings, ready_cut = _fit_patch_size(dataset, scaling, settings, border, notes)
+    grey = settings.colour == "grey" or (settings.colour == "auto" and not ready_cut)
+    conversion = Conversion.plan(
+        dataset.stacks, settings.implied(colour="grey" if grey else "keep"), notes
+    )
     needed = settings.patch_size + (0 if ready_cut else 2 * border)
     stacks, skipped = [], list(dataset.skipped)
     for stack in dataset.stacks:

@@ -95,11 +95,7 @@ def _origin(source: Source, dataset: Dataset) -> Origin:
 
 def probe(dataset: Dataset, settings: Settings) -> Sample:
     """A few thousand unfiltered patches from a few images: enough to judge the data by."""
-    few = settings.implied(patches=4000)
-    sample = sample_patches(dataset, few, max_images=8)
-    if sample.ready_cut and settings.colour == "grey" and not settings.chosen("colour"):
-        # A preset turns photographs grey, but ready-cut patches are used as they are.
-        sample = sample_patches(dataset, few.implied(colour="keep"), max_images=8)
+    sample = sample_patches(dataset, settings.implied(patches=4000), max_images=8)
     values = int(np.prod(sample.patches.shape[1:]))
     if values > MOST_VALUES:
         raise SettingError(
@@ -114,8 +110,6 @@ def probe(dataset: Dataset, settings: Settings) -> Sample:
 def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, Settings]:
     """The method, why it was chosen, and the settings that go with it."""
     some = probe(dataset, settings)
-    if some.ready_cut:
-        settings = settings.implied(colour=some.settings.colour)
     if settings.whitening == "frequency" and some.ready_cut:
         raise SettingError(
             "Frequency whitening filters whole images, and these are ready-cut patches. "

@@ -75,7 +75,7 @@ class PopulationPanel(LivePanel):
         for place in (0, 1):
             grid.setRowStretch(place, 1)
             grid.setColumnStretch(place, 1)
-        self._key.setMaximumHeight(64)
+        self._key.setFixedHeight(64)
         controls = row(
             label("Colour by"), shrinkable(self.colour), label("Sort by"), shrinkable(self.sort)
         )

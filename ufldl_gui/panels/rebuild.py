@@ -68,10 +68,10 @@ class RebuildPanel(LivePanel):
         for view, tile in zip(self._views, tiles, strict=True):
             view.show_tiles(tile[None], 1)
         last = (
-            f" The last is {built.codes[used - 1]:+.2f} × feature {built.features[used - 1]}."
+            f" Last: {built.codes[used - 1]:+.2g} × feature {built.features[used - 1]}."
             if used
             else ""
         )
         self.text.setText(
-            f"{used} of {len(built.features)} explain {built.explained[used]:.0%}.{last}"
+            f"{used} of {len(built.features)} explain {built.explained[used]:.0%}, whitened.{last}"
         )

@@ -41,8 +41,8 @@ class RunsPanel(QWidget):
         for entry in entries:
             if entry not in self._items:
                 self._items[entry] = QListWidgetItem(self.list)
-            unsaved = "" if entry.saved else " •"
-            self._items[entry].setText(f"{entry.name}{unsaved}\n{entry.details}")
+            unsaved = "" if entry.saved else "• "
+            self._items[entry].setText(f"{unsaved}{entry.name}\n{entry.details}")
             where = f"Saved as {entry.path}." if entry.saved else "Not saved yet (•)."
             self._items[entry].setToolTip(tooltip(f"{entry.title}: {entry.details}. {where}"))
         if self._shown is not self._session.entry:
