@@ -37,4 +37,4 @@ def apply_theme(name: str) -> None:
     QApplication.setPalette(palette)
     if dark:  # Fusion outlines an empty check box in a colour darker than the window.
         palette.setColor(_Role.Base, QColor("#565b63"))
-    QApplication.setPalette(palette, "QCheckBox")
+    QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]

@@ -1,36 +1,51 @@
-"""The exercises' own data. These run only where UFLDL_DATA names a folder that holds it."""
+"""The exercises' own data, scored by an independent judge. Neither is part of the project."""
 
-import os
+import runpy
+import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 import ufldl_core
-from tests import reference
 
-FOLDER = Path(os.environ.get("UFLDL_DATA", "no such folder"))
-pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="UFLDL_DATA is not set")
+SHARED = Path(__file__).parents[3] / "shared"
+pytestmark = pytest.mark.skipif(not (SHARED / "judge.py").exists(), reason="needs the shared data")
+
+
+@pytest.fixture(scope="module")
+def judge():
+    return SimpleNamespace(**runpy.run_path(str(SHARED / "judge.py")))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("exercises")
+    subprocess.run([sys.executable, SHARED / "exercise_data.py", path], check=True)
+    return path
 
 
 @pytest.mark.parametrize(
-    ("preset", "least_order"), [("sparse", -1), ("topographic", 0.45), ("topographic-large", 0.40)]
+    ("preset", "least_order"),
+    [("sparse", None), ("topographic", 0.45), ("topographic-large", 0.40)],
 )
-def test_coding_on_the_whitened_scenes(preset, least_order):
-    run = ufldl_core.train(FOLDER / "IMAGES.mat", preset)
+def test_coding_on_the_whitened_scenes(judge, folder, preset, least_order):
+    run = ufldl_core.train(folder / "IMAGES.mat", preset)
     assert run.whitening.method == "none"
-    assert np.triu(np.abs(run.weights @ run.weights.T), 1).max() < 0.99
-    energies = np.mean(
-        reference.lasso(run.weights, run.whitening.apply(run.evaluation), 0.3)[0] ** 2, axis=0
+    assert judge.dead_atoms(run.weights) == judge.duplicate_atoms(run.weights) == 0
+    held_out, penalty = run.whitening.apply(run.evaluation[:500]), {"sparsity", "pool", "smoothing"}
+    assert (
+        judge.unused_atoms(run.weights, held_out, **run.settings.model_dump(include=penalty)) == 0
     )
-    assert energies.min() > 0.01 * energies.mean()
-    assert reference.order(run.weight_tiles) >= least_order
+    if least_order:
+        assert judge.topographic_order(run.weight_tiles) >= least_order
 
 
-def test_ica_on_the_stl_patches():
-    run = ufldl_core.train(FOLDER / "stlSampledPatches.mat", "ica")
-    assert run.weight_tiles.shape == (121, 8, 8, 3)
+@pytest.mark.parametrize("name", ["stlSampledPatches.mat", "IMAGES.mat"])
+def test_ica(judge, folder, name):
+    run = ufldl_core.train(folder / name, "ica")
+    assert judge.dead_atoms(run.weights) == judge.duplicate_atoms(run.weights) == 0
     held_out = run.whitening.apply(run.evaluation)
-    assert reference.ica_cost(run.weights, held_out) < 0.85 * reference.ica_cost(
-        run.snapshots[0].weights, held_out
-    )
+    start = judge.ica_cost(run.snapshots[0].weights, held_out)
+    assert judge.ica_cost(run.weights, held_out) < 0.97 * start

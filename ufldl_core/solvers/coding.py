@@ -26,7 +26,7 @@ class _Schedule(NamedTuple):
 
 
 # A map needs a long hot spell to order itself; lone atoms settle at once.
-_PLAIN, _GROUPED = _Schedule(8, 0.5, 0.5, 0.5, 4), _Schedule(100, 1.0, 3.0, 0.7, 2)
+_PLAIN, _GROUPED = _Schedule(8, 0.5, 0.5, 0.5, 4), _Schedule(100, 0.12, 2.0, 0.95, 2)
 
 
 @dataclass(frozen=True, eq=False)
