@@ -30,6 +30,7 @@ class Entry:
     saved: bool = False  # whether `path` holds the latest
     stored: bool = False  # whether `path` or `spare` does
     writing: bool = False
+    warned: bool = False  # that no safety copy can be written; it is still tried
 
     @property
     def name(self) -> str:
@@ -165,8 +166,11 @@ class Library(QObject):
 
         def failed(error: UfldlError) -> None:
             entry.writing = False
-            advice = " The run has no safety copy: save it somewhere else." if spare else ""
-            self._worker.failed.emit(UfldlError(f"{error}{advice}"))
+            if not spare:
+                self._worker.failed.emit(error)
+            elif not entry.warned:
+                entry.warned, advice = True, "This run has no safety copy, so save it yourself."
+                self._worker.failed.emit(UfldlError(f"{advice} {error}"))
 
         entry.writing = True
         self._worker.submit(lambda: loader().save(path, overwrite=True), written, failed)

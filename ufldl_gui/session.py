@@ -168,6 +168,7 @@ class Session(QObject):
         """Pause, and put every unsaved run where the next launch finds it."""
         self.pause()
         self._publish()
+        self.workers.files.drain()  # or an older checkpoint could land on top
         self.library.store_all()
 
     def close(self) -> None:

@@ -37,9 +37,10 @@ class Viewpoint(QObject):
         self.view = view
         self.moved.emit()
 
-    def select(self, feature: int | None) -> None:
-        self.feature = feature
-        self.marked.emit()
+    def select(self, feature: int) -> None:
+        if self.run and feature < self.run.settings.features:  # The last run may still be drawn.
+            self.feature = feature
+            self.marked.emit()
 
     def restyle(self, **values: Any) -> None:
         vars(self).update(values)

@@ -85,6 +85,12 @@ class Worker(QThread):
         """What the running job last reported."""
         return next((job.stage for job in tuple(self._running) if job.stage[0]), ("", None))
 
+    def drain(self) -> None:
+        """Block until the jobs that are queued now have had their turn."""
+        reached = threading.Event()
+        self.submit(reached.set)
+        reached.wait()
+
     def close(self, *, finish: bool = False) -> None:
         """End the thread, after finishing or cancelling its jobs. No callback follows."""
         with self._wake:

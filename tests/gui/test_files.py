@@ -82,6 +82,19 @@ def test_save_open_and_resume_with_moved_data(launch, patches, tmp_path):
     np.testing.assert_array_equal(user.run.weights, ufldl_core.train(patches).weights)
 
 
+def test_without_a_safety_copy_quitting_asks_first(user, tmp_path, monkeypatch):
+    user.session.library.recovery.folder = tmp_path / "missing"
+    user.train()
+    assert "no safety copy" in user.problem
+    monkeypatch.setattr("ufldl_gui.main_window.confirmed", lambda *_: False)
+    assert not user.window.close()
+    user.command("save")
+    user.choose_file(tmp_path / "kept.npz")
+    user.settle()
+    user.quit()
+    assert ufldl_core.open_run(tmp_path / "kept.npz").stop_reason
+
+
 def test_old_runs_leave_memory_and_come_back_whole(user):
     weights = [user.train(seed=seed).weights for seed in range(5)]
     assert [entry.run is None for entry in user.session.library.entries] == [True] * 2 + [False] * 3
