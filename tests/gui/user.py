@@ -93,8 +93,9 @@ class User:
 
     def choose_file(self, path):
         dialog = self.dialog(QFileDialog)
+        dialog.setDirectory(str(path.parent))
         dialog.findChild(QListView, "listView").clearSelection()
-        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(path.name)
         dialog.accept()
 
     def open_data(self, path, **values):

@@ -84,6 +84,8 @@ class PopulationPanel(LivePanel):
         self.set_content(column(controls, grid, grow=grid, margin=4))
         viewpoint.moved.connect(self.outdate)
         viewpoint.marked.connect(self._mark)
+        for choice in (self.colour, self.sort):
+            choice.currentIndexChanged.connect(self.wake)
 
     @property
     def wanted(self) -> bool:
