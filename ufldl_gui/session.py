@@ -48,6 +48,7 @@ class Session(QObject):
         self.entry: Entry | None = None
         self.pace: float | None = None  # iterations per second; None is full speed
         self.changes: dict[str, Any] = {}  # edits that the shown run takes up when it goes on
+        self._taken_up: dict[str, Any] = {}  # the same, on their way to the next step
         self._training: Training | None = None
         self._starting, self._stepping = Slot(self.workers.kernels), Slot(self.workers.kernels)
         self._showing = Slot(self.workers.files, Priority.URGENT)
@@ -58,6 +59,7 @@ class Session(QObject):
         self._checkpoints.timeout.connect(self._checkpoint)
         self._checkpoints.start()
         self.draft.edited.connect(self._note_edit)
+        self.draft.changed.connect(self._drop_undone_edits)
         self.supply.failed.connect(self._supply_failed)
         for worker in self.workers.all:
             worker.failed.connect(self.failed)
@@ -68,18 +70,12 @@ class Session(QObject):
 
     @property
     def can_resume(self) -> bool:
-        run = self.run
-        if (
-            run is None
-            or run.origin.kind == "basis"
-            or self.state not in (State.IDLE, State.PAUSED)
-        ):
+        run, at_rest = self.run, self.state in (State.IDLE, State.PAUSED)
+        if run is None or run.origin.kind == "basis" or not at_rest:
             return False
-        return (
-            "sparsity" in self.changes
-            if run.finished
-            else not run.stop_reason or bool(self.changes)
-        )
+        if run.finished:
+            return "sparsity" in self.changes
+        return not run.stop_reason or bool(self.changes)
 
     def train(self, *, paused: bool = False) -> None:
         """Start a new run. The shown one stays in the list, and on screen until this one exists."""
@@ -179,8 +175,10 @@ class Session(QObject):
         self.library.recovery.release()
 
     def _drive(self, *, once: bool) -> None:
-        training, changes = self._training, self.changes
+        training, changes = self._training, self._taken_up
         assert training
+        changes |= self.changes
+        self.changes = {}
 
         def turn() -> Again | None:
             began = time.monotonic()
@@ -212,7 +210,7 @@ class Session(QObject):
         self._stepping.cancel()
         self.supply.when_ready(None)
         self._publish()
-        self._training = None
+        self._training, self._taken_up = None, {}
         self._checkpoint()
         self._enter(State.IDLE)
         self.library.changed.emit()
@@ -237,16 +235,17 @@ class Session(QObject):
             self.library.checkpoint(entry)
 
     def _note_edit(self, name: str) -> None:
-        run = self.run
-        if (
-            run
-            and self.state is not State.RUNNING
-            and name in set(CHANGEABLE) - unused_settings(run.settings)
-        ):
-            self.changes[name] = value = getattr(self.draft.settings, name)
-            if value == getattr(run.settings, name):
-                del self.changes[name]
+        run, value = self.run, getattr(self.draft.settings, name)
+        applies = run and name in CHANGEABLE and name not in unused_settings(run.settings)
+        if run and applies and value != getattr(run.settings, name):
+            self.changes[name] = value
             self.state_changed.emit()
+
+    def _drop_undone_edits(self) -> None:
+        """Reset, or another preset, takes an edit out of the form, and so out of the run."""
+        form = dict(self.draft.settings)
+        self.changes = {name: value for name, value in self.changes.items() if form[name] == value}
+        self.state_changed.emit()
 
     def _supply_failed(self, error: UfldlError) -> None:
         if self.state is State.STARTING and not self._starting.busy:

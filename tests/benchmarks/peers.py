@@ -246,10 +246,10 @@ def main():
     parser.add_argument("--out", type=Path, default=Path("benchmark-results"))
     arguments = parser.parse_args()
     arguments.out.mkdir(exist_ok=True)
-    print(
-        "BLAS kernels:",
-        {pool["architecture"] for pool in threadpool_info() if "architecture" in pool},
-    )
+    kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
+    if len(kernels) > 1:  # SPAMS brings an old OpenBLAS, which does not know new processors.
+        parser.error(f"the BLAS kernels differ: {kernels}. Set OPENBLAS_CORETYPE to the best.")
+    print("BLAS kernel:", *kernels)
     print("\n| job | ours, s | others, s | ratio | |\n|-|-|-|-|-|")
     results = {}
     for job in arguments.jobs:

@@ -121,6 +121,14 @@ def test_sparsity_changed_while_paused_is_marked_on_the_curve(user):
     assert [(mark.value(), mark.label.format) for mark in marks] == [(paused_at, "λ = 0.9")]
 
 
+def test_an_edit_that_is_undone_leaves_the_run_finished(user):
+    user.train()
+    user.fill(sparsity=0.9)
+    assert user.commands.pause.isEnabled()
+    user.fill("topographic")
+    assert not user.commands.pause.isEnabled()
+
+
 def test_the_timeline_and_the_curves_seek(user):
     run, timeline, plot = user.train(), user.window.basis.timeline, user.window.curves.cost
     user.qtbot.keyClick(timeline.slider, Qt.Key.Key_Home)
