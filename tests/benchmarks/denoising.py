@@ -17,7 +17,8 @@ from PIL import Image
 from skimage import data
 from threadpoolctl import threadpool_limits
 
-from ufldl_core.analysis.denoising import add_noise, denoise, denoise_dct, quality
+from ufldl_core.analysis.denoising import denoise, denoise_dct
+from ufldl_core.analysis.noise import add_noise, quality
 
 SIGMA = 25
 SIDE = 8

@@ -7,32 +7,20 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ufldl_core.analysis.denoising_atoms import colour_axes, cosine_atoms, learned_atoms, run_atoms
-from ufldl_core.analysis.noise import Quality, add_noise, checked_sigma, estimate_sigma, quality
+from ufldl_core.analysis.noise import checked_sigma, estimate_sigma
 from ufldl_core.analysis.pictures import (
     Picture,
     colours,
-    full_scale,
     load_picture,
     stored_as,
     strips,
     value_range,
 )
+from ufldl_core.data import require_memory
 from ufldl_core.progress import report
 
 if TYPE_CHECKING:
     from ufldl_core.runs.run import Run
-
-__all__ = [
-    "Denoised",
-    "Quality",
-    "add_noise",
-    "denoise",
-    "denoise_dct",
-    "estimate_sigma",
-    "full_scale",
-    "load_picture",
-    "quality",
-]
 
 _FIRST_RESIDUAL = 1.2  # noise variances per pixel that a first code may leave
 _GUIDED_GAIN = 0.6  # noise variances that an atom must explain of the first estimate
@@ -43,9 +31,7 @@ _NEGLIGIBLE = 1e-6  # of the picture's range: float32 cannot tell such noise fro
 class Denoised(NamedTuple):
     image: np.ndarray  # of the input's shape and type
     sigma: float  # as given or estimated, in the picture's units
-    atoms: (
-        np.ndarray
-    )  # (k, h, w, c): the dictionary; grey ones serve each plane of a colour picture
+    atoms: np.ndarray  # (k, h, w, c); grey ones serve each plane of a colour picture
 
 
 def denoise(image: Picture, sigma: float | None = None, run: "Run | None" = None) -> Denoised:
@@ -64,7 +50,6 @@ def denoise_dct(image: Picture, sigma: float | None = None) -> Denoised:
 def _denoise(
     image: Picture, sigma: float | None, dictionary: Callable[[np.ndarray], np.ndarray]
 ) -> Denoised:
-    from ufldl_core.data import require_memory
     from ufldl_core.kernels.threads import cores
 
     image = load_picture(image)

@@ -9,9 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ufldl_core.analysis.pictures import strips
-from ufldl_core.errors import UfldlError
 from ufldl_core.progress import report
-from ufldl_core.whitening import WHITE_SLOPE, spectral_slope
 
 if TYPE_CHECKING:
     from ufldl_core.runs.run import Run
@@ -102,18 +100,10 @@ def _step(
 
 
 def run_atoms(run: "Run", planes: np.ndarray) -> np.ndarray:
-    """A run's basis, cut down to the picture's size and colours where it exceeds them."""
-    whitening, remedy = run.whitening, "or denoise without a run, to learn on the picture itself"
-    if whitening.method == "frequency":
-        raise UfldlError(
-            "This run learned from frequency-whitened images, so its basis does not build "
-            f"ordinary pictures. Train one with the whitening set to zca, {remedy}."
-        )
-    if len(run.evaluation) > 1 and spectral_slope(run.evaluation) < WHITE_SLOPE:
-        raise UfldlError(
-            "This run's data was white already, so its basis does not build ordinary pictures. "
-            f"Train one on photographs with the whitening set to zca, {remedy}."
-        )
+    """A run's basis, cut down to the picture's size and colours where it exceeds them.
+
+    Edges that were learned on filtered images serve as they are: undoing the filter gains nothing.
+    """
     basis = run.basis[:, : planes.shape[1], : planes.shape[2]]
     atoms = np.einsum("pc,khwc->kphw", colour_axes(basis.shape[3]), basis)
     return _normalised(atoms[:, : len(planes)])

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ufldl_core.data import read_image
+from ufldl_core.data.readers.images import upright
 from ufldl_core.errors import DataError
 from ufldl_core.progress import report
 
@@ -18,8 +20,6 @@ _HEADROOM = 4  # noise carries a float picture past its white
 def load_picture(image: Picture) -> np.ndarray:
     """An array as it is, or a file's picture with its alpha: (h, w) if grey, else (h, w, c)."""
     if isinstance(image, str | os.PathLike):
-        from ufldl_core.data import read_image
-
         path = Path(image).expanduser()
         image = read_image(path)
         if (alpha := _alpha(path, image)) is not None:
@@ -41,8 +41,6 @@ def _alpha(path: Path, image: np.ndarray) -> np.ndarray | None:
     from imagecodecs import png_decode, tiff_decode
     from PIL import ExifTags, Image
     from PIL.ImageOps import exif_transpose
-
-    from ufldl_core.data.readers.images import upright
 
     try:
         with Image.open(path, formats=("PNG", "WEBP", "GIF", "TIFF")) as file:
@@ -96,9 +94,8 @@ def stored_as(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
         return values > 0.5
     limits = np.iinfo(dtype)
     # The greatest 64-bit integers round up as floats, and would then overflow.
-    return (
-        values.round().clip(limits.min, np.floor(np.nextafter(limits.max + 1.0, 0))).astype(dtype)
-    )
+    highest = np.floor(np.nextafter(limits.max + 1.0, 0))
+    return values.round().clip(limits.min, highest).astype(dtype)
 
 
 def strips(image: np.ndarray, values: int = _STRIP_VALUES) -> Iterator[slice]:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ufldl_core.analysis.denoising import Quality, add_noise, denoise, denoise_dct, quality
+from ufldl_core.analysis.denoising import denoise, denoise_dct
+from ufldl_core.analysis.noise import Quality, add_noise, quality
 from ufldl_core.analysis.pictures import stored_as
 from ufldl_core.runs.run import Run
 

@@ -8,8 +8,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
-from ufldl_core.analysis.denoising import denoise, estimate_sigma, full_scale, load_picture
-from ufldl_core.analysis.pictures import colours
+from ufldl_core.analysis.denoising import denoise
+from ufldl_core.analysis.noise import estimate_sigma
+from ufldl_core.analysis.pictures import colours, full_scale, load_picture
 from ufldl_core.analysis.trial import trial
 from ufldl_core.data import sample_photographs
 from ufldl_core.errors import UfldlError

@@ -4,14 +4,9 @@ from PIL import Image
 from skimage import data, metrics
 
 import ufldl_core
-from ufldl_core.analysis.denoising import (
-    add_noise,
-    denoise,
-    denoise_dct,
-    estimate_sigma,
-    load_picture,
-    quality,
-)
+from ufldl_core.analysis.denoising import denoise, denoise_dct
+from ufldl_core.analysis.noise import add_noise, estimate_sigma, quality
+from ufldl_core.analysis.pictures import load_picture
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.picture import check_picture_path, save_picture
 from ufldl_core.kernels.pursuit import Stop, pursue
@@ -130,10 +125,13 @@ def test_runs_serve_grey_and_colour(colour):
         assert psnr(clean, denoise(noisy, 25, run).image) > psnr(clean, noisy) + 5
 
 
-def test_frequency_whitened_run_is_refused():
-    run = ufldl_core.train(preset="dct", whitening="frequency", colour="grey", patches=2000)
-    with pytest.raises(UfldlError, match=r"frequency-whitened.*zca"):
-        denoise(GREY, 25, run)
+def test_a_run_on_filtered_images_serves_as_well_as_one_on_raw_patches():
+    noisy = add_noise(GREY, 25)
+    filtered, raw = (
+        psnr(GREY, denoise(noisy, 25, ufldl_core.train(whitening=each, patches=20_000)).image)
+        for each in ("frequency", "zca")
+    )
+    assert filtered > raw - 0.3 > psnr(GREY, noisy) + 5
 
 
 @pytest.mark.parametrize("sigma", [10, 50])
