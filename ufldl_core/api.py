@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ufldl_core.data import Source, open_dataset, sample_patches
+from ufldl_core.data import Data, as_source, open_dataset, sample_patches
 from ufldl_core.runs.driver import finish
 from ufldl_core.runs.preparation import prepare
 from ufldl_core.runs.run import Run
@@ -14,23 +14,17 @@ from ufldl_core.runs.runfile import open_run
 from ufldl_core.runs.training import Training
 from ufldl_core.settings import DEFAULT_PRESET, Settings, make_settings
 
-Data = Source | str | Path
-
-
-def _source(data: Data) -> Source:
-    return [data] if isinstance(data, str | Path) else data
-
 
 def load_patches(data: Data = (), **settings: Any) -> np.ndarray:
     """Patches (m, h, w, c) as read, not whitened. No `data` means the sample photographs."""
     chosen = Settings().changed(**settings)
-    return sample_patches(open_dataset(_source(data), chosen), chosen).patches
+    return sample_patches(open_dataset(as_source(data), chosen), chosen).patches
 
 
 def start(data: Data = (), preset: str | Path = DEFAULT_PRESET, **settings: Any) -> Training:
     """A new run, for a loop of your own over `step()`."""
     chosen = make_settings(preset, **settings)
-    return Training.start(prepare(_source(data), chosen), chosen)
+    return Training.start(prepare(as_source(data), chosen), chosen)
 
 
 def train(
@@ -47,6 +41,6 @@ def train(
 def resume(run: Run | str | Path, data: Data | None = None, **changes: Any) -> Run:
     """Continue a run, with new limits or a new sparsity. Give `data` only if it has moved."""
     run = run if isinstance(run, Run) else open_run(run)
-    training = Training.resume(run, None if data is None else _source(data))
+    training = Training.resume(run, None if data is None else as_source(data))
     training.change(**changes)
     return finish(training)

@@ -5,12 +5,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from ufldl_core.data import ImageFilter
 from ufldl_core.errors import DataError
 from ufldl_core.progress import report
 from ufldl_core.settings import Settings
 
 FILTER_CUTOFF = 0.4  # cycles per pixel
-FILTER_BORDER = 4  # pixels that the filter's wrap-around spoils
 CODING_VARIANCE = 0.1
 WHITE_SLOPE = 1.75  # whitened photographs measure 1 to 1.5, raw ones 2 to 10
 
@@ -120,9 +120,8 @@ def fit_whitening(
     size = min(rank, settings.components or rank)
     kept = eigenvalues[:size]
     # An eigenvector's sign is arbitrary. A fixed, lopsided probe settles it.
-    axes = (
-        axes[:size] * np.sign(axes[:size] @ np.cos(np.arange(len(mean)) ** 2.0) + 1e-300)[:, None]
-    )
+    lopsided = np.cos(np.arange(len(mean)) ** 2.0)
+    axes = axes[:size] * np.sign(axes[:size] @ lopsided + 1e-300)[:, None]
     scales = np.ones(size)
     if method in ("zca", "pca"):
         scales = (kept + settings.regularisation * kept.mean()) ** -0.5
@@ -153,6 +152,14 @@ def frequency_filter(image: np.ndarray) -> np.ndarray:
         filtered[..., channel] = fft.irfft2(spectrum, size, overwrite_x=True)
     filtered /= deviation or 1
     return filtered
+
+
+FREQUENCY_FILTER = ImageFilter(frequency_filter, border=4)  # it wraps round
+
+
+def image_filter(method: str) -> ImageFilter | None:
+    """What a method of whitening does to whole images, before they are cut."""
+    return FREQUENCY_FILTER if method == "frequency" else None
 
 
 @lru_cache(maxsize=2)

@@ -1,20 +1,17 @@
 """From patches to codes and back. For every model, `codes @ weights` is the whitened patch."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ufldl_core.analysis.new_patches import patches_for
 from ufldl_core.analysis.statistics import is_dead, living_rows, norms
+from ufldl_core.data import Data, as_source, require_memory
 from ufldl_core.errors import DataError, UfldlError
 from ufldl_core.runs.run import Run
 from ufldl_core.solvers.groups import group_factors
 from ufldl_core.whitening import whiten_in_place
-
-if TYPE_CHECKING:
-    from ufldl_core.api import Data
 
 # These bring the cost within 0.1% of its minimum at the presets' values.
 _PRECISION = 0.03
@@ -33,17 +30,14 @@ class Rebuild(NamedTuple):
     explained: np.ndarray  # (j + 1,): each stage's share of the whitened patch's energy
 
 
-def encode(
-    run: Run, data: "Data" = (), *, scale: float | None = None, **settings: Any
-) -> np.ndarray:
+def encode(run: Run, data: Data = (), *, scale: float | None = None, **settings: Any) -> np.ndarray:
     """The codes (m, k) of files, folders or an array, under the run's own preprocessing.
 
     Ready-cut patches are all encoded, in order; images are sampled. `settings` are those of
     reading and sampling, and `scale` converts the data to the run's units.
     """
     _require_data(run)
-    source = [data] if isinstance(data, str | Path) else data
-    patches = patches_for(run, source, scale, **settings)
+    patches = patches_for(run, as_source(data), scale, **settings)
     return _encode_in_place(run, patches, settings.get("threads", run.settings.threads))
 
 
@@ -83,6 +77,13 @@ def contributions(run: Run) -> np.ndarray:
     return evaluation_codes(run) * norms(run.weights)
 
 
+def variance_explained(run: Run) -> float:
+    """The share of the whitened evaluation patches' energy that their codes rebuild."""
+    white = run.whitening.apply(run.evaluation)
+    errors = white - evaluation_codes(run) @ run.weights
+    return max(0.0, float(1 - np.sum(errors**2) / (np.sum(white**2) or 1)))
+
+
 def rebuild(run: Run, index: int) -> Rebuild:
     """Build evaluation patch `index` feature by feature."""
     _require_data(run)
@@ -110,7 +111,6 @@ def _require_data(run: Run) -> None:
 
 def _encode_in_place(run: Run, patches: np.ndarray, threads: int | None) -> np.ndarray:
     """Encode float32 `patches`, which are overwritten."""
-    from ufldl_core.data import require_memory
     from ufldl_core.kernels.products import product
     from ufldl_core.kernels.threads import cores
 

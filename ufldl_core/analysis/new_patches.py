@@ -1,36 +1,32 @@
 """Patches of new data, prepared as a run's own were."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ufldl_core import whitening as white
+from ufldl_core.data import Dataset, Source, open_dataset, sample_patches
 from ufldl_core.errors import DataError, SettingError
 from ufldl_core.runs.run import Run
 from ufldl_core.settings import Settings, flag, settings_in
-
-if TYPE_CHECKING:
-    from ufldl_core.data import Dataset, Source
 
 _OTHER_UNITS = 30  # a ratio of sizes: beyond any change of scene, well short of 255
 _ENOUGH_FOR_A_SPECTRUM = 200
 
 
-def patches_for(run: Run, source: "Source", scale: float | None, **chosen: Any) -> np.ndarray:
+def patches_for(run: Run, source: Source, scale: float | None, **chosen: Any) -> np.ndarray:
     """Patches (m, h, w, c) as the run's whitening takes them.
 
     `scale` multiplies the data. Without one, data that is plainly unlike the run's is refused.
     """
-    from ufldl_core.data import open_dataset, sample_patches
-
     if scale is not None and not 0 < scale < np.inf:
         raise SettingError(f"Scale cannot be {scale}: it must be a positive number.", "scale")
     settings = _settings(run, source, chosen)
     dataset = open_dataset(source, settings)
     settings, ready_cut = _fitted(run, dataset, settings)
-    filtered = run.whitening.method == "frequency"
-    if filtered and ready_cut:
+    image_filter = white.image_filter(run.whitening.method)
+    if image_filter and ready_cut:
         raise DataError(
             "This run filters whole images before it cuts them (frequency whitening), and these "
             "are ready-cut patches. Give it the images, or use a run with ZCA whitening."
@@ -38,13 +34,12 @@ def patches_for(run: Run, source: "Source", scale: float | None, **chosen: Any) 
     patches = sample_patches(
         dataset,
         settings,
-        image_filter=white.frequency_filter if filtered else None,
-        border=white.FILTER_BORDER if filtered else 0,
+        image_filter=image_filter,
         max_images=1 if ready_cut and dataset.count == 1 else None,  # allows a lone patch
     ).patches
     if patches.shape[3] < run.whitening.shape[2]:
         patches = patches.repeat(3, axis=3)
-    if filtered:  # The filter brings every image to unit variance, whatever its units.
+    if image_filter:  # The filter brings every image to unit variance, whatever its units.
         return patches
     if scale is None:
         _require_alike(run, patches)
@@ -52,7 +47,7 @@ def patches_for(run: Run, source: "Source", scale: float | None, **chosen: Any) 
     return patches * np.float32(scale)
 
 
-def _settings(run: Run, source: "Source", chosen: dict[str, Any]) -> Settings:
+def _settings(run: Run, source: Source, chosen: dict[str, Any]) -> Settings:
     """The run's way of sampling and, for its own files only, its way of reading."""
     own = run.settings
     fixed = {
@@ -75,14 +70,11 @@ def _settings(run: Run, source: "Source", chosen: dict[str, Any]) -> Settings:
     return settings.implied(**{k: v for k, v in inherited.items() if k not in chosen})
 
 
-def _fitted(run: Run, dataset: "Dataset", settings: Settings) -> tuple[Settings, bool]:
+def _fitted(run: Run, dataset: Dataset, settings: Settings) -> tuple[Settings, bool]:
     """The settings for this data, and whether it is ready-cut. Such patches are all taken."""
-    from ufldl_core.data import sample_patches
-
     size = run.whitening.shape[:2]
-    if all(stack.shape[:2] == size for stack in dataset.stacks) and not settings.chosen(
-        "downscale"
-    ):
+    patch_sized = all(stack.shape[:2] == size for stack in dataset.stacks)
+    if patch_sized and not settings.chosen("downscale"):
         settings = settings.implied(downscale=1.0)
     try:
         probe = sample_patches(dataset, settings.implied(patches=2, skip_flat=0.0), max_images=1)

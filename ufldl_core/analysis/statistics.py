@@ -7,6 +7,7 @@ import numpy as np
 DEAD = 0.01  # of the strongest feature's norm
 UNUSED = 0.01  # of the mean energy
 DUPLICATE = 0.99  # |cos|
+SMALLEST_MAP = 16  # features; on a smaller torus all are neighbours
 _FAINT = 0.1  # of the codes' root mean square
 _FAR = 4  # cells on the torus
 
@@ -73,8 +74,8 @@ def is_unused(codes: np.ndarray) -> np.ndarray:
 def topographic_order(tiles: np.ndarray) -> tuple[float, float]:
     """How much more alike the amplitude spectra of neighbours are than those of far tiles.
 
-    `tiles` (k, h, w, c) fill a torus of 4 x 4 or more. The second figure is the most that a
-    shuffled grid reaches in 20 tries.
+    `tiles` (k, h, w, c) fill a torus of at least `SMALLEST_MAP`. The second figure is the most
+    that a shuffled grid reaches in 20 tries.
     """
     from scipy import fft
 

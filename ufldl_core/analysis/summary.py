@@ -7,7 +7,7 @@ import numpy as np
 
 from ufldl_core.analysis import statistics
 from ufldl_core.analysis.checks import ORTHONORMALITY_LIMIT
-from ufldl_core.analysis.encoding import contributions
+from ufldl_core.analysis.encoding import contributions, variance_explained
 from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
 from ufldl_core.solvers.models import unused_settings
@@ -38,7 +38,7 @@ def summarise(run: Run) -> list[Finding]:
     questions.append(review.waste)
     if run.model.orthonormal:
         questions.append(review.orthonormality)
-    if run.topographic and len(run.weights) >= 16:  # On a smaller torus all are neighbours.
+    if run.topographic and len(run.weights) >= statistics.SMALLEST_MAP:
         questions.append(review.order)
     findings = []
     for done, question in enumerate(questions):
@@ -70,9 +70,7 @@ class _Review:
 
     def whiteness(self) -> Finding:
         whitening = self.run.whitening
-        method = (
-            "the frequency filter" if whitening.method == "frequency" else whitening.method.upper()
-        )
+        method = whitening.method.upper().replace("FREQUENCY", "the frequency filter")
         text = f"By {method}, in {whitening.size} of {len(whitening.mean)} dimensions."
         if whitening.method == "none":
             text = (
@@ -206,5 +204,4 @@ class _Review:
 
     @cached_property
     def _explained(self) -> float:
-        errors = self._white - self._codes @ statistics.unit_rows(self.run.weights)
-        return max(0.0, float(1 - np.sum(errors**2) / (np.sum(self._white**2) or 1)))
+        return variance_explained(self.run)

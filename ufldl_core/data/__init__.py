@@ -2,8 +2,10 @@
 
 from ufldl_core.data.arrays import ArrayInfo
 from ufldl_core.data.dataset import (
+    Data,
     Dataset,
     Source,
+    as_source,
     list_arrays,
     open_dataset,
     read_image,
@@ -12,12 +14,16 @@ from ufldl_core.data.dataset import (
 )
 from ufldl_core.data.limits import require_memory
 from ufldl_core.data.sampling import Sample, sample_patches
+from ufldl_core.data.windows import ImageFilter
 
 __all__ = [
     "ArrayInfo",
+    "Data",
     "Dataset",
+    "ImageFilter",
     "Sample",
     "Source",
+    "as_source",
     "list_arrays",
     "open_dataset",
     "read_image",

@@ -77,7 +77,10 @@ class Cutter:
     conversion: Conversion
     settings: Settings
     image_filter: ImageFilter | None
-    border: int
+
+    @property
+    def border(self) -> int:
+        return self.image_filter.border if self.image_filter else 0
 
     def capacity(self) -> int:
         """How many positions there are, flat ones included."""
@@ -113,7 +116,7 @@ class Cutter:
         return _without_gaps(drawn, free, free_spare)
 
     def _grid(self, stack: Stack) -> tuple[int, int]:
-        height, width = self.conversion.size(stack)
+        height, width = stack.size(self.settings.downscale)
         margin = self.settings.patch_size - 1 + 2 * self.border
         return height - margin, width - margin
 
@@ -121,7 +124,7 @@ class Cutter:
         """A generous guess at what one worker holds: decoding, float copies, a filter's FFT."""
         height, width, channels = stack.shape
         converted = 4 * channels * bool(self.image_filter or self.conversion.downscale > 1)
-        filtered = 20 * self.conversion.channels * math.prod(self.conversion.size(stack))
+        filtered = 20 * self.conversion.channels * math.prod(stack.size(self.settings.downscale))
         return height * width * (4 + 2 * channels + converted) + filtered * bool(self.image_filter)
 
     def _batches_of_blocks(self, wanted: int, rng: np.random.Generator) -> Iterator[list[_Block]]:

@@ -21,6 +21,7 @@ from ufldl_core.errors import DataError, SettingError
 from ufldl_core.settings import Settings
 
 Source = Sequence[str | Path] | np.ndarray
+Data = Source | str | Path  # as callers give it
 
 # Colour photographs inside scikit-image's wheel; docs/data.md credits them.
 _PHOTOGRAPHS = ("astronaut.png", "chelsea.png", "coffee.png", "motorcycle_left.png")
@@ -87,14 +88,16 @@ def list_arrays(path: str | Path) -> list[ArrayInfo]:
         return []  # a lone table, whose ambiguity `open_dataset` reports
 
 
+def as_source(data: Data) -> Source:
+    return [data] if isinstance(data, str | Path) else data
+
+
 def open_dataset(source: Source, settings: Settings) -> Dataset:
     """Open files and folders, an array, or with an empty sequence the sample photographs."""
     if isinstance(source, np.ndarray):
         values = np.asarray(source)
         contents = Contents("The array", arrays=[in_memory("The array", values)])
         return _join("Array", (), [contents], settings.changed(variable=None))
-    if isinstance(source, str | Path):
-        source = [source]
     if not source:
         return _join("Sample photographs", (), list(map(_survey, sample_photographs())), settings)
     if not all(isinstance(path, str | os.PathLike) for path in source):

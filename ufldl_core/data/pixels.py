@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from ufldl_core.data.stacks import Stack
 from ufldl_core.errors import DataError
-from ufldl_core.settings import Settings
 
 _WHITE = {"bool": 1, "uint8": 255, "uint16": 65535}
 
@@ -28,9 +28,9 @@ class Conversion:
     white: int | None
 
     @classmethod
-    def plan(cls, stacks: Sequence[Stack], settings: Settings, notes: list[str]) -> "Conversion":
+    def plan(cls, stacks: Sequence[Stack], grey: bool, downscale: float, notes: list[str]) -> Self:
         colours = {stack.shape[2] for stack in stacks}
-        channels = 1 if settings.colour == "grey" else max(colours)
+        channels = 1 if grey else max(colours)
         if channels > min(colours):
             notes.append("Some images are grey; they are used as colour with equal channels.")
         whites = {_WHITE.get(stack.depth) for stack in stacks if stack.depth}
@@ -38,11 +38,7 @@ class Conversion:
         if len(whites) > 1:
             white = 255 if 255 in whites else max(filter(None, whites))
             notes.append(f"The files differ in bit depth, so all are scaled to 0..{white}.")
-        return cls(channels, settings.downscale, white)
-
-    def size(self, stack: Stack) -> tuple[int, int]:
-        """Height and width after downscaling."""
-        return int(stack.shape[0] / self.downscale), int(stack.shape[1] / self.downscale)
+        return cls(channels, downscale, white)
 
     def gain(self, stack: Stack, items: np.ndarray) -> float:
         """The factor to the common unit. Floats state none, so their peak has to suggest it."""
@@ -77,7 +73,7 @@ class Conversion:
             return items
         from PIL import Image
 
-        height, width = self.size(stack)
+        height, width = stack.size(self.downscale)
         covered = (0, 0, min(width * self.downscale, stack.shape[1]),
                    min(height * self.downscale, stack.shape[0]))  # fmt: skip
         # A box is the exact mean of whole pixels, but weighs them unevenly at other factors.

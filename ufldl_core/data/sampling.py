@@ -46,26 +46,22 @@ def sample_patches(
     *,
     held_out: int = 0,
     image_filter: ImageFilter | None = None,
-    border: int = 0,
     max_images: int | None = None,
 ) -> Sample:
     """Draw patches, and up to `held_out` more. The result depends on `settings.seed` alone.
 
-    `image_filter` maps each whole (h, w, c) float32 image before it is cut, and `border` pixels
-    at its edges are avoided. `max_images` makes a preview: it decodes at most that many image
-    files, and returns however few patches they hold.
+    `image_filter` is applied to each whole image before it is cut. `max_images` makes a preview:
+    it decodes at most that many image files, and returns however few patches they hold.
     """
     notes: list[str] = []
-    scaling = Conversion(1, settings.downscale, None)
-    settings, ready_cut = _fit_patch_size(dataset, scaling, settings, border, notes)
+    border = image_filter.border if image_filter else 0
+    settings, ready_cut = _fit_patch_size(dataset, settings, border, notes)
     grey = settings.colour == "grey" or (settings.colour == "auto" and not ready_cut)
-    conversion = Conversion.plan(
-        dataset.stacks, settings.implied(colour="grey" if grey else "keep"), notes
-    )
+    conversion = Conversion.plan(dataset.stacks, grey, settings.downscale, notes)
     needed = settings.patch_size + (0 if ready_cut else 2 * border)
     stacks, skipped = [], list(dataset.skipped)
     for stack in dataset.stacks:
-        if min(conversion.size(stack)) >= needed:
+        if min(stack.size(settings.downscale)) >= needed:
             stacks.append(stack)
         else:
             skipped.append(f"{stack.name} is too small for patches of this size.")
@@ -75,7 +71,7 @@ def sample_patches(
     if ready_cut:
         source = Picker(shown, conversion, settings)
     else:
-        source = Cutter(shown, conversion, settings, image_filter, border)
+        source = Cutter(shown, conversion, settings, image_filter)
     capacity = source.capacity()
     wanted = min(settings.patches, capacity)
     drawn = _draw(source, wanted, held_out)
@@ -84,8 +80,7 @@ def sample_patches(
     if count < _FEWEST_PATCHES and (max_images is None or (not count and shown == stacks)):
         raise _too_few(dataset, settings, capacity, drawn.failures)
     if max_images is not None:
-        values = dict(settings) | {"patches": count}
-        settings = settings.model_construct(settings.model_fields_set, **values)
+        settings = settings.implied(patches=count)
     else:
         reason = f"the data holds only {count:,} usable patches"
         settings = settings.adapted("patches", count, reason, f"at most {count}", notes)
@@ -99,7 +94,8 @@ def sample_patches(
     if held_out and count and not is_held_out:
         raw = drawn.patches
         if isinstance(source, Cutter) and image_filter:
-            raw = _draw(replace(source, image_filter=None), wanted, held_out).patches
+            same_places = image_filter._replace(apply=lambda image: image)
+            raw = _draw(replace(source, image_filter=same_places), wanted, held_out).patches
         rng = np.random.default_rng(settings.seed)
         subset = rng.choice(count, min(held_out, count), replace=False)
         drawn = replace(drawn, spare=drawn.patches[subset], spare_raw=raw[subset])
@@ -117,10 +113,10 @@ def _draw(source: Cutter | Picker, wanted: int, held_out: int) -> Drawn:
 
 
 def _fit_patch_size(
-    dataset: Dataset, conversion: Conversion, settings: Settings, border: int, notes: list[str]
+    dataset: Dataset, settings: Settings, border: int, notes: list[str]
 ) -> tuple[Settings, bool]:
     """The settings with a patch size that fits, and whether the items are patches already."""
-    sizes = {conversion.size(stack) for stack in dataset.stacks}
+    sizes = {stack.size(settings.downscale) for stack in dataset.stacks}
     height, width = max(sizes, key=min)
     side = min(height, width)
     described = f"{height} x {width}" + " after downscaling" * (settings.downscale > 1)

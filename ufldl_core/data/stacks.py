@@ -33,6 +33,10 @@ class Stack:
     depth: str | None = None
     image_file: File | None = None
 
+    def size(self, downscale: float) -> tuple[int, int]:
+        """Height and width after downscaling."""
+        return int(self.shape[0] / downscale), int(self.shape[1] / downscale)
+
     def read(self, indices: np.ndarray) -> np.ndarray:
         with reading(self.name):
             return self.fetch(indices).reshape(len(indices), *self.shape)

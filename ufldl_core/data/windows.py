@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,10 +11,14 @@ from ufldl_core.data.pixels import Conversion, not_finite
 from ufldl_core.data.stacks import Stack
 from ufldl_core.settings import Settings
 
-ImageFilter = Callable[[np.ndarray], np.ndarray]
 Positions = tuple[np.ndarray, np.ndarray, np.ndarray]  # image, top, left
 
 _CONTRAST_GRID = 256  # an image's standard deviation is measured on this many rows and columns
+
+
+class ImageFilter(NamedTuple):
+    apply: Callable[[np.ndarray], np.ndarray]  # to a whole (h, w, c) float32 image
+    border: int  # pixels at the edges that it spoils, and that no patch is cut from
 
 
 class Windows:
@@ -77,7 +82,7 @@ class Windows:
         assert self._filter
         filtered = self._images.copy()
         for index in np.flatnonzero(_varies(self._images)):
-            filtered[index] = self._filter(filtered[index])
+            filtered[index] = self._filter.apply(filtered[index])
         return filtered
 
     def _require_finite(self, values: np.ndarray) -> None:

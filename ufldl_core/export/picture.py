@@ -97,20 +97,14 @@ def _format(image: np.ndarray, path: Path) -> _Format:
 
 
 def check_picture_path(image: np.ndarray, path: str | Path) -> None:
-    """Refuse now what `save_picture` would refuse for a picture of this shape and type."""
-    path = Path(path)
-    _format(load_picture(image), path)
-    if path.is_dir():
-        raise UfldlError(f"Cannot write {path}: it is a folder. Choose another name.")
-    if not path.parent.is_dir():
-        raise UfldlError(f"Cannot write {path}: there is no folder {path.parent}.")
+    """Refuse now a format that cannot hold a picture of this shape and type."""
+    _format(load_picture(image), Path(path))
 
 
 def save_picture(image: np.ndarray, path: str | Path) -> None:
     """Write (h, w) or (h, w, c) values as they are. Only JPEG changes them."""
-    check_picture_path(image, path)
+    write = _format(load_picture(image), Path(path)).write
     if image.ndim == 3 and image.shape[2] == 1:
         image = image[..., 0]
     with writing(path) as file:
-        native = np.ascontiguousarray(image, image.dtype.newbyteorder("="))
-        _format(image, Path(path)).write(file, native)
+        write(file, np.ascontiguousarray(image, image.dtype.newbyteorder("=")))

@@ -55,10 +55,8 @@ class Subject:
         """The run as it is, or its last snapshot up to `iteration`."""
         if iteration is not None:
             _check_within("iteration", iteration, range(run.iteration + 1))
-        if iteration is None or iteration == run.iteration:
-            return cls(run, style, run.iteration, run.weights)
-        earlier = [each for each in run.timeline() if each.iteration <= iteration]
-        return cls(run, style, *earlier[-1])
+        then = run.at(iteration)
+        return cls(run, style, then.iteration, then.weights)
 
     def tiles(self) -> np.ndarray:
         """(k, h, w, c) float64, in the style's view."""

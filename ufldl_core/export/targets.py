@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ufldl_core.errors import UfldlError
 from ufldl_core.output import protect_inputs
+from ufldl_core.runs.runfile import is_run_file
 
 
 def check_output(
@@ -31,8 +32,6 @@ def check_output(
 
 
 def _check_replaceable(path: Path, inputs: Sequence[str | Path], overwrite: bool) -> None:
-    from ufldl_core.runs.runfile import is_run_file
-
     if not path.is_file():
         raise UfldlError(f"Cannot write {path}: it is a folder or a device. Name a file.")
     holds_run = is_run_file(path)

@@ -7,7 +7,7 @@ import numpy as np
 from ufldl_core.kernels import lasso, smooth_codes
 from ufldl_core.kernels.penalty import Penalty
 from ufldl_core.kernels.products import product
-from ufldl_core.kernels.tiles import Batch, aligned_zeros, blocks, lane_count
+from ufldl_core.kernels.tiles import Batch, aligned_zeros, blocks, lane_count, padded_atoms
 
 _FINEST_MOVE = 1e-3  # of a code; under a tiny λ, finer ones would only chase rounding errors
 
@@ -35,8 +35,7 @@ def code(
     features, threshold = len(atoms), np.float32(sparsity / 2)
     options: tuple[object, ...]
     if penalty.smoothing == 0:
-        padding = np.zeros((-features % lasso.VECTOR, atoms.shape[1]), np.float32)
-        atoms = np.concatenate([atoms, padding], dtype=np.float32)
+        atoms = padded_atoms(atoms)
         coupling = aligned_zeros(len(atoms), len(atoms))
         product(atoms, atoms.T, out=coupling)
         np.fill_diagonal(coupling, 0)
@@ -49,14 +48,8 @@ def code(
         step_size = 1 / _largest_eigenvalue(descent)
         descent *= -step_size
         descent.flat[:: features + 1] += 1
-        kernel, tile = smooth_codes.fista_pass, smooth_codes.TILE
-        options = (
-            descent,
-            penalty,
-            np.float32(step_size),
-            np.float32(step_size * threshold),
-            steps,
-        )
+        kernel, tile, rate = smooth_codes.fista_pass, smooth_codes.TILE, np.float32(step_size)
+        options = (descent, penalty, rate, np.float32(step_size * threshold), steps)
         flops = 6 * atoms.size + 3 * steps * descent.size
 
     codes = np.zeros((len(batch.rows), len(atoms)) if keep else (0, 0), np.float32)

@@ -8,14 +8,11 @@ import numpy as np
 from numba import prange
 
 from ufldl_core.kernels.compiler import parallel, serial
-from ufldl_core.kernels.tiles import aligned_zeros, gather, tiles_of
+from ufldl_core.kernels.tiles import INDEX_BITS, aligned_zeros, gather, ranked, tiles_of
 
 TILE = 128
-VECTOR = 64  # atoms are padded to a multiple of this, which leaves the vector loop no remainder
 _TURNS = 4
 OVERSHOOT = np.float32(1.45)  # over-relaxation: a third fewer updates on coherent atoms
-_INDEX_BITS = np.int32(0xFFF)
-_SIZE_BITS = np.int32(0x7FFFF000)
 
 
 @serial
@@ -40,14 +37,11 @@ def _descend(
     for _ in range(4 * drives.size):  # a bound for when rounding hides the optimum
         for seat in range(count):
             i, atom, change = playing[seat], chosen[seat], changes[seat]
-            # A positive float sorts as its bits do. With the index in the low bits, one integer
-            # maximum is an argmax, and unlike an argmax it vectorises.
             largest = np.int32(0)
             for j in range(len(coupling)):
                 drives[i, j] = drive = drives[i, j] - change * coupling[atom, j]
-                gap = np.float32(_shrunk(drive, threshold) - codes[i, j])
-                largest = max(largest, np.int32(gap.view(np.int32) & _SIZE_BITS | np.int32(j)))
-            chosen[seat] = largest & _INDEX_BITS
+                largest = max(largest, ranked(_shrunk(drive, threshold) - codes[i, j], j))
+            chosen[seat] = largest & INDEX_BITS
         for seat in range(count - 1, -1, -1):
             i, atom = playing[seat], chosen[seat]
             old, best = codes[i, atom], _shrunk(drives[i, atom], threshold)

@@ -11,14 +11,11 @@ import numpy as np
 from numba import prange
 
 from ufldl_core.kernels.compiler import parallel, serial
-from ufldl_core.kernels.tiles import aligned_zeros, blocks
+from ufldl_core.kernels.tiles import INDEX_BITS, aligned_zeros, blocks, padded_atoms, ranked
 
 _MOST_ATOMS = 24  # in one code; the time grows with their square
 _TILE = 64
-_VECTOR = 64  # atoms are padded to a multiple of this, which leaves the vector loop no remainder
 _SPANNED = np.float32(1e-3)  # an atom with no more energy outside the chosen ones' span is spent
-_INDEX_BITS = np.int32(0xFFF)
-_SIZE_BITS = np.int32(0x7FFFF000)
 
 
 class Stop(NamedTuple):
@@ -78,13 +75,11 @@ def _choose(
     for j in range(len(drives)):
         outside[j] = 1
     while count < len(support) and energy > enough:
-        # With the index in a positive float's low bits, an integer maximum is a vectorised argmax.
         largest = np.int32(0)
         for j in range(len(drives)):
             gain = drives[j] * drives[j] / outside[j]
-            gain = np.float32(gain if outside[j] > _SPANNED else np.float32(0))
-            largest = max(largest, np.int32(gain.view(np.int32) & _SIZE_BITS | np.int32(j)))
-        atom = np.uint32(largest & _INDEX_BITS)
+            largest = max(largest, ranked(gain if outside[j] > _SPANNED else np.float32(0), j))
+        atom = np.uint32(largest & INDEX_BITS)
         scale = np.float32(1) / np.sqrt(outside[atom])
         height = drives[atom] * scale
         if not (outside[atom] > _SPANNED and height * height > least_gain):
@@ -204,9 +199,7 @@ def pursue(
     With a `guide`, an earlier estimate of the picture, atoms are chosen to fit the guide, and the
     noisy patch's coordinates are shrunk by the Wiener gains that the guide's suggest.
     """
-    size, offsets = int(np.prod(atoms.shape[1:])), _offsets(noisy, atoms)
-    rows = np.zeros((_VECTOR * (max(len(atoms) - 1, 0) // _VECTOR + 1), size), np.float32)
-    rows[: len(atoms)] = atoms.reshape(len(atoms), size)
+    rows, offsets = padded_atoms(atoms), _offsets(noisy, atoms)
     gram = np.matmul(rows, rows.T, out=aligned_zeros(len(rows), len(rows)))
     flat = noisy.reshape(len(noisy), -1)
     leading = flat[:0] if guide is None else guide.reshape(flat.shape)
@@ -215,7 +208,7 @@ def pursue(
         coded = Coded(
             corners[block],
             np.zeros((count, _MOST_ATOMS), np.uint32), np.zeros((count, _MOST_ATOMS), np.float32),
-            np.empty((count, size), np.float32), np.empty(count, np.float32),
+            np.empty((count, rows.shape[1]), np.float32), np.empty(count, np.float32),
         )  # fmt: skip
         _code(flat, leading, coded.corners, offsets, rows, gram, *map(np.float32, stop), *coded[1:])
         yield coded

@@ -48,9 +48,8 @@ def _pass(
     sources, factors, heights, smoothing = penalty  # prange takes no tuple of arrays
     for lane in prange(len(costs)):
         own = Penalty(sources, factors, heights, smoothing)
-        for index, (start, stop) in enumerate(
-            tiles_of(np.int64(lane), len(costs), len(rows), _TILE)
-        ):
+        tiles = tiles_of(np.int64(lane), len(costs), len(rows), _TILE)
+        for index, (start, stop) in enumerate(tiles):
             tile = gather(patches, rows[start:stop])
             cost, slopes = _tile(tile, shares[start:stop], weights, own, curvatures[lane])
             if index == 0:

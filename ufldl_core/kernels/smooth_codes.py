@@ -81,10 +81,8 @@ def _feature_cost(
     sources, factors, heights, smoothing = penalty
     for index in prange(len(terms)):
         start = np.int64(index) * TILE
-        tile, tile_codes = (
-            patches[start : start + TILE].copy(),
-            codes[start : start + TILE].T.copy(),
-        )
+        tile = patches[start : start + TILE].copy()
+        tile_codes = codes[start : start + TILE].T.copy()
         errors = misfit(tile, tile_codes, atoms)
         costs, pull = penalty_and_pull(tile_codes, Penalty(sources, factors, heights, smoothing))
         drives = np.dot(tile, atoms.T)
@@ -92,9 +90,8 @@ def _feature_cost(
             terms[index, 0] += errors[i]
             terms[index, 1] += costs[i]
             for j in range(len(atoms)):
-                gradient[start + i, j] = (
-                    sparsity * codes[start + i, j] * pull[j, i] - 2 * drives[i, j]
-                )
+                shrinking = sparsity * codes[start + i, j] * pull[j, i]
+                gradient[start + i, j] = shrinking - 2 * drives[i, j]
 
 
 def feature_cost(

@@ -6,6 +6,7 @@ on the number of threads. Between *blocks* the caller may cancel.
 """
 
 from collections.abc import Iterator
+from math import prod
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +17,10 @@ from numba.extending import intrinsic
 from ufldl_core.kernels.compiler import serial
 from ufldl_core.progress import report
 
+INDEX_BITS = np.int32(0xFFF)
+
+_VECTOR = 64
+_SIZE_BITS = np.int32(0x7FFFF000)
 _MOST_LANES = 64
 _PARTIAL_SUM_BYTES = 128 << 20
 _LOOK_AHEAD = 6  # rows
@@ -54,9 +59,8 @@ def lane_count(count: int, tile: int, partial_bytes: int) -> int:
 def span(count: int, parts: int, part: int) -> tuple[int, int]:
     """Start and stop of one of `parts` even parts, cut at multiples of 16 for the vector loops."""
     groups, at = (count + 15) // 16, np.int64(part)  # prange counts unsigned
-    return min(count, int(groups * at // parts) * 16), min(
-        count, int(groups * (at + 1) // parts) * 16
-    )
+    start, stop = int(groups * at // parts) * 16, int(groups * (at + 1) // parts) * 16
+    return min(count, start), min(count, stop)
 
 
 @serial
@@ -72,6 +76,24 @@ def aligned_zeros(rows: int, columns: int) -> np.ndarray:
     buffer = np.zeros(rows * columns + 16, np.float32)
     start = (64 - np.int64(buffer.ctypes.data) % 64) // 4
     return buffer[start : start + rows * columns].reshape(rows, columns)
+
+
+@serial
+def ranked(value: np.float32, index: int) -> np.int32:
+    """|value| as an integer that sorts alike, with `index` in its `INDEX_BITS`.
+
+    The maximum of these is an argmax and, unlike an argmax, it vectorises.
+    """
+    return np.int32(np.float32(value).view(np.int32) & _SIZE_BITS | np.int32(index))
+
+
+def padded_atoms(atoms: np.ndarray) -> np.ndarray:
+    """float32 rows, with rows of zeros up to a length that leaves a vector loop no remainder."""
+    rows = np.zeros(
+        (_VECTOR * max(1, -(-len(atoms) // _VECTOR)), prod(atoms.shape[1:])), np.float32
+    )
+    rows[: len(atoms)] = atoms.reshape(len(atoms), rows.shape[1])
+    return rows
 
 
 def _emit_prefetch(context: Any, address: Any) -> Any:

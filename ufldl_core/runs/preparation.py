@@ -76,13 +76,7 @@ def prepare_again(run: Run, source: Source | None = None) -> Prepared:
         if error is changed:
             raise
         raise MissingData(f"The run's data cannot be read. {error} {remedy}") from error
-    # The fingerprint of a large file skips most of it; the mean patch misses nothing that was used.
-    mean = sample.patches.mean(axis=0, dtype=np.float64).ravel()
-    spread = np.sqrt(run.whitening.eigenvalues.mean())
-    if (
-        mean.shape != run.whitening.mean.shape
-        or np.abs(mean - run.whitening.mean).max() > 1e-6 * spread
-    ):
+    if not run.learned_from(sample.patches.mean(axis=0, dtype=np.float64).ravel()):
         raise changed
     return _prepared(_origin(source, dataset), sample, run.whitening)
 
@@ -126,7 +120,7 @@ def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, S
     if slope < white.WHITE_SLOPE:
         return "none", f"{measured}: the data is white already, and is only scaled.", settings
     room = min(dataset.item_shape[:2]) / settings.downscale if dataset.item_shape else np.inf
-    if not some.ready_cut and room >= some.settings.patch_size + 8 * white.FILTER_BORDER:
+    if not some.ready_cut and room >= some.settings.patch_size + 8 * white.FREQUENCY_FILTER.border:
         return "frequency", f"{measured}, so the images are filtered as a whole.", settings
     if not settings.chosen("regularisation") and not settings.regularisation:
         settings = settings.implied(regularisation=_CODING_REGULARISATION)
@@ -134,13 +128,9 @@ def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, S
 
 
 def _sample(dataset: Dataset, settings: Settings, method: str) -> Sample:
-    filtered = method == "frequency"
+    count = EVALUATION_PATCHES if settings.patch_size <= 16 else EVALUATION_PATCHES // 4
     return sample_patches(
-        dataset,
-        settings,
-        held_out=EVALUATION_PATCHES if settings.patch_size <= 16 else EVALUATION_PATCHES // 4,
-        image_filter=white.frequency_filter if filtered else None,
-        border=white.FILTER_BORDER if filtered else 0,
+        dataset, settings, held_out=count, image_filter=white.image_filter(method)
     )
 
 

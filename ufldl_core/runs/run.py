@@ -123,6 +123,11 @@ class Run:
         """(k, h, w, c): what pixels are built from."""
         return self.whitening.tiles(self.weights, "basis")
 
+    def learned_from(self, mean: np.ndarray) -> bool:
+        """Whether patches with this mean are its own. A large file's fingerprint skips too much."""
+        own, spread = self.whitening.mean, np.sqrt(self.whitening.eigenvalues.mean())
+        return mean.shape == own.shape and bool(np.abs(mean - own).max() <= 1e-6 * spread)
+
     def timeline(self) -> tuple[Snapshot, ...]:
         """The snapshots from the start on, ending with the present weights."""
         past = self.snapshots

@@ -58,9 +58,8 @@ class FastCoding(Solver):
         schedule = _PLAIN if settings.pool == 1 else _GROUPED
         cooling = max(1, state.age / schedule.hot)
         growth = min(cooling, 6)
-        size = 256 * min(
-            max(1, round(settings.features * schedule.patches_per_feature * growth / 256)), 24
-        )
+        wanted = settings.features * schedule.patches_per_feature * growth
+        size = 256 * min(max(1, round(wanted / 256)), 24)
         rate = schedule.rate * cooling**-schedule.decay * growth / cooling
         atoms, velocity, energy = state.weights, state.velocity, state.energy
         residual = penalty = 0.0

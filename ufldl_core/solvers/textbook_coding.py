@@ -56,15 +56,12 @@ class TextbookCoding(Solver):
         sizes = []
         for _ in range(_CODE_ITERATIONS):
             direction = quasi_newton(gradient, pairs)
-            slope = float(np.vdot(direction, gradient))
+            cost, slope = residual + sparsity * penalty, float(np.vdot(direction, gradient))
             for size in shrinking(1.0 if pairs else 0.5 / (np.vdot(atoms, atoms) + 1e-6), 0.4, 20):
                 move = -float(size) * direction
                 trial = codes + move
                 there = feature_cost(trial, atoms, batch, self.penalty, sparsity)
-                if (
-                    there[0] + sparsity * there[1]
-                    < residual + sparsity * penalty - 1e-4 * size * slope
-                ):
+                if there[0] + sparsity * there[1] < cost - 1e-4 * size * slope:
                     break
             else:
                 break

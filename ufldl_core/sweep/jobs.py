@@ -13,6 +13,7 @@ import numpy as np
 
 from ufldl_core.data import Source, open_dataset
 from ufldl_core.errors import SettingError, UfldlError
+from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import open_run
 from ufldl_core.settings import Settings, flag, make_settings, settings_in
@@ -31,19 +32,20 @@ class Job:
 
     settings: Settings
     varied: dict[str, Any]  # the values that tell it from the others
-    fingerprint: str  # of the data; empty if that cannot be read with these settings
     path: Path
 
     @property
     def labels(self) -> list[str]:
         return [f"{name} {value}" for name, value in self.varied.items()]
 
-    def saved_run(self) -> Run | None:
+    def saved_run(self, prepared: Prepared) -> Run | None:
         """The run in this job's file, finished or not. Any other content is refused."""
         if not self.path.exists():
             return None
         run = open_run(self.path)
-        if run.changes or run.origin.fingerprint != self.fingerprint or not self._leads_to(run):
+        same_data = run.origin.fingerprint == prepared.origin.fingerprint
+        same_data = same_data and run.learned_from(prepared.whitening.mean)
+        if run.changes or not same_data or not self._leads_to(run):
             raise UfldlError(
                 f"{self.path} was made from other settings or data, so it is kept. Move it away."
             )
@@ -104,9 +106,7 @@ def plan(source: Source, folder: Path, wanted: list[Settings], names: list[str])
         label = "_".join(f"{name}-{value}" for name, value in varied.items()) or "run"
         label = re.sub(r"[^\w.-]", "-", label, flags=re.ASCII)[:_LONGEST_LABEL]
         key = hashlib.sha256(f"{_identity(settings)}{fingerprint}".encode()).hexdigest()[:12]
-        jobs.append(
-            Job(settings, varied, fingerprint, known.get(key, folder / f"{label}_{key}.npz"))
-        )
+        jobs.append(Job(settings, varied, known.get(key, folder / f"{label}_{key}.npz")))
     return jobs
 
 
@@ -117,7 +117,7 @@ def _identity(settings: Settings) -> str:
 
 
 def _fingerprints(source: Source, wanted: list[Settings]) -> list[str]:
-    """The data's fingerprint under each of `wanted`. Data that none of them can read is refused."""
+    """The data's fingerprint under each of `wanted`, or "". Data that none can read is refused."""
     keys = [tuple(getattr(each, name) for name in settings_in("reading")) for each in wanted]
     found, errors = {}, []
     for key, settings in dict(zip(keys, wanted, strict=True)).items():

@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ufldl_core.data import Source
+from ufldl_core.data import Data, as_source
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.tables import write_table
 from ufldl_core.export.targets import check_output
 from ufldl_core.progress import report
+from ufldl_core.runs.runfile import open_run
 from ufldl_core.settings import DEFAULT_PRESET
 from ufldl_core.sweep.folder import CONTACT_SHEET, SUMMARY
 from ufldl_core.sweep.jobs import Job, Outcome, combinations, plan
 
 
 def run_sweep(
-    data: Source | str | Path = (),
+    data: Data = (),
     preset: str | Path = DEFAULT_PRESET,
     *,
     out: str | Path,
@@ -32,7 +33,7 @@ def run_sweep(
     """
     from ufldl_core.sweep.tasks import open_tasks
 
-    source, folder = [data] if isinstance(data, str | Path) else data, Path(out)
+    source, folder = as_source(data), Path(out)
     jobs = plan(source, folder, combinations(preset, settings), list(settings))
     _make_folder(folder, () if isinstance(source, np.ndarray) else source)
     outcomes: dict[Job, Outcome] = {}
@@ -76,7 +77,7 @@ def _write_overviews(outcomes: list[Outcome], folder: Path) -> None:
     sheet = ContactSheet([outcome.job for outcome in outcomes])
     for outcome in outcomes:
         report("Summarising", len(rows) / len(outcomes))
-        run = None if outcome.status == "failed" else outcome.job.saved_run()
+        run = None if outcome.status == "failed" else open_run(outcome.job.path)
         rows.append(summary_row(outcome, run))
         sheet.add(outcome.job, run)
     write_table({name: [row[name] for row in rows] for name in rows[0]}, folder / SUMMARY)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ufldl_core.analysis import statistics
-from ufldl_core.analysis.encoding import contributions, evaluation_codes
+from ufldl_core.analysis.encoding import contributions, variance_explained
 from ufldl_core.runs.run import Run
 from ufldl_core.sweep.jobs import Outcome
 
@@ -13,7 +13,6 @@ _FIGURES = (
     "iterations", "seconds", "cost", "held_out", "variance_explained", "active_share", "kurtosis",
     "dead_features", "topographic_order",
 )  # fmt: skip
-_SMALLEST_MAP = 16  # on a smaller torus all features are neighbours
 
 
 def summary_row(outcome: Outcome, run: Run | None) -> dict[str, Any]:
@@ -30,8 +29,7 @@ def summary_row(outcome: Outcome, run: Run | None) -> dict[str, Any]:
 
 
 def _figures(run: Run) -> dict[str, Any]:
-    white, codes = run.whitening.apply(run.evaluation), contributions(run)
-    residual = white - evaluation_codes(run) @ run.weights
+    codes = contributions(run)
     kurtosis = statistics.kurtosis(codes)
     kurtosis = kurtosis[np.isfinite(kurtosis)]
     figures = {
@@ -39,11 +37,11 @@ def _figures(run: Run) -> dict[str, Any]:
         "seconds": round(run.seconds, 3),
         "cost": run.history["cost"][-1],
         "held_out": run.held_out,
-        "variance_explained": 1 - np.sum(residual**2) / (np.sum(white**2) or 1),
+        "variance_explained": variance_explained(run),
         "active_share": statistics.active_shares(codes).mean(),
         "kurtosis": np.median(kurtosis) if len(kurtosis) else None,
         "dead_features": np.sum(statistics.is_dead(run.weights) | statistics.is_unused(codes)),
     }
-    if run.topographic and len(run.weights) >= _SMALLEST_MAP:
+    if run.topographic and len(run.weights) >= statistics.SMALLEST_MAP:
         figures["topographic_order"] = statistics.topographic_order(run.weight_tiles)[0]
     return figures

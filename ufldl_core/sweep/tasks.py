@@ -52,9 +52,9 @@ def open_tasks(source: Source, jobs: list[Job], tell: Listener) -> Iterator[Task
         prepared = None
         for job in group:
             try:
-                run = job.saved_run()
+                prepared = prepared or prepare(source, job.settings)
+                run = job.saved_run(prepared)
                 if run is None or not run.stop_reason:
-                    prepared = prepared or prepare(source, job.settings)
                     yield Task(job, prepared, run, "resumed" if run else "trained")
                     continue
                 outcome = ended(job, run, "skipped")

@@ -8,7 +8,7 @@ from PIL import Image
 
 from tests.core.data.scenes import chosen, numbered, sampled, scene, scenes
 from ufldl_core import progress
-from ufldl_core.data import open_dataset, sample_patches
+from ufldl_core.data import ImageFilter, open_dataset, sample_patches
 from ufldl_core.errors import DataError, SettingError
 
 
@@ -107,7 +107,9 @@ def test_a_patch_as_large_as_the_image_or_larger():
         sampled(images, downscale=20)
 
 
-@pytest.mark.parametrize("image_filter", [None, lambda image: np.roll(image, 9, axis=0) + 1])
+@pytest.mark.parametrize(
+    "image_filter", [None, ImageFilter(lambda image: np.roll(image, 9, axis=0) + 1, 0)]
+)
 def test_letterbox_bars_and_constant_images_give_no_patches(image_filter):
     sample = sampled(letterboxed(), {"image_filter": image_filter, "held_out": 5000})
     assert len(sample.patches) == 2 * 23 * 23
@@ -139,7 +141,7 @@ def test_flat_ready_cut_patches_are_skipped_only_on_request():
 
 def test_the_filter_sees_whole_images_and_the_border_is_kept_clear():
     shape = (2, 30, 40)
-    options = {"image_filter": lambda image: image - image.min(), "border": 4, "held_out": 50}
+    options = {"image_filter": ImageFilter(lambda image: image - image.min(), 4), "held_out": 50}
     sample = sampled(numbered(*shape), options, patches=600)
     top, left = np.unravel_index(corners(sample.patches), shape[1:])
     assert (top.min(), top.max(), left.min(), left.max()) == (4, 18, 4, 28)
@@ -152,7 +154,9 @@ def test_grey_is_luma_and_downscaling_is_the_mean():
     truth = images.reshape(20, 8, 2, 8, 2, 3).mean(axis=(2, 4)) @ [[0.299], [0.587], [0.114]]
     assert_allclose(sampled(images, colour="grey", downscale=2).patches, truth, rtol=1e-6)
     ramp = np.broadcast_to(np.arange(90.0)[:, None], (2, 60, 90, 1))
-    steps = np.diff(sampled(ramp, {"border": 2}, downscale=1.5).patches, n=1, axis=2)
+    steps = np.diff(
+        sampled(ramp, {"image_filter": ImageFilter(np.copy, 2)}, downscale=1.5).patches, n=1, axis=2
+    )
     assert_allclose(steps, 1.5, atol=0.15)
 
 
@@ -218,6 +222,6 @@ def test_cancelling_stops_the_pool():
 
     images = np.broadcast_to(scene(512, 512), (100, 512, 512, 1))
     with progress.watching(cancel_midway), pytest.raises(progress.Cancelled):
-        sampled(images, {"image_filter": record}, threads=2)
+        sampled(images, {"image_filter": ImageFilter(record, 0)}, threads=2)
     assert 0 < len(filtered) < 20
     assert not [thread for thread in threading.enumerate() if "ufldl-read" in thread.name]

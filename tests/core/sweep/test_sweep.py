@@ -8,6 +8,7 @@ from PIL import Image
 import ufldl_core
 from tests.core.export.small_runs import assert_same_run, save_patches, small_patches
 from ufldl_core import progress
+from ufldl_core.data import stacks
 from ufldl_core.errors import UfldlError
 from ufldl_core.sweep import run_files, run_sweep, tasks
 
@@ -101,6 +102,17 @@ def test_another_file_under_a_runs_name_is_neither_trusted_nor_replaced(tmp_path
     before = first.read_bytes()
     assert statuses(sweep(tmp_path, sparsity=[0.1, 0.2])) == ["failed", "skipped"]
     assert first.read_bytes() == before
+
+
+def test_an_edit_that_the_fingerprint_misses_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.setattr(stacks, "_FINGERPRINT_BYTES", 4096)
+    patches = small_patches()
+    (first,) = sweep(tmp_path, patches)
+    patches[1] += 50
+    (second,) = sweep(tmp_path, patches)
+    assert second.job.path == first.job.path
+    assert second.status == "failed"
+    assert "other settings or data" in second.reason
 
 
 def test_failed_runs_do_not_stop_the_rest(tmp_path):
