@@ -66,6 +66,11 @@ class Settings(BaseModel):
         "Keep the data's colour, or turn it grey. auto turns images grey, and leaves ready-cut "
         "patches as they are.",
     )  # fmt: skip
+    intensity: Literal["plain", "log"] = _setting(
+        "plain", "sampling", "Intensity",
+        "The values as they are stored, or log(1 + value), which is usual for linear images "
+        "such as van Hateren's.",
+    )  # fmt: skip
     downscale: float = _setting(
         1.0, "sampling", "Downscale", "Shrink images by this factor before cutting patches.",
         ge=1, le=64,
@@ -190,7 +195,10 @@ def _refusal(error: ValidationError) -> SettingError:
     if field is None:
         known = ", ".join(Settings.model_fields)
         return SettingError(f"There is no setting {name!r}. The settings are: {known}.", name)
-    rule = problem["msg"].replace("Input should", "it must")
+    rule = problem["msg"].replace("Input should", "it must").partition(", unable")[0]
+    rule = rule.replace("a valid integer", "a whole number").replace(
+        "a valid number", "a number such as 0.5"
+    )
     if problem["type"] == "string_pattern_mismatch":
         rule = str(field.description).rstrip(".")
     return SettingError(f"{field.title} cannot be {problem['input']}: {rule}.", name)

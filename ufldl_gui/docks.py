@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QByteArray, QObject, QSettings, Qt
+from PySide6.QtCore import QByteArray, QObject, QSettings, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabBar, QTabWidget, QWidget
 
 from ufldl_gui.panels.live import LivePanel
@@ -16,9 +16,15 @@ _LEFT_WIDTH, _RIGHT_SHARE = 270, 0.31
 class Docks(QObject):
     """Four groups of tabbed panels: upper left, lower left, upper right and lower right."""
 
-    def __init__(self, window: QMainWindow, *corners: Mapping[str, QWidget]) -> None:
+    tab_double_clicked = Signal(str)  # a panel's title
+
+    def __init__(
+        self, window: QMainWindow, middle: QWidget, *corners: Mapping[str, QWidget]
+    ) -> None:
         super().__init__(window)
         self._window, self._leaders = window, list[QDockWidget]()
+        self._middle = middle
+        window.setCentralWidget(middle)
         self.of: dict[QWidget, QDockWidget] = {}
         window.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         for place, panels in enumerate(corners):
@@ -30,37 +36,69 @@ class Docks(QObject):
                 window.tabifyDockWidget(first, other)
             first.raise_()
             self._leaders.append(first)
-        self._usual = window.saveState()
+        self._usual, self._movable = window.saveState(), False
+        self._before: QByteArray | None = None  # the layout, while one panel fills the window
+
+    @property
+    def enlarged(self) -> bool:
+        return self._before is not None
+
+    def enlarge(self, panel: QWidget) -> None:
+        """Give one panel the whole window. The central tabs count as one."""
+        self.shrink()
+        self._before = self._window.saveState()
+        for other, dock in self.of.items():
+            dock.setVisible(other is panel)
+        self._middle.setVisible(panel not in self.of)
+
+    def shrink(self) -> None:
+        if self._before is not None:
+            self._middle.show()
+            self._load(self._before)
+            self._before = None
 
     def restore(self) -> None:
         """Bring back the last layout. The window must be on screen, to have a size."""
         self.reset()
         saved = QSettings().value("layout")
         if isinstance(saved, QByteArray):
-            self._window.restoreState(saved)
-        self.set_movable(False)
+            self._load(saved)
 
     def remember(self) -> None:
-        QSettings().setValue("layout", self._window.saveState())
+        QSettings().setValue("layout", self._before or self._window.saveState())
 
     def reset(self) -> None:
         window = self._window
-        window.restoreState(self._usual)
+        self.shrink()
+        self._load(self._usual)
         for leader in self._leaders:
             leader.raise_()
         heights = [int(share * window.height()) for share in _HEIGHTS]
         window.resizeDocks(self._leaders, heights, Qt.Orientation.Vertical)
         widths = [_LEFT_WIDTH, int(_RIGHT_SHARE * window.width())]
         window.resizeDocks(self._leaders[::2], widths, Qt.Orientation.Horizontal)
-        self._name_tab_bars()
 
     def set_movable(self, movable: bool) -> None:
         """A title bar under a tab only repeats it, so it shows while the user arranges panels."""
+        self._movable, features = movable, QDockWidget.DockWidgetFeature
+        free = (
+            features.DockWidgetClosable | features.DockWidgetMovable | features.DockWidgetFloatable
+        )
         for dock in self.of.values():
+            dock.setFeatures(
+                free if movable or dock.isFloating() else features.NoDockWidgetFeatures
+            )
             if blank := dock.titleBarWidget():
                 blank.deleteLater()
             hidden = not movable and self._window.tabifiedDockWidgets(dock)
             dock.setTitleBarWidget(QWidget(dock) if hidden else None)  # type: ignore[arg-type]
+
+    def _load(self, layout: QByteArray) -> None:
+        movable = self._movable
+        self.set_movable(True)  # Qt hides no dock that cannot be closed.
+        self._window.restoreState(layout)
+        self.set_movable(movable)
+        self._name_tab_bars()
 
     def _dock(self, title: str, panel: QWidget) -> QDockWidget:
         self.of[panel] = dock = named(QDockWidget(title, self._window), title)
@@ -73,5 +111,11 @@ class Docks(QObject):
 
     def _name_tab_bars(self) -> None:
         for bar in self._window.findChildren(QTabBar):
-            bar.setAccessibleName("Panels")
-            bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            if not bar.accessibleName():
+                named(bar, "Panels", "Double-click a tab to enlarge its panel.")
+                bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+                bar.tabBarDoubleClicked.connect(self._double_clicked)
+
+    def _double_clicked(self, index: int) -> None:
+        if isinstance(bar := self.sender(), QTabBar) and index >= 0:
+            self.tab_double_clicked.emit(bar.tabText(index))

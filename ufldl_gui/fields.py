@@ -1,5 +1,6 @@
 """Form fields for settings, derived from their descriptions."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -28,7 +29,7 @@ class Field:
             self.editor.toggled.connect(self._edit)
         else:
             self.editor = QLineEdit(placeholderText="auto" if about.optional else "")
-            self.editor.textEdited.connect(lambda text: self._edit(_typed(text, about.optional)))
+            self.editor.textEdited.connect(lambda text: self._edit(self._typed(text)))
         tip = f"{about.meaning} On the command line: {flag(name)}."
         self.label = named(label(about.title + _SYMBOLS.get(name, "")), about.title, tip)
         self.label.setBuddy(named(self.editor, about.title, tip))
@@ -45,9 +46,7 @@ class Field:
         elif isinstance(editor, QCheckBox):
             editor.setChecked(value)
         elif self.name not in self._draft.mistakes and not self._spells(editor.text(), value):
-            editor.setText(
-                "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
-            )
+            editor.setText(_spelled(value))
         editor.blockSignals(False)
         font = self.label.font()
         font.setBold(self.name in self._draft.chosen)
@@ -58,19 +57,25 @@ class Field:
 
     def _spells(self, text: str, value: Any) -> bool:
         try:
-            return (
-                getattr(self._draft.base.changed(**{self.name: _typed(text, True)}), self.name)
-                == value
-            )
+            typed = self._draft.base.changed(**{self.name: self._typed(text)})
         except SettingError:
             return False
+        return bool(getattr(typed, self.name) == value)
+
+    def _typed(self, text: str) -> str | None:
+        about, text = described()[self.name], text.strip()
+        if about.kind == "integer" and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+            return text.replace(",", "")
+        return text or (None if about.optional else "empty")
 
     def _edit(self, value: Any) -> None:
         self._draft.edit(self.name, value)
 
 
-def _typed(text: str, optional: bool) -> str | None:
-    return text.strip() or (None if optional else "empty")
+def _spelled(value: Any) -> str:
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:g}"
+    return value or ""
 
 
 class Fields(QWidget):

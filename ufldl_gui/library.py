@@ -9,10 +9,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from ufldl_core.errors import UfldlError
+from ufldl_core.export.targets import check_output
 from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import open_run
-from ufldl_core.solvers.models import unused_settings
+from ufldl_core.sweep import run_name
 from ufldl_gui.recovery import Recovery
 from ufldl_gui.worker import Worker
 
@@ -31,20 +32,20 @@ class Entry:
     stored: bool = False  # whether `path` or `spare` does
     writing: bool = False
     warned: bool = False  # that no safety copy can be written; it is still tried
+    inputs: tuple[str, ...] = ()  # the paths of its data
 
     @property
     def name(self) -> str:
-        return f"{self.number}. {self.path.stem if self.path else self.title}"
+        return f"{self.number}. {run_name(self.path) if self.path else self.title}"
 
     def describe(self, run: Run) -> None:
         settings = run.settings
-        parts = [f"k = {settings.features}"]
-        if run.origin.kind != "basis":
-            parts += (
-                [] if "sparsity" in unused_settings(settings) else [f"λ = {settings.sparsity:g}"]
-            )
-            parts += [f"seed {settings.seed}", f"{run.iteration:,} iterations"]
-        self.title, self.details = run.title, ", ".join(parts)
+        parts = [f"k = {settings.features}", *[f"λ = {settings.sparsity:g}"] * run.uses("sparsity")]
+        if run.uses("solver"):
+            length = f"{run.iteration:,} iteration{'s' * (run.iteration != 1)}"
+            ending = length if run.stop_reason else f"unfinished at {run.iteration:,}"
+            parts += [f"seed {settings.seed}", ending]
+        self.title, self.details, self.inputs = run.title, ", ".join(parts), run.origin.paths
 
 
 class Library(QObject):
@@ -115,13 +116,21 @@ class Library(QObject):
         if entry.run and not entry.stored and not entry.writing:
             self._write(entry, self._spare_path(entry), spare=True)
 
-    def save(self, entry: Entry, path: Path, then: Callable[[], object]) -> None:
-        """Write the user's own file. They have agreed to replace whatever run is there."""
-        for other in [each for each in self.entries if each is not entry and each.path == path]:
-            other.path, other.saved, other.stored = None, False, other.stored and not other.saved
-            if not other.run and not other.spare:
-                self.remove([other])
-        self._write(entry, path, spare=False, then=then)
+    def save(
+        self, entry: Entry, path: Path, inputs: Sequence[str | Path], then: Callable[[], object]
+    ) -> None:
+        """Write the user's own file. They have agreed to replace what is there, short of data."""
+
+        def saved() -> None:
+            for other in [each for each in self.entries if each is not entry and each.path == path]:
+                other.path, other.saved = None, False
+                other.stored = other.stored and other.spare is not None
+                if not other.run and not other.spare:
+                    self.remove([other])
+            self.changed.emit()
+            then()
+
+        self._write(entry, path, spare=False, inputs=inputs, then=saved)
 
     def remove(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
@@ -145,8 +154,9 @@ class Library(QObject):
             self._worker.submit(partial(path.unlink, missing_ok=True))
 
     def _write(
-        self, entry: Entry, path: Path, *, spare: bool, then: Callable[[], object] | None = None
-    ) -> None:
+        self, entry: Entry, path: Path, *, spare: bool, inputs: Sequence[str | Path] = (),
+        then: Callable[[], object] | None = None,
+    ) -> None:  # fmt: skip
         version, loader = entry.run, self.loader(entry)
 
         def written(_: None) -> None:
@@ -172,8 +182,12 @@ class Library(QObject):
                 entry.warned, advice = True, "This run has no safety copy, so save it yourself."
                 self._worker.failed.emit(UfldlError(f"{advice} {error}"))
 
+        def write() -> None:
+            check_output(path, inputs, overwrite=True)
+            loader().save(path, overwrite=True)
+
         entry.writing = True
-        self._worker.submit(lambda: loader().save(path, overwrite=True), written, failed)
+        self._worker.submit(write, written, failed)
 
     def _touch(self, entry: Entry) -> None:
         self._recent = [*(other for other in self._recent if other is not entry), entry]

@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, QSize
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDialog, QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMainWindow, QTabWidget, QWidget
 
 from ufldl_core.errors import UfldlError
 from ufldl_gui import theme
 from ufldl_gui.commands import Commands
-from ufldl_gui.dialogs.pickers import Pickers
+from ufldl_gui.dialogs.pickers import Pickers, confirmed
 from ufldl_gui.docks import Docks
+from ufldl_gui.focus import FocusRing
 from ufldl_gui.opening import Opening
 from ufldl_gui.panels.banner import Banner
 from ufldl_gui.panels.basis import BasisPanel
@@ -27,7 +28,7 @@ from ufldl_gui.panels.status import StatusBar
 from ufldl_gui.panels.summary import SummaryPanel
 from ufldl_gui.panels.whitening import WhiteningPanel
 from ufldl_gui.recovery import Recovery
-from ufldl_gui.saving import Saving, confirmed
+from ufldl_gui.saving import Saving
 from ufldl_gui.session import Session, State
 from ufldl_gui.viewpoint import Viewpoint
 from ufldl_gui.widgets import column, holding, named
@@ -38,35 +39,32 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.session = session = Session(self, Recovery(recovery_root))
         self.viewpoint = viewpoint = Viewpoint(self, session)
-        self.problems, self.offers, pickers = (
-            Banner(theme.BAD),
-            Banner(theme.SERIES[0]),
-            Pickers(self),
-        )
+        self.problems, self.offers = Banner(theme.BAD), Banner(theme.SERIES[0])
+        pickers = Pickers(self)
         self.opening = Opening(self, session, pickers, self.problems)
-        self.saving = Saving(self, session, viewpoint, pickers)
+        self.saving = saving = Saving(self, session, viewpoint, pickers)
 
-        self.settings, self.runs = (
-            SettingsPanel(session, self.opening.review_data),
-            RunsPanel(session),
-        )
-        self.basis, self.denoise = BasisPanel(session, viewpoint), DenoisePanel(session, pickers)
-        self.compare = ComparePanel(session, viewpoint, self.runs)
-        self.curves, self.inspector = (
-            CurvesPanel(session, viewpoint),
-            InspectorPanel(session, viewpoint),
-        )
-        self.population, self.summary = (
-            PopulationPanel(session, viewpoint),
-            SummaryPanel(session, viewpoint),
-        )
-        self.patches, self.whitening = PatchesPanel(session), WhiteningPanel(session)
+        self.settings = SettingsPanel(session, self.opening.review_data)
+        self.runs = RunsPanel(session)
+        self.basis = BasisPanel(session, viewpoint)
+        self.compare = ComparePanel(session, viewpoint, self.runs, saving)
+        self.denoise = DenoisePanel(session, saving)
+        self.curves = CurvesPanel(session, viewpoint)
+        self.inspector = InspectorPanel(session, viewpoint)
+        self.population = PopulationPanel(session, viewpoint, saving)
+        self.summary = SummaryPanel(session, viewpoint)
+        self.patches = PatchesPanel(session, viewpoint)
+        self.whitening = WhiteningPanel(session, viewpoint)
         self.rebuild = RebuildPanel(session, viewpoint)
         self.panels: dict[str, QWidget] = {}
         self._place_panels()
         self.setStatusBar(StatusBar(session))
         self.commands = Commands(self)
+        FocusRing(self)
 
+        session.failed.connect(self._explain)
+        session.noticed.connect(self.problems.hide)
+        self.docks.tab_double_clicked.connect(self._tab_double_clicked)
         viewpoint.marked.connect(self._feature_selected)
         self.runs.selection_changed.connect(self._runs_selected)
         session.state_changed.connect(self._state_changed)
@@ -87,11 +85,43 @@ class MainWindow(QMainWindow):
             self.opening.open(paths, ask=False)
 
     def reveal(self, panel: QWidget) -> None:
-        if dock := self.docks.of.get(panel):
+        dock = self.docks.of.get(panel)
+        if not (dock or self.tabs).isVisible():
+            self.docks.shrink()
+        if dock:
             dock.show()
             dock.raise_()
         else:
             self.tabs.setCurrentWidget(panel)
+
+    def go_to(self, panel: QWidget) -> None:
+        """Reveal a panel, and give it the keyboard."""
+        self.reveal(panel)
+        reachable = (
+            each
+            for each in (panel.focusProxy(), *panel.findChildren(QWidget))
+            if each and each.focusPolicy() & Qt.FocusPolicy.TabFocus and each.isVisibleTo(panel)
+        )
+        next(reachable, panel).setFocus(Qt.FocusReason.TabFocusReason)
+
+    def enlarge(self, panel: QWidget | None = None) -> None:
+        """Fill the window with a panel, by default the keyboard's; or bring the others back."""
+        if self.docks.enlarged:
+            self.docks.shrink()
+            return
+        focus = QApplication.focusWidget()
+        focused = (each for each in self.docks.of if focus and each.isAncestorOf(focus))
+        self.docks.enlarge(panel or next(focused, self.tabs))
+        self.statusBar().showMessage("Esc brings the other panels back.", 8000)
+
+    def toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def back_to_normal(self) -> None:
+        if self.docks.enlarged:
+            self.docks.shrink()
+        elif self.isFullScreen():
+            self.toggle_full_screen()
 
     def zoom(self, factor: float | None) -> None:
         """Zoom what is in the middle of the window; None fits it."""
@@ -135,9 +165,7 @@ class MainWindow(QMainWindow):
         ):
             self.tabs.addTab(panel, title)
             self.panels[title] = panel
-        self.setCentralWidget(
-            holding(column(self.offers, self.problems, self.tabs, grow=self.tabs))
-        )
+        middle = holding(column(self.offers, self.problems, self.tabs, grow=self.tabs))
         about_run: dict[str, QWidget] = {
             "Curves": self.curves,
             "Feature": self.inspector,
@@ -150,12 +178,21 @@ class MainWindow(QMainWindow):
             "Rebuild": self.rebuild,
         }
         self.docks = Docks(
-            self, {"Settings": self.settings}, {"Runs": self.runs}, about_run, about_data
+            self, middle, {"Settings": self.settings}, {"Runs": self.runs}, about_run, about_data
         )
         self.panels |= {dock.windowTitle(): panel for panel, dock in self.docks.of.items()}
 
+    def _explain(self, error: UfldlError) -> None:
+        if not self.tabs.isVisible():  # The banner is above them.
+            self.docks.shrink()
+        self.opening.explain(error)
+
+    def _tab_double_clicked(self, title: str) -> None:
+        self.enlarge(self.panels[title])
+
     def _feature_selected(self) -> None:
-        if self.viewpoint.feature is not None and not self.population.on_screen:
+        engaged = self.population.on_screen or self.docks.enlarged
+        if self.viewpoint.feature is not None and not engaged:
             self.reveal(self.inspector)
 
     def _runs_selected(self) -> None:
@@ -171,5 +208,7 @@ class MainWindow(QMainWindow):
         self._state = state
         if state is State.STARTING and before is not state:
             self.problems.hide()
-            self.reveal(self.basis)
-            self.tabs.setFocus()  # out of a text field, so that Space pauses
+            if self.tabs.isVisible():
+                self.reveal(self.basis)
+            if isinstance(QApplication.focusWidget(), QLineEdit):
+                self.tabs.setFocus()  # so that Space pauses

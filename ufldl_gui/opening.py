@@ -1,6 +1,7 @@
 """Opening things: data, runs, sweeps, bases learned elsewhere, and runs that were left unsaved."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from ufldl_core.runs.runfile import is_run_file
 from ufldl_core.settings import settings_in
 from ufldl_core.sweep import is_sweep, run_files
 from ufldl_gui.dialogs.importing import ImportDialog
-from ufldl_gui.dialogs.pickers import BASIS_FILES, DATA_FILES, Pickers
+from ufldl_gui.dialogs.pickers import BASIS_FILES, DATA_FILES, Pickers, confirmed
 from ufldl_gui.panels.banner import Banner
 from ufldl_gui.session import Session
 
@@ -32,26 +33,21 @@ def _remember(paths: Sequence[Path]) -> None:
     QSettings().setValue("recent", ["\0".join(map(str, entry)) for entry in entries])
 
 
+@dataclass
 class Opening:
-    def __init__(
-        self, window: QWidget, session: Session, pickers: Pickers, problems: Banner
-    ) -> None:
-        self._window, self._session, self._pickers, self._problems = (
-            window,
-            session,
-            pickers,
-            problems,
-        )
-        session.failed.connect(self._explain)
+    window: QWidget
+    session: Session
+    pickers: Pickers
+    problems: Banner
 
     def choose_files(self) -> None:
-        self._pickers.open_files("Open data or runs", DATA_FILES, self.open)
+        self.pickers.open_files("Open data or runs", DATA_FILES, self.open)
 
     def choose_folder(self) -> None:
-        self._pickers.open_folder("Open a folder of pictures, or a sweep", self.open)
+        self.pickers.open_folder("Open a folder of pictures, or a sweep", self.open)
 
     def choose_basis(self) -> None:
-        self._pickers.open_file("Import a basis", BASIS_FILES, self._import_basis)
+        self.pickers.open_file("Import a basis", BASIS_FILES, self._import_basis)
 
     def open(self, paths: list[Path], *, ask: bool = True) -> None:
         """Runs are listed. Data goes through the import dialog, or without `ask` straight in."""
@@ -71,36 +67,44 @@ class Opening:
             runs, data = found
             if runs:
                 _remember([path for path in paths if path not in data])
-                self._session.library.open(runs, self._session.show)
+                self.session.library.open(runs, self.session.show)
             if data and ask:
                 self._review(data, {})
             elif data:
                 self._load(data, {})
 
-        self._problems.hide()
-        self._session.workers.files.submit(sort_out, sorted_out)
+        self.problems.hide()
+        self.session.workers.files.submit(sort_out, sorted_out)
 
     def open_samples(self) -> None:
-        self._session.supply.load(())
+        self.session.supply.load(())
 
     def review_data(self) -> None:
-        supply, draft = self._session.supply, self._session.draft
+        supply, draft = self.session.supply, self.session.draft
         self._review([Path(path) for path in supply.source], draft.only("reading", "sampling"))
 
     def offer_left_over(self, banner: Banner) -> None:
-        library = self._session.library
-        if paths := library.recovery.left_over():
-            count = "One unsaved run was" if len(paths) == 1 else f"{len(paths)} unsaved runs were"
-            choices = {
-                "Restore": lambda: library.open(paths, self._session.show, spare=True),
-                "Discard": lambda: library.discard(*paths),
-            }
-            banner.say(f"{count} kept from last time.", choices)
+        library = self.session.library
+        paths = library.recovery.left_over()
+        count = "One unsaved run" if len(paths) == 1 else f"{len(paths)} unsaved runs"
+
+        def restore() -> None:
+            library.open(paths, self.session.show, spare=True)
+
+        def discard() -> None:
+            if confirmed(self.window, f"Discard {count.lower()} for good, unseen?"):
+                library.discard(*paths)
+            else:
+                banner.show()
+
+        if paths:
+            text = f"{count} {'was' if len(paths) == 1 else 'were'} kept from last time."
+            banner.say(text, {"Restore": restore, "Discard…": discard})
 
     def _review(self, paths: list[Path], values: dict[str, Any]) -> None:
-        session = self._session
+        session = self.session
         dialog = ImportDialog(
-            self._window, session.workers.files, paths, session.draft.preset, values
+            self.window, session.workers.files, paths, session.draft.preset, values
         )
         dialog.chosen.connect(lambda chosen: self._load(paths, chosen))
         dialog.open()
@@ -108,10 +112,10 @@ class Opening:
     def _load(self, paths: list[Path], chosen: dict[str, Any]) -> None:
         if paths:
             _remember(paths)
-        self._session.supply.load(paths, chosen)
+        self.session.supply.load(paths, chosen)
 
     def _import_basis(self, path: Path) -> None:
-        session = self._session
+        session = self.session
 
         def read(reading: dict[str, Any]) -> None:
             session.workers.files.submit(
@@ -120,22 +124,22 @@ class Opening:
             )
 
         dialog = ImportDialog(
-            self._window, session.workers.files, [path], session.draft.preset, {}, basis=True
+            self.window, session.workers.files, [path], session.draft.preset, {}, basis=True
         )
         dialog.chosen.connect(read)
         dialog.open()
 
-    def _explain(self, error: UfldlError) -> None:
+    def explain(self, error: UfldlError) -> None:
         """Show a failure, with a button for its remedy where there is one."""
-        session, pickers = self._session, self._pickers
+        session, pickers = self.session, self.pickers
         if isinstance(error, MissingData):
             title = "Find the run's data"
             choices = {
                 "Find files…": lambda: pickers.open_files(title, DATA_FILES, session.resume),
                 "Find folder…": lambda: pickers.open_folder(title, session.resume),
             }
-            self._problems.say(str(error), choices)
+            self.problems.say(str(error), choices)
         elif isinstance(error, SettingError) and error.setting in settings_in("reading"):
-            self._problems.say(str(error), {"Review the data…": self.review_data})
+            self.problems.say(str(error), {"Review the data…": self.review_data})
         elif error is not session.supply.objection:  # which is flagged beside its field
-            self._problems.say(str(error))
+            self.problems.say(str(error))

@@ -6,21 +6,20 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QFont, QFontMetrics, QPalette
 from PySide6.QtWidgets import QApplication, QSizePolicy
 
-from ufldl_core.runs.history import thinned
-from ufldl_core.runs.run import Run
 from ufldl_gui.widgets import named
 
 pg.setConfigOptions(imageAxisOrder="row-major", exitCleanup=False)
 
 _SIDES = ("bottom", "left")
+_RESTYLING = (QEvent.Type.PaletteChange, QEvent.Type.FontChange, QEvent.Type.Polish)
 AXES = {"iteration": "Iteration", "seconds": "Seconds"}
 
 
 class Canvas(pg.GraphicsView):
-    """One pyqtgraph item, in the palette's colours."""
+    """One pyqtgraph item, in the application's colours and font."""
 
     def __init__(self, name: str, item: pg.GraphicsWidget) -> None:
         super().__init__()
@@ -31,11 +30,11 @@ class Canvas(pg.GraphicsView):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
     def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.Polish):
-            self.recolour(QApplication.palette())
+        if event.type() in _RESTYLING:
+            self.restyle(QApplication.palette(), QApplication.font())
         return super().event(event)
 
-    def recolour(self, palette: QPalette) -> None:
+    def restyle(self, palette: QPalette, font: QFont) -> None:
         self.setBackground(palette.base().color())
 
 
@@ -43,10 +42,8 @@ class PictureView(Canvas):
     """A uint8 picture that can be zoomed and dragged."""
 
     def __init__(self, name: str) -> None:
-        self.box, self.image = (
-            pg.ViewBox(invertY=True, lockAspect=True, enableMenu=False),
-            pg.ImageItem(),
-        )
+        self.box = pg.ViewBox(invertY=True, lockAspect=True, enableMenu=False)
+        self.image = pg.ImageItem()
         super().__init__(name, self.box)
         self.box.addItem(self.image)
 
@@ -56,10 +53,18 @@ class PictureView(Canvas):
 
 
 class _Axis(pg.AxisItem):
-    """pyqtgraph labels every logarithmic tick, however they overlap."""
+    """pyqtgraph labels every logarithmic tick, however they overlap, and halves iterations."""
+
+    counts = False
+
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        levels = super().tickSpacing(low, high, size)
+        whole = [level for level in levels if level[0] % 1 == 0] or [(1, 0)]
+        return whole if self.counts else levels
 
     def logTickValues(self, low: float, high: float, size: float, usual: Any) -> list[Any]:
-        room, decades = size / (22 if self.orientation == "left" else 55), np.arange(-40, 40)
+        line = QFontMetrics(QApplication.font()).height()
+        room, decades = size / line / (1.5 if self.orientation == "left" else 4), np.arange(-40, 40)
         ladders = [range(10, 100), range(10, 100, 10), (10, 20, 50), (10, 30), (10,)]
         for steps in ladders:
             ticks = np.add.outer(decades, np.log10(steps)).ravel()
@@ -73,27 +78,27 @@ class _Axis(pg.AxisItem):
 
 
 class Plot(Canvas):
-    def __init__(self, name: str, x: str = "", y: str = "", *, legend: int = 0) -> None:
-        """`legend` is its number of columns. More than one make it a line above the plot."""
-        self.item = item = pg.PlotItem(
-            axisItems={side: _Axis(side) for side in _SIDES}, enableMenu=False
-        )
-        self.legend = (
-            pg.LegendItem(offset=(-4, 1), verSpacing=-6, colCount=legend) if legend else None
-        )
+    def __init__(
+        self, name: str, x: str = "", y: str = "", *, legend: int = 0, counts: bool = False
+    ) -> None:
+        """`legend` is the most entries in a line above the plot. With `counts`, x is whole."""
+        self.axes = {side: _Axis(side) for side in _SIDES}
+        self.item = item = pg.PlotItem(axisItems=self.axes, enableMenu=False)
+        self.legend = pg.LegendItem(offset=(-4, 1), colCount=legend) if legend else None
         super().__init__(name, item)
-        item.layout.setContentsMargins(2, 24 if legend > 1 else 6, 10, 2)
-        for side, text in (("bottom", x), ("left", y)):
-            item.getAxis(side).enableAutoSIPrefix(False)
-            item.getAxis(side).setStyle(maxTextLevel=1, maxTickLevel=1)
+        self.axes["bottom"].counts = counts
+        for axis, text in zip(self.axes.values(), (x, y), strict=True):
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTextLevel=1, maxTickLevel=1)
             if text:
-                item.setLabel(side, text)
+                axis.setLabel(text)
         if self.legend is not None:
-            self.legend.setParentItem(item.vb if legend == 1 else item)
+            self.legend.layout.setContentsMargins(0, 0, 0, 0)
+            self.legend.setParentItem(item)
 
     def line(self, colour: Any, name: str = "", **pen: Any) -> pg.PlotDataItem:
-        """An empty curve. Wider or antialiased pens take many times longer to draw."""
-        curve = self.item.plot(pen=pg.mkPen(colour, **pen), connect="finite")
+        """An empty curve. An antialiased pen would take many times longer to draw."""
+        curve = self.item.plot(pen=pg.mkPen(colour, **{"width": 2} | pen), connect="finite")
         if name and self.legend is not None:
             self.legend.addItem(curve, escape(name))
         return curve
@@ -103,16 +108,21 @@ class Plot(Canvas):
         if self.legend is not None:
             self.legend.clear()
 
-    def recolour(self, palette: QPalette) -> None:
-        super().recolour(palette)
-        quiet = palette.placeholderText().color()
-        for side in _SIDES:
-            self.item.getAxis(side).setPen(quiet)
-            self.item.getAxis(side).setTextPen(quiet)
+    def restyle(self, palette: QPalette, font: QFont) -> None:
+        super().restyle(palette, font)
+        quiet, line = palette.placeholderText().color(), QFontMetrics(font).height()
+        self.item.layout.setContentsMargins(2, 6 if self.legend is None else line + 10, 10, 2)
+        self.setMinimumHeight(5 * line + (0 if self.legend is None else line + 10))
+        for axis in self.axes.values():
+            axis.label.setFont(font)
+            axis.setTickFont(font)
+            axis.setPen(quiet)
+            axis.setTextPen(quiet)
         if self.legend is not None:
-            self.legend.setLabelTextColor(palette.text().color())
+            size = f"{font.pointSizeF()}pt"
+            self.legend.opts |= {"labelTextColor": palette.text().color(), "labelTextSize": size}
             for _, text in self.legend.items:
-                text.setText(text.text)
+                text.setText(text.text, color=palette.text().color(), size=size)
 
 
 def set_points(curve: pg.PlotDataItem, x: np.ndarray, y: np.ndarray) -> None:
@@ -121,11 +131,3 @@ def set_points(curve: pg.PlotDataItem, x: np.ndarray, y: np.ndarray) -> None:
     curve.setData(
         x, y, symbol="o" if lone else None, symbolSize=5, symbolPen=None, symbolBrush=colour
     )
-
-
-def curve_points(run: Run, column: str, axis: str) -> tuple[np.ndarray, np.ndarray]:
-    """One column of the history against one of the `AXES`, in no more points than can be seen."""
-    rows = thinned(run.iteration)
-    return rows + 1 if axis == "iteration" else run.history["seconds"][rows], run.history[column][
-        rows
-    ]

@@ -2,17 +2,19 @@
 
 import time
 from enum import Enum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ufldl_core.data import Source
 from ufldl_core.errors import UfldlError
+from ufldl_core.export.recipes import nearest_preset
 from ufldl_core.runs.driver import CHECKPOINT_SECONDS
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
-from ufldl_core.settings import Settings
-from ufldl_core.solvers.models import CHANGEABLE, unused_settings
+from ufldl_core.settings import Settings, settings_in
+from ufldl_core.solvers.models import CHANGEABLE
 from ufldl_gui.draft import Draft
 from ufldl_gui.library import Entry, Library
 from ufldl_gui.recovery import Recovery
@@ -38,6 +40,7 @@ class Session(QObject):
     state_changed = Signal()
     run_changed = Signal()  # `run` is another run, or a later moment of the same
     failed = Signal(object)
+    noticed = Signal(str)  # something went well, or happened by the way
 
     def __init__(self, parent: QObject, recovery: Recovery) -> None:
         super().__init__(parent)
@@ -76,6 +79,24 @@ class Session(QObject):
         if run.finished:
             return "sparsity" in self.changes
         return not run.stop_reason or bool(self.changes)
+
+    @property
+    def inputs(self) -> list[str | Path]:
+        """The data of every listed run and of the next one, which nothing may be written over."""
+        prepared = self.supply.prepared
+        listed = [path for entry in self.library.entries for path in entry.inputs]
+        return [*listed, *(prepared.origin.paths if prepared else ())]
+
+    def reuse(self) -> None:
+        """Set up the shown run's settings and, where it was read from files, its data."""
+        if run := self.run:
+            preset, values = nearest_preset(run.settings)
+            if run.origin.kind == "array":  # The reading settings describe the loaded data.
+                own = {name: values[name] for name in values if name not in settings_in("reading")}
+                self.draft.use(preset, own | self.draft.only("reading"))
+            else:
+                self.draft.use(preset, values)
+                self.supply.load(run.origin.paths, self.draft.only("reading", "sampling"))
 
     def train(self, *, paused: bool = False) -> None:
         """Start a new run. The shown one stays in the list, and on screen until this one exists."""
@@ -144,6 +165,8 @@ class Session(QObject):
             return
 
         def loaded(run: Run | None) -> None:
+            if entry and self.entry and self.state is State.RUNNING:
+                self.noticed.emit(f"Run {self.entry.number} has stopped. Select it to resume it.")
             self._let_go()
             if entry and run and entry in self.library.entries:
                 self.library.hold(entry, run)
@@ -236,8 +259,7 @@ class Session(QObject):
 
     def _note_edit(self, name: str) -> None:
         run, value = self.run, getattr(self.draft.settings, name)
-        applies = run and name in CHANGEABLE and name not in unused_settings(run.settings)
-        if run and applies and value != getattr(run.settings, name):
+        if run and name in CHANGEABLE and run.uses(name) and value != getattr(run.settings, name):
             self.changes[name] = value
             self.state_changed.emit()
 

@@ -1,10 +1,14 @@
-"""Light and dark palettes, and the colours that plots share."""
+"""Light and dark palettes, the size of text, and the colours that plots share."""
+
+from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
-THEMES = ("System", "Light", "Dark")
+_THEMES = {"System": None, "Light": False, "Dark": True}
+_TEXT_SIZES = {"Normal": 1.0, "Large": 1.25, "Largest": 1.5}
+LOOKS: dict[str, Mapping[str, object]] = {"theme": _THEMES, "text_size": _TEXT_SIZES}
 
 # Told apart with any kind of colour vision, and legible on both backgrounds.
 SERIES = ("#2f86d6", "#e08a00", "#1fa67a", "#cc6fa8", "#d9532c", "#8f7ee6", "#8a8f98", "#a89a1c")
@@ -25,9 +29,12 @@ _COLOURS = {  # light, dark
 _DISABLED = ("#a9aeb6", "#666b73")
 
 
-def apply_theme(name: str) -> None:
+def apply(theme: str, text_size: str) -> None:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
+    font.setPointSizeF(font.pointSizeF() * _TEXT_SIZES[text_size])
+    QApplication.setFont(font)
     system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    dark = name == "Dark" or (name == "System" and system_is_dark)
+    dark = system_is_dark if _THEMES[theme] is None else bool(_THEMES[theme])
     palette = QPalette(QColor(_COLOURS[_Role.Button,][dark]), QColor(_COLOURS[_Role.Window,][dark]))
     for roles, colours in _COLOURS.items():
         for role in roles:

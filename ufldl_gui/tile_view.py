@@ -28,7 +28,7 @@ class TileView(PictureView):
         self.box.setMouseEnabled(zoomable, zoomable)
         self.columns = 1
         self._group, self._cursor = QGraphicsPathItem(), QGraphicsPathItem()
-        self._group.setPen(pg.mkPen(theme.GROUP, width=2))
+        self._group.setPen(pg.mkPen(theme.GROUP, width=3))
         self._cursor.setPen(pg.mkPen(theme.SELECTION, width=3))
         for item in (self._group, self._cursor):
             self.box.addItem(item)
@@ -42,10 +42,8 @@ class TileView(PictureView):
 
     def show_tiles(self, tiles: np.ndarray | None, columns: int | None = None) -> None:
         """Show shaded tiles (k, h, w, c). Without `columns`, the grid takes the view's shape."""
-        same = (
-            self.tiles is not None and tiles is not None and tiles.shape[:3] == self.tiles.shape[:3]
-        )
-        same = same and columns in (None, self.columns)
+        before, after = (None if each is None else each.shape[:3] for each in (self.tiles, tiles))
+        same = before is not None and before == after and columns in (None, self.columns)
         self.tiles = tiles if tiles is not None and len(tiles) else None
         self._free_columns, self.columns = columns is None, columns or self.columns
         self._draw() if same else self.fit()

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 from html import escape
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QIcon, QPalette
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QDialog,
     QDialogButtonBox,
@@ -19,6 +20,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QStackedLayout,
     QTreeWidget,
     QVBoxLayout,
@@ -33,7 +35,7 @@ STRETCH = None
 
 def named(widget: W, name: str, tip: str = "") -> W:
     widget.setAccessibleName(name)
-    if isinstance(widget, QAbstractButton):  # A click leaves the focus, and Space, where they are.
+    if isinstance(widget, QAbstractButton | QComboBox):  # A click leaves Space to Pause.
         widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if tip:
         widget.setToolTip(tooltip(tip))
@@ -51,6 +53,13 @@ def label(text: str = "", *, wrap: bool = False, quiet: bool = False) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     if quiet:
         widget.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+    return widget
+
+
+def clipped() -> QLabel:
+    """A quiet line that is cut short rather than widen its panel."""
+    widget = label(quiet=True)
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     return widget
 
 
@@ -80,6 +89,16 @@ def show_text(widget: QLabel, text: str) -> None:
 def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
     widget = named(QPushButton(text, autoDefault=False), text.rstrip("…"), tip)
     widget.clicked.connect(lambda: action())
+    return widget
+
+
+def checkbox(
+    text: str, toggled: Callable[[bool], object] | None = None, tip: str = "", checked: bool = False
+) -> QCheckBox:
+    widget = named(QCheckBox(text), text, tip)
+    widget.setChecked(checked)
+    if toggled:
+        widget.toggled.connect(toggled)
     return widget
 
 
@@ -124,8 +143,22 @@ def dialog_buttons(dialog: QDialog, accept: str = "") -> QDialogButtonBox:
     return box
 
 
+class _Scrolling(QScrollArea):
+    def minimumSizeHint(self) -> QSize:
+        """Never narrower than its content, since it scrolls only up and down."""
+        content, bar = self.widget(), self.verticalScrollBar().sizeHint().width()
+        width = content.minimumSizeHint().width() if content else 0
+        return QSize(width + bar, super().minimumSizeHint().height())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().event(event)
+
+
 def scrolling(content: QWidget, name: str) -> QScrollArea:
-    area = named(QScrollArea(widgetResizable=True), name)
+    area = named(_Scrolling(widgetResizable=True), name)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # It scrolls to whatever is focused within.
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(content)

@@ -16,6 +16,8 @@ from ufldl_core.progress import Cancelled, watching
 Work = Callable[[], Any]
 Callback = Callable[[Any], object] | None  # gets the result, or the UfldlError
 
+_BLINK = 0.25  # seconds
+
 
 class Priority(IntEnum):
     URGENT = 0  # short, and somebody is looking
@@ -37,6 +39,7 @@ class Job:
     priority: Priority
     cancelled: bool = False
     due: float = field(default_factory=time.monotonic)
+    began: float = 0.0
     stage: tuple[str, float | None] = ("", None)
     result: Any = None
     problem: UfldlError | None = None
@@ -82,8 +85,9 @@ class Worker(QThread):
 
     @property
     def stage(self) -> tuple[str, float | None]:
-        """What the running job last reported."""
-        return next((job.stage for job in tuple(self._running) if job.stage[0]), ("", None))
+        """What the running job last reported, once it has taken long enough to be worth telling."""
+        slow = [job for job in tuple(self._running) if time.monotonic() - job.began > _BLINK]
+        return next((job.stage for job in slow if job.stage[0]), ("", None))
 
     def drain(self) -> None:
         """Block until the jobs that are queued now have had their turn."""
@@ -138,7 +142,7 @@ class Worker(QThread):
             if lends and (other := self._take(lent=True)):
                 self._perform(other)
 
-        job.result = None
+        job.result, job.began = None, time.monotonic()
         self._running.append(job)
         try:
             with watching(watch):

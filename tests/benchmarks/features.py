@@ -69,7 +69,7 @@ def features(desk, data, size, side):
         "save",
         lambda: run.save("copy.npz", overwrite=True),
         None,
-        lambda: session.library.save(session.entry, Path("window.npz"), list),
+        lambda: session.library.save(session.entry, Path("window.npz"), [], list),
     )
     yield (
         "open",

@@ -71,10 +71,10 @@ def test_every_extreme_gives_a_finite_result_or_a_message(preset):
     photo = ufldl_core.load_patches(patch_size=64, patches=2)[0, :48, :48]
     finished = 0
     for name, value in _extremes():
-        if name in ("max_iterations", "features") and value > 1:
-            continue  # They only make it slow.
+        # The most iterations and the most features would take hours.
+        brief = {"max_seconds": 0.05} if name in ("max_iterations", "features") else {}
         try:
-            run = ufldl_core.train(photo, preset, **SMALL | {name: value})
+            run = ufldl_core.train(photo, preset, **SMALL | brief | {name: value})
         except UfldlError as error:
             assert "Use " in str(error), (name, value)  # noqa: PT017
             continue

@@ -182,3 +182,9 @@ def test_batches_are_unbiased_and_reach_every_patch():
         batch = batches.draw(number, 256)
         np.add.at(shares, batch.rows, batch.shares)
     np.testing.assert_allclose(shares / 1000, 1 / 3000, rtol=0.15)
+
+
+def test_a_run_without_active_codes_does_not_claim_to_have_converged():
+    run = ufldl_core.train(patches=2000, features=16, patch_size=4, sparsity=50)
+    assert not ufldl_core.encode(run, patches=500).any()
+    assert run.stop_reason.startswith("Stalled")

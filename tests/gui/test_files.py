@@ -6,7 +6,9 @@ from PySide6.QtGui import QDropEvent
 from scipy.io import savemat
 
 import ufldl_core
+from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.importing import ImportDialog
+from ufldl_gui.dialogs.pickers import Pickers
 from ufldl_gui.opening import recent
 
 
@@ -82,6 +84,63 @@ def test_save_open_and_resume_with_moved_data(launch, patches, tmp_path):
     np.testing.assert_array_equal(user.run.weights, ufldl_core.train(patches).weights)
 
 
+def test_a_dot_in_a_name_is_no_extension(user, tmp_path, monkeypatch):
+    run = user.train()
+    user.command("save")
+    user.choose_file(tmp_path / "lambda_0.1")
+    user.settle()
+    other = user.train(seed=1)
+    for agreed, expected in ((False, run), (True, other)):
+        monkeypatch.setattr("ufldl_gui.dialogs.pickers.confirmed", lambda *_, yes=agreed: yes)
+        user.command("save_as")
+        user.choose_file(tmp_path / "lambda_0.1")
+        user.settle()
+        saved = ufldl_core.open_run(tmp_path / "lambda_0.1.npz")
+        np.testing.assert_array_equal(saved.weights, expected.weights)
+    assert [entry.saved for entry in user.session.library.entries] == [False, True]
+
+
+@pytest.mark.parametrize("name", ["data.npy", "data.npz"])
+def test_nothing_is_written_over_another_runs_data(launch, patches, tmp_path, monkeypatch, name):
+    path = tmp_path / name
+    (np.save if path.suffix == ".npy" else np.savez)(path, patches)
+    before, user = path.read_bytes(), launch(path)
+    user.settle()
+    user.train(features=9)
+    user.window.opening.open_samples()
+    user.train(patches=2000)
+    monkeypatch.setattr(Pickers, "save_file", lambda *arguments: arguments[-1](path))
+    if path.suffix == ".npz":
+        user.command("save")
+    else:
+        user.command("export")
+        dialog = user.dialog(ExportDialog)
+        user.pick(dialog.format, ".npy")
+        dialog.accept()
+    user.until(lambda: "part of the input" in user.problem)
+    assert path.read_bytes() == before
+
+
+def test_a_restored_run_brings_back_its_data_on_request(launch, patches, tmp_path, monkeypatch):
+    np.save(tmp_path / "a.npy", patches)
+    first = launch(tmp_path / "a.npy")
+    first.settle()
+    run = first.train("ica", features=9, colour="grey")
+    first.quit()
+
+    user = launch()
+    restore, discard, _ = user.window.offers.buttons
+    monkeypatch.setattr("ufldl_gui.opening.confirmed", lambda *_: False)
+    user.click(discard)
+    assert user.window.offers.isVisible()
+    user.click(restore)
+    user.settle()
+    assert user.look_at(user.window.patches).owner.text() == "Run 1: a.npy"
+    user.click(user.window.settings.reuse)
+    np.testing.assert_array_equal(user.train().weights, run.weights)
+    assert not user.window.settings.reuse.isVisible()
+
+
 def test_without_a_safety_copy_quitting_asks_first(user, tmp_path, monkeypatch):
     user.session.library.recovery.folder = tmp_path / "missing"
     user.train()
@@ -138,7 +197,7 @@ def test_denoising_keeps_the_bit_depth(user, tmp_path):
     user.settle()
     assert [each.text().split(":")[0] for each in panel.captions] == [
         "Clean",
-        "Noisy",
+        "Noise of σ = 6425",
         "Learned",
         "DCT",
     ]

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import tifffile
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
 from scipy.io import loadmat, savemat
 
 import ufldl_core
@@ -45,6 +46,13 @@ def test_a_student_does_both_exercises(launch, scenes, tmp_path):
         fast.history["cost"][-1], rel=1e-4
     )
 
+    user.select_runs(0, 1)
+    assert not user.window.compare.remark.isVisible()  # Their costs can be compared.
+    user.click(user.window.compare.export)
+    user.choose_file(tmp_path / "solvers")
+    user.settle()
+    assert (tmp_path / "solvers.pdf").read_bytes().startswith(b"%PDF")
+
     user.open_data(tmp_path / "IMAGES.mat")
     user.train("topographic-textbook", max_iterations=5)
     assert list(user.window.curves.curves)[-3:] == ["residual", "sparsity", "weight"]
@@ -60,6 +68,8 @@ def test_a_student_does_both_exercises(launch, scenes, tmp_path):
     count = dialog.table.topLevelItemCount()
     assert count > 8
     assert dialog.verdict.text().startswith(f"{count} of {count} checks passed")
+    user.click(dialog.copy)
+    assert QGuiApplication.clipboard().text().count("passed") == count
 
 
 def test_a_lecturer_steps_rewinds_and_contrasts(launch):
@@ -74,6 +84,12 @@ def test_a_lecturer_steps_rewinds_and_contrasts(launch):
     user.qtbot.keyClick(user.window.basis.timeline.slider, Qt.Key.Key_Home)
     user.settle()
     assert user.window.basis.shown.iteration == 0
+    user.command("step")  # While rewound, Step and Pause work the replay.
+    user.settle()
+    assert (user.window.basis.shown.iteration, user.run.iteration) == (1, 3)
+    user.command("pause")
+    user.until(lambda: user.commands.pause.iconText() == "Resume")
+    assert (user.window.viewpoint.run.iteration, user.run.iteration) == (3, 3)
     user.command("pause")
     user.settle()
     assert "✗" not in user.look_at(user.window.summary).text.toPlainText()
@@ -86,7 +102,8 @@ def test_a_lecturer_steps_rewinds_and_contrasts(launch):
     compare = user.window.compare
     assert compare.isVisible()
     assert [len(grid.tiles) for grid in compare.grids] == [64, 64, 64]
-    assert "model pca (not ica)" in compare.captions[1].text()
+    assert "Differs: model pca" in compare.captions[1].text()
+    assert "different costs" in compare.remark.text()
     assert user.window.size().toTuple() == (1280, 690)
 
 
@@ -112,16 +129,19 @@ def test_a_researcher_sweeps_compares_and_publishes(launch, scenes, tmp_path):
     user.settle()
     assert user.window.runs.list.count() == 4
     user.select_runs(0, 3)
-    assert "sparsity 0.5 (not 0.2)" in user.window.compare.captions[1].text()
+    assert "Differs: sparsity 0.5, seed 1." in user.window.compare.captions[1].text()
     user.select_runs(3)
     expected = ufldl_core.train(
         tmp_path / "scans", patches=20000, features=49, sparsity=0.5, seed=1
     )
     np.testing.assert_array_equal(user.run.weights, expected.weights)
 
-    user.command("export_table")
+    user.command("export_fits")
     user.choose_file(tmp_path / "gabors.csv")
     user.export(tmp_path / "figure.pdf")
+    user.command("export_fits")
+    user.choose_file(tmp_path / "gabors.svg")
+    user.until((tmp_path / "gabors.svg").exists)
     user.settle()
     rows = list(csv.DictReader((tmp_path / "gabors.csv").read_text("utf-8-sig").splitlines()))
     assert len(rows) == 49

@@ -55,9 +55,9 @@ def test_the_slider_rebuilds_a_patch(user):
     panel.patch.setValue(int(user.run.evaluation.std(axis=(1, 2, 3)).argmax()))
     user.settle()
     count = panel.slider.maximum()
-    assert panel.text.text().startswith(f"{count} of {count} explain 9")
+    assert panel.text.text().startswith(f"{count} of its {count} features explain 9")
     panel.slider.setValue(0)
-    assert panel.text.text() == f"0 of {count} explain 0%, whitened."
+    assert panel.text.text() == f"0 of its {count} features explain 0%."
 
 
 def test_every_empty_panel_says_what_to_do(user):
@@ -94,9 +94,76 @@ def test_the_window_fits_a_projector(user):
     assert smallest.height() <= 660
 
 
+@pytest.mark.parametrize("size", ["Large", "Largest"])
+def test_larger_text_still_fits_a_projector(user, size):
+    usual = user.window.summary.text.font().pointSizeF()
+    user.train()
+    user.commands.set_look("text_size", size)
+    for panel in user.window.panels.values():
+        user.look_at(panel)
+    assert user.window.summary.text.font().pointSizeF() > 1.2 * usual
+    smallest = user.window.minimumSizeHint()
+    assert smallest.width() <= 1280
+    assert smallest.height() <= 690
+
+
+def test_a_panel_takes_the_keyboard_fills_the_window_and_gives_it_back(user):
+    user.train()
+    window, width = user.window, user.window.rebuild.width
+    user.until(window.isActiveWindow)
+    user.look_at(window.rebuild)
+    before = width()
+    window.go_to(window.rebuild)
+    assert window.rebuild.patch.hasFocus()
+    user.command("enlarge")
+    user.until(lambda: width() > 0.9 * window.width())
+    assert not window.basis.isVisible()
+    user.qtbot.keyClick(window.rebuild.patch, Qt.Key.Key_Escape)
+    user.until(lambda: width() == before)
+    assert window.basis.isVisible()
+
+
+def test_patches_and_whitening_follow_the_run_and_then_the_form(user):
+    window = user.window
+    user.train("sparse")
+    raw = user.look_at(window.patches).raw.tiles
+    user.train("ica", whitening="none")
+    panel = user.look_at(window.whitening)
+    assert panel.owner.text() == "Run 2: Sample photographs"
+    np.testing.assert_allclose(panel.curves[0].yData, panel.curves[1].yData)
+    user.select_runs(0)
+    assert panel.text.text().startswith("Frequency filter")
+    assert panel.curves[1].yData[5] > 10 * panel.curves[0].yData[5]
+    np.testing.assert_array_equal(user.look_at(window.patches).raw.tiles, raw)
+    user.fill(whitening="zca")
+    user.look_at(panel)
+    assert panel.owner.text() == "For the next run: Sample photographs"
+    np.testing.assert_allclose(panel.curves[1].yData, 1)
+
+
+def test_another_run_is_not_washed_by_a_panel_out_of_sight(user):
+    user.train()
+    user.pick(user.look_at(user.window.population).colour, "orientation")
+    user.look_at(user.window.curves)
+    assert user.likeness_on_screen(user.train(seed=1).weight_tiles) > 0.99
+
+
+def test_a_right_click_acts_on_the_run_under_it(user):
+    for sparsity in (0.1, 0.2, 0.4):
+        user.train(sparsity=sparsity)
+    user.select_runs(0, 1, 2)
+    runs = user.window.runs
+    runs.list.customContextMenuRequested.emit(runs.list.visualItemRect(runs.list.item(1)).center())
+    runs.menu.close()
+    user.command("reuse")
+    assert user.field("sparsity").editor.text() == "0.2"
+    assert len(runs.selected) == 3
+
+
 def test_layout_and_theme_are_remembered(launch, user):
+    user.window.docks.set_movable(True)
     user.window.docks.of[user.window.runs].close()
-    user.commands.set_theme("Dark")
+    user.commands.set_look("theme", "Dark")
     user.quit()
     window = launch().window
     assert not window.runs.isVisible()

@@ -73,6 +73,8 @@ class Monkey:
 
     def control(self):
         self._try(self.random.choice(["train", "train", "pause", "pause", "step", "stop", "copy"]))
+        if self.random.random() < 0.1:
+            self._try(self.random.choice(["reuse", "enlarge"]))
 
     def change_setting(self):
         name = self.random.choice(list(VALUES))
@@ -145,7 +147,8 @@ class Monkey:
             self.user.click(self.random.choice(self.window.offers.buttons))
 
 
-def test_random_actions(launch, tmp_path):
+def test_random_actions(launch, tmp_path, monkeypatch):
+    monkeypatch.setattr("ufldl_gui.opening.confirmed", lambda *_: True)
     monkey = Monkey(launch, tmp_path)
     for _ in range(ACTIONS):
         monkey.act()

@@ -86,7 +86,7 @@ def test_a_second_window_leaves_the_firsts_runs_alone(launch, user):
 
 def test_a_wrong_value_is_flagged_beside_its_field(user):
     user.fill(sparsity="lots")
-    assert "valid number" in user.field("sparsity").message.text()
+    assert "a number such as 0.5" in user.field("sparsity").message.text()
     assert not user.commands.train.isEnabled()
     user.fill("ica", features=500)
     user.settle()

@@ -32,6 +32,18 @@ class Check(NamedTuple):
     def passed(self) -> bool:
         return bool(self.error < self.limit)
 
+    @property
+    def cells(self) -> list[str]:
+        verdict = "passed" if self.passed else "FAILED"
+        return [self.name, f"{self.error:.1e}", f"{self.limit:.0e}", verdict]
+
+
+def as_text(checks: list[Check]) -> str:
+    """A table in aligned columns."""
+    rows = [["Check", "error", "limit", ""], *(check.cells for check in checks)]
+    width = max(len(row[0]) for row in rows)
+    return "\n".join(f"{a:{width}}  {b:>8}  {c:>6}  {d}".rstrip() for a, b, c, d in rows)
+
 
 def run_checks() -> list[Check]:
     """Check gradients, the projection and the closed-form update on small random problems."""
@@ -68,7 +80,7 @@ def _penalties(random: np.random.Generator) -> dict[str, "Penalty"]:
 
     groupings = {
         "no groups": [],
-        "torus": group_factors(_SETTINGS.changed(pool=3)),
+        "topographic": group_factors(_SETTINGS.changed(pool=3)),
         "subspaces": group_factors(_SETTINGS.changed(pool=4, groups="subspaces")),
         "random groups": [random.random((10, _SETTINGS.features))],
     }
@@ -95,7 +107,7 @@ def _penalised_checks(
     error = _gradient_error(lambda trial: response_cost(trial, batch, penalty)[:2], weights)
     yield Check(f"ICA gradient, {name}", error, 1e-7)
     error = _gradient_error(of_codes, random.standard_normal((len(few), len(weights))))
-    yield Check(f"Feature cost gradient, {name}", error, 1e-8)
+    yield Check(f"Sparse coding: feature gradient, {name}", error, 1e-8)
 
 
 def _weight_checks(
@@ -109,10 +121,12 @@ def _weight_checks(
         residual, decay, gradient = weight_cost(trial, codes, white, _SETTINGS.weight_decay)
         return residual + decay, gradient
 
-    yield Check("Weight cost gradient", _gradient_error(of_atoms, atoms), 1e-8)
+    yield Check("Sparse coding: weight gradient", _gradient_error(of_atoms, atoms), 1e-8)
     gradient = of_atoms(best_atoms(codes, white, _SETTINGS.weight_decay))[1]
     yield Check(
-        "Gradient norm after the closed-form update", float(np.linalg.norm(gradient)), 1e-12
+        "Sparse coding: its norm after the closed-form update",
+        float(np.linalg.norm(gradient)),
+        1e-12,
     )
 
 

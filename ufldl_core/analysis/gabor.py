@@ -7,6 +7,8 @@ import numpy as np
 from ufldl_core.analysis.statistics import is_dead, unit_rows
 from ufldl_core.progress import report
 
+GOOD_FIT = 0.7  # of a tile's energy
+
 _BLOCK_PIXELS = 1 << 14  # some 30 ms of fitting
 
 
@@ -26,6 +28,7 @@ class Gabors:
     width: np.ndarray  # the envelope's σ across the stripes, in pixels
     length: np.ndarray  # and along them
     r_squared: np.ndarray  # the share of the tile's energy that the fit explains
+    at_limit: np.ndarray  # whether the centre, the frequency or a σ is at the end of its range
     amplitude: np.ndarray  # (k, c)
     size: tuple[int, int]  # of a tile: (h, w)
 
@@ -39,6 +42,11 @@ class Gabors:
         """Ringach's length of the envelope, in cycles."""
         return self.length * self.frequency
 
+    @property
+    def good(self) -> np.ndarray:
+        """Which features are Gabor functions, by and large."""
+        return self.r_squared >= GOOD_FIT
+
     def tiles(self) -> np.ndarray:
         """The fits as (k, h, w, c) pictures; zero for a dead tile."""
         across, along = _coordinates(self.size, self.x, self.y, np.radians(self.orientation))
@@ -49,12 +57,13 @@ class Gabors:
 
 def fit_gabors(tiles: np.ndarray) -> Gabors:
     """Fit each of `tiles` (k, h, w, c), a colour one along its dominant colour direction."""
-    from ufldl_core.kernels.gabor import best_fits
+    from ufldl_core.kernels.gabor import at_limit, best_fits
     from ufldl_core.kernels.threads import cores
 
     tiles = np.asarray(tiles, np.float64)
     count, height, width, channels = tiles.shape
     fits, colours = np.full((count, 8), np.nan), np.full((count, channels), np.nan)
+    held = np.zeros(count, bool)
     alive = np.flatnonzero(~is_dead(tiles))
     step = max(8, _BLOCK_PIXELS // (height * width))
     for start in range(0, len(alive), step):
@@ -63,6 +72,7 @@ def fit_gabors(tiles: np.ndarray) -> Gabors:
         with cores():
             patterns, colours[block] = _dominant(tiles[block])
             fits[block] = best_fits(patterns, _starts(patterns))
+        held[block] = at_limit(fits[block], height, width)
 
     x, y, angle, frequency, log_width, log_length, even, odd = fits.T
     orientation = _wrapped(np.degrees(angle), 180)
@@ -70,7 +80,7 @@ def fit_gabors(tiles: np.ndarray) -> Gabors:
     phase = np.degrees(np.arctan2(-odd * np.cos(angle - np.radians(orientation)), even))
     gabors = Gabors(
         x, y, orientation, frequency, _wrapped(phase, 360), np.exp(log_width), np.exp(log_length),
-        np.full(count, np.nan), np.hypot(even, odd)[:, None] * colours, (height, width),
+        np.full(count, np.nan), held, np.hypot(even, odd)[:, None] * colours, (height, width),
     )  # fmt: skip
     errors, energies = (np.sum(each**2, axis=(1, 2, 3)) for each in (tiles - gabors.tiles(), tiles))
     gabors.r_squared[alive] = 1 - errors[alive] / energies[alive]

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufldl_core.analysis.statistics import living_rows
+from ufldl_core.analysis.statistics import living_rows, unit_rows
 from ufldl_core.errors import DataError
 from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
@@ -18,6 +18,7 @@ class Comparison(NamedTuple):
     signs: np.ndarray
     similarities: np.ndarray  # |cos|; 0 without a match
     similarity: float  # the mean over the matched pairs
+    chance: float  # the same, with white noise in place of b
     differences: dict[str, tuple[Any, Any]]  # a's and b's value of each setting that differs
 
     def aligned(self, tiles: np.ndarray) -> np.ndarray:
@@ -28,8 +29,6 @@ class Comparison(NamedTuple):
 
 def compare(a: Run, b: Run, view: str = "weights") -> Comparison:
     """Pair the features one to one, so that their total |cos| in pixels is greatest."""
-    from scipy.optimize import linear_sum_assignment
-
     first, second = a.whitening.shape, b.whitening.shape
     if first[:2] != second[:2]:
         raise DataError(
@@ -37,14 +36,25 @@ def compare(a: Run, b: Run, view: str = "weights") -> Comparison:
             f"{second[0]} x {second[1]}. Compare runs of one patch size."
         )
     shape = max(first, second)  # Against colour, a grey tile is one of three equal channels.
-    cosines = _directions(a, view, shape) @ _directions(b, view, shape).T
+    mine, theirs = _directions(a, view, shape), _directions(b, view, shape)
+    order, cosines = _assignment(mine, theirs)
+    noise = unit_rows(np.random.default_rng(0).standard_normal(theirs.shape))
+    pairs, similarities = min(len(mine), len(theirs)), np.minimum(np.abs(cosines), 1)
+    chance = float(np.abs(_assignment(mine, noise)[1]).sum() / pairs)
+    signs, mean = np.where(cosines < 0, -1, 1), float(similarities.sum() / pairs)
+    return Comparison(order, signs, similarities, mean, chance, differences(a, b))
+
+
+def _assignment(mine: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `mine`, its partner among `theirs` and their cosine; or else -1 and 0."""
+    from scipy.optimize import linear_sum_assignment
+
+    cosines = mine @ theirs.T
     report("Matching features")
     rows, columns = linear_sum_assignment(np.abs(cosines), maximize=True)
-    order, matched = np.full(len(cosines), -1), np.zeros(len(cosines))
+    order, matched = np.full(len(mine), -1), np.zeros(len(mine))
     order[rows], matched[rows] = columns, cosines[rows, columns]
-    similarities = np.minimum(np.abs(matched), 1)
-    signs, mean = np.where(matched < 0, -1, 1), float(similarities[rows].mean())
-    return Comparison(order, signs, similarities, mean, _differences(a, b))
+    return order, matched
 
 
 def _directions(run: Run, view: str, shape: tuple[int, int, int]) -> np.ndarray:
@@ -53,7 +63,8 @@ def _directions(run: Run, view: str, shape: tuple[int, int, int]) -> np.ndarray:
     return living_rows(np.broadcast_to(tiles, (len(tiles), *shape)))
 
 
-def _differences(a: Run, b: Run) -> dict[str, tuple[Any, Any]]:
+def differences(a: Run, b: Run) -> dict[str, tuple[Any, Any]]:
+    """Both values of each setting that differs, and that had a say in both runs."""
     first, second = _effective_settings(a), _effective_settings(b)
     pairs = {name: (first[name], second[name]) for name in first if name in second}
     return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}

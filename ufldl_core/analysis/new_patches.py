@@ -44,6 +44,8 @@ def patches_for(run: Run, source: Source, scale: float | None, **chosen: Any) ->
     if scale is None:
         _require_alike(run, patches)
         return patches
+    if settings.intensity == "log":
+        return np.log1p(np.expm1(patches) * np.float32(scale))
     return patches * np.float32(scale)
 
 
@@ -52,6 +54,7 @@ def _settings(run: Run, source: Source, chosen: dict[str, Any]) -> Settings:
     own = run.settings
     fixed = {
         "patch_size": own.patch_size,
+        "intensity": own.intensity,
         "colour": "grey" if run.whitening.shape[2] == 1 else "keep",
     }
     free = {*settings_in("reading", "sampling"), "seed", "threads"} - set(fixed)

@@ -53,6 +53,12 @@ def kurtosis(codes: np.ndarray) -> np.ndarray:
     return (squares**2).mean(axis=0) / np.where(variance > 0, variance, np.nan) ** 2 - 3
 
 
+def typical_kurtosis(codes: np.ndarray) -> float:
+    """The median over the columns that vary; NaN if none does."""
+    values = kurtosis(codes)
+    return float(np.nanmedian(values)) if np.isfinite(values).any() else np.nan
+
+
 def active_shares(codes: np.ndarray) -> np.ndarray:
     """How often each code is active: not zero or, where codes have no true zeros, not faint."""
     true_zeros = (codes[:, codes.any(axis=0)] == 0).mean() > 0.01 if codes.any() else True

@@ -18,7 +18,10 @@ _SPARSER = 1.1  # times a random basis's kurtosis
 _RANDOM_FEATURES = 128  # enough for a steady median
 _LEAST_ORDER = 0.15
 
-_WHITEN = "Set Whitening to auto: on data that is not white, features find blurs and not edges."
+_WHITEN = (
+    "Set Whitening to auto. On data that is not white, ICA's filters flee to the faintest detail, "
+    "and the atoms of sparse coding crowd on brightness and broad shading."
+)
 _TRAIN_ON = "Train on; if the run has stopped at a limit, raise Iteration limit or Time limit."
 
 
@@ -45,6 +48,15 @@ def summarise(run: Run) -> list[Finding]:
         report("Measuring the run", done / len(questions))
         findings.append(question())
     return findings
+
+
+def without_repeats(findings: list[Finding]) -> list[Finding]:
+    """For reading: advice that several faults share stays with the first."""
+    advice = [finding.advice for finding in findings]
+    return [
+        finding._replace(advice="") if finding.advice in advice[:place] else finding
+        for place, finding in enumerate(findings)
+    ]
 
 
 class _Review:
@@ -74,8 +86,9 @@ class _Review:
         text = f"By {method}, in {whitening.size} of {len(whitening.mean)} dimensions."
         if whitening.method == "none":
             text = (
-                f"None is applied. Low-frequency power falls {self._slope:.2g} times per "
-                "octave; in white data it stays level."
+                f"None is {'needed' if self._is_white else 'applied'}. "
+                f"Low-frequency power falls {self._slope:.2g} times per octave; "
+                "in white data it stays level."
             )
         return self._verdict("Whitening", text, self._is_white)
 
@@ -93,7 +106,11 @@ class _Review:
             f"{pca:z.1f} for PCA and {random:z.1f} for a random basis. Higher is sparser; a "
             "Gaussian has 0."
         )
-        fine = run.iteration > 0 and learned + 3 > _SPARSER * (random + 3)
+        if run.model.infers_codes:
+            inferred = statistics.typical_kurtosis(self._codes)
+            text += f" Those are linear responses; the inferred codes have {inferred:z.1f}."
+        # On raw data a random basis sees little but brightness, and is too easy to beat.
+        fine = self._is_white and run.iteration > 0 and learned + 3 > _SPARSER * (random + 3)
         advice = self._once_trained(
             "Raise Patches, or lower Components to leave out noise. If neither helps, the data may "
             "hold no sparse structure."
@@ -110,7 +127,7 @@ class _Review:
 
     def variance(self) -> Finding:
         title = "Variance explained"
-        text = f"The codes explain {self._explained:.1%} of the whitened patches' variance."
+        text = f"The codes explain {self._explained:.1%} of the variance that the model sees."
         if "sparsity" in self._idle or self.run.iteration == 0:
             return Finding(title, text)
         return self._verdict(title, text, not self._sparsity_advice())
@@ -178,13 +195,14 @@ class _Review:
         if strong:
             return f"Lower Sparsity from {sparsity:g}: it keeps the features from fitting the data."
         if weak:
-            return f"Raise Sparsity from {sparsity:g}: it is too weak to shape the features."
+            return (
+                f"Raise Sparsity from {sparsity:g} to 0.1 or so: it is too weak to shape features."
+            )
         return ""
 
     def _typical_kurtosis(self, basis: np.ndarray) -> float:
         report()
-        values = statistics.kurtosis(self._white @ basis.T)
-        return float(np.nanmedian(values)) if np.isfinite(values).any() else np.nan
+        return statistics.typical_kurtosis(self._white @ basis.T)
 
     @cached_property
     def _white(self) -> np.ndarray:

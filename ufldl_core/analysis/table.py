@@ -1,5 +1,8 @@
 """Every feature's figures, as the columns of one table."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
 from ufldl_core.analysis import statistics
@@ -29,6 +32,7 @@ def analyze(run: Run, view: str = "weights") -> dict[str, np.ndarray]:
         "row": row,
         "column": column,
         **{name: getattr(gabors, name) for name in _GABOR_COLUMNS},
+        "at_limit": gabors.at_limit.astype(int),
         "norm": statistics.norms(tiles),
         **{
             name: measure(codes) if len(codes) else np.full(len(tiles), np.nan)
@@ -37,3 +41,14 @@ def analyze(run: Run, view: str = "weights") -> dict[str, np.ndarray]:
         "nearest": nearest,
         "similarity": similarity,
     }
+
+
+def analyze_together(runs: Iterable[tuple[str, Run]], view: str = "weights") -> dict[str, Any]:
+    """The tables of named runs end to end, led by the name and by the settings that vary."""
+    tables, owners = [], []
+    for name, run in runs:
+        tables.append(analyze(run, view))
+        owners += [{"run": name, **dict(run.settings)}] * len(run.weights)
+    leading = {key: [owner[key] for owner in owners] for key in owners[0]}
+    varying = {key: each for key, each in leading.items() if key == "run" or len(set(each)) > 1}
+    return varying | {key: np.concatenate([table[key] for table in tables]) for key in tables[0]}

@@ -77,8 +77,9 @@ def training_bar(start: "Run") -> Iterator[Callable[["Run"], None]]:
         nonlocal bar
         _stage_bar.wipe()
         if bar is None:
+            total = None if run.progress is None else run.settings.max_iterations
             bar = tqdm(
-                desc="Training", total=run.settings.max_iterations, initial=start.iteration,
+                desc="Training", total=total, initial=start.iteration,
                 mininterval=0.1 if sys.stderr.isatty() else _LOG_INTERVAL_SECONDS, miniters=1,
             )  # fmt: skip
         if run.iteration:

@@ -19,11 +19,11 @@ def execute(arguments: Namespace) -> None:
     from ufldl_core.analysis.denoising import denoise
     from ufldl_core.analysis.pictures import load_picture
     from ufldl_core.cli.bars import say
+    from ufldl_core.cli.files import open_result
     from ufldl_core.export.picture import check_picture_path, save_picture
     from ufldl_core.export.targets import check_output
-    from ufldl_core.runs.runfile import open_run
 
-    run, out = open_run(arguments.run) if arguments.run else None, arguments.out
+    run, out = open_result(arguments.run) if arguments.run else None, arguments.out
     inputs = [arguments.image, arguments.run, *run.origin.paths] if run else [arguments.image]
     check_output(out, inputs, overwrite=arguments.overwrite)
     image = load_picture(arguments.image)

@@ -20,11 +20,10 @@ def configure(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     from ufldl_core.analysis.encoding import encode
     from ufldl_core.cli.bars import say
-    from ufldl_core.cli.files import save_array
+    from ufldl_core.cli.files import open_result, save_array
     from ufldl_core.export.targets import check_output
-    from ufldl_core.runs.runfile import open_run
 
-    run, out = open_run(arguments.run), arguments.out
+    run, out = open_result(arguments.run), arguments.out
     inputs = [arguments.run, *arguments.data, *run.origin.paths]
     check_output(out, inputs, extensions=[".npy"], overwrite=arguments.overwrite)
     chosen = Settings().changed(**options.chosen(arguments)).model_dump(exclude_unset=True)

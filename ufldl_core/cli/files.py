@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ufldl_core.cli.bars import say
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
@@ -14,10 +15,18 @@ from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import is_run_file, open_run
 
 
+def open_result(path: Path) -> Run:
+    """A run whose weights are about to be used, with a note if they are not final."""
+    run = open_run(path)
+    if not run.stop_reason:
+        say(f"Note: {path} is unfinished, at iteration {run.iteration:,}; ufldl resume goes on.")
+    return run
+
+
 def open_basis(path: Path, reading: dict[str, Any]) -> Run:
     """A run, or a basis that was learned elsewhere and is read with these settings."""
     if is_run_file(path) or path.suffix.lower() not in (".mat", ".npy"):
-        return open_run(path)
+        return open_result(path)
     return import_basis(path, **reading)
 
 

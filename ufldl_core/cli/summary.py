@@ -13,7 +13,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    from ufldl_core.analysis.summary import summarise
+    from ufldl_core.analysis.summary import summarise, without_repeats
     from ufldl_core.cli.bars import say
     from ufldl_core.cli.files import open_basis
 
@@ -22,6 +22,6 @@ def execute(arguments: Namespace) -> None:
         say(f"{run.title}: {run.origin.summary}.", "")
     else:
         say(*describe_start(run), *describe_end(run), "")
-    for finding in summarise(run):
+    for finding in without_repeats(summarise(run)):
         verdict = "" if finding.ok is None else " (ok)" if finding.ok else " (needs attention)"
         say(f"{finding.title}{verdict}: {finding.text} {finding.advice}".rstrip())

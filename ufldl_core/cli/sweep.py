@@ -35,9 +35,14 @@ def execute(arguments: Namespace) -> None:
     if all(notes):
         say(*notes[0])
 
+    say(f"Sweeping {len(wanted):,} run{'s' * (len(wanted) > 1)} into {out}.")
+    told: set[str] = set()
+
     def tell(outcome: "Outcome") -> None:
         nonlocal done
         done += 1
+        say(*(f"Note: {note}" for note in outcome.notes if note not in told))
+        told.update(outcome.notes)
         label = ", ".join(outcome.job.labels) or "the run"
         say(f"[{done}/{len(wanted)}] {label}: {outcome.status}. {outcome.reason}")
 

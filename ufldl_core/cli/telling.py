@@ -28,7 +28,7 @@ def describe_end(run: "Run") -> list[str]:
     """Why the run stopped, and where."""
     cost = f", cost {run.history['cost'][-1]:.6g}" if run.iteration else ""
     return [
-        run.stop_reason or "Not finished: ufldl resume continues it.",
+        run.stop_reason or "Not finished.",
         f"Iteration {run.iteration:,}{cost}, after {run.seconds:.1f} s of training.",
     ]
 

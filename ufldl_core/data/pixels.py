@@ -8,6 +8,7 @@ import numpy as np
 
 from ufldl_core.data.stacks import Stack
 from ufldl_core.errors import DataError
+from ufldl_core.settings import Settings
 
 _WHITE = {"bool": 1, "uint8": 255, "uint16": 65535}
 
@@ -26,9 +27,12 @@ class Conversion:
     channels: int
     downscale: float
     white: int | None
+    log: bool
 
     @classmethod
-    def plan(cls, stacks: Sequence[Stack], grey: bool, downscale: float, notes: list[str]) -> Self:
+    def plan(
+        cls, stacks: Sequence[Stack], grey: bool, settings: Settings, notes: list[str]
+    ) -> Self:
         colours = {stack.shape[2] for stack in stacks}
         channels = 1 if grey else max(colours)
         if channels > min(colours):
@@ -38,16 +42,18 @@ class Conversion:
         if len(whites) > 1:
             white = 255 if 255 in whites else max(filter(None, whites))
             notes.append(f"The files differ in bit depth, so all are scaled to 0..{white}.")
-        return cls(channels, downscale, white)
+        return cls(channels, settings.downscale, white, settings.intensity == "log")
 
     def gain(self, stack: Stack, items: np.ndarray) -> float:
         """The factor to the common unit. Floats state none, so their peak has to suggest it."""
-        if self.white is None:
-            return 1
         if stack.depth in _WHITE:
-            return self.white / _WHITE[stack.depth]
+            return self.white / _WHITE[stack.depth] if self.white else 1
+        if not (self.white or self.log):
+            return 1
         peak = float(items.max())
-        return self.white / next((white for white in (1, 255) if peak <= 4 * white), 65535)
+        own = next((white for white in (1, 255) if peak <= 4 * white), 65535)
+        # Between 0 and 1, log(1 + value) would be all but straight.
+        return (self.white or max(own, 255)) / own
 
     def values(self, items: np.ndarray, gain: float) -> np.ndarray:
         """(..., c) pixels as C-ordered float32, in the common unit and colour."""
@@ -64,7 +70,8 @@ class Conversion:
             elif items.shape[-1] < self.channels:
                 items = items.repeat(self.channels, axis=-1)
             items = np.ascontiguousarray(items, np.float32)
-            return items if gain == 1 else items * np.float32(gain)
+            items = items if gain == 1 else items * np.float32(gain)
+            return np.log1p(np.maximum(items, 0)) if self.log else items
 
     def whole(self, stack: Stack, items: np.ndarray) -> np.ndarray:
         """(n, h, w, c) items converted and downscaled."""

@@ -25,14 +25,14 @@ _RANGE_CHUNK = 1 << 18
 class Sample:
     """Patches as (m, h, w, c) float32 in the data's own units, and how they were drawn.
 
-    `evaluation` is a further small set, and `evaluation_raw` is the same set without the image
+    `evaluation` is a further small set, and `unfiltered` is the same set without the image
     filter. Where the data had none to spare they are training patches, and `held_out` is false.
     Sampling again with `settings` gives the same patches.
     """
 
     patches: np.ndarray
     evaluation: np.ndarray
-    evaluation_raw: np.ndarray
+    unfiltered: np.ndarray
     held_out: bool
     ready_cut: bool
     settings: Settings
@@ -57,7 +57,7 @@ def sample_patches(
     border = image_filter.border if image_filter else 0
     settings, ready_cut = _fit_patch_size(dataset, settings, border, notes)
     grey = settings.colour == "grey" or (settings.colour == "auto" and not ready_cut)
-    conversion = Conversion.plan(dataset.stacks, grey, settings.downscale, notes)
+    conversion = Conversion.plan(dataset.stacks, grey, settings, notes)
     needed = settings.patch_size + (0 if ready_cut else 2 * border)
     stacks, skipped = [], list(dataset.skipped)
     for stack in dataset.stacks:

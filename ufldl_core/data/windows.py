@@ -1,6 +1,7 @@
 """The patches at given positions in a few images."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -43,6 +44,7 @@ class Windows:
         dense = expected * self._side**2 > self._images[..., 0].size
         if dense or image_filter or conversion.downscale > 1:
             self._images, self._gain = conversion.whole(stack, self._images), 1.0
+            self._conversion = replace(conversion, log=False)  # which is done, like the gain
         else:
             self._gain = conversion.gain(stack, self._images)
         if image_filter:

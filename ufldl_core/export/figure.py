@@ -1,70 +1,41 @@
-"""The basis beside its curves, labelled, as SVG or PDF at the width of a paper's page."""
+"""The basis beside its curves, labelled for a paper."""
 
-import textwrap
-import threading
-from dataclasses import replace
-from math import isqrt
+import io
+from functools import partial
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from ufldl_core.export.subject import MOST_PIXELS, SOFTWARE, Subject
-from ufldl_core.progress import report
+from ufldl_core.export.page import COLOURS, WIDTH, draw_picture, write_page
+from ufldl_core.export.subject import Subject
 from ufldl_core.runs.run import Run
-from ufldl_core.solvers.models import unused_settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_LOOK = {
-    "font.size": 8,
-    "axes.titlesize": 8,
-    "axes.titlelocation": "left",
-    "axes.linewidth": 0.6,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "lines.linewidth": 1.0,
-    "legend.frameon": False,
-    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
-    "svg.hashsalt": SOFTWARE,  # the same run gives the same file
-}
-_TERM_COLOURS = ("#0072b2", "#d55e00", "#009e73")  # told apart by colour-blind readers too
-_CRISP_PIXELS = 1500  # across the grid: enough that a viewer's smoothing does not show
 _MOST_LABELLED_CHANGES = 6
 
-_drawing = threading.Lock()  # Matplotlib's style and font caches are global
+
+def write_figure(kind: str, subject: Subject, file: BinaryIO, dpi: int = 300) -> None:
+    write_page(partial(_draw, subject), file, kind, subject.run.title, subject.description(), dpi)
 
 
-def write_svg(subject: Subject, file: BinaryIO) -> None:
-    _write(subject, file, "svg", {"Description": subject.description(), "Date": None})
+def figure_picture(subject: Subject) -> np.ndarray:
+    """The figure as uint8 RGB, for a preview."""
+    from PIL import Image
+
+    file = io.BytesIO()
+    write_figure("png", subject, file, dpi=130)
+    return np.asarray(Image.open(file).convert("RGB"))
 
 
-def write_pdf(subject: Subject, file: BinaryIO) -> None:
-    _write(subject, file, "pdf", {"Subject": subject.description(), "CreationDate": None})
-
-
-def _write(subject: Subject, file: BinaryIO, kind: str, metadata: dict[str, str | None]) -> None:
-    report("Drawing the figure")
-    with _drawing:
-        from matplotlib import style
-
-        with style.context(["default", _LOOK]):
-            about = metadata | {"Title": _legible(subject.run.title), "Creator": SOFTWARE}
-            _figure(subject).savefig(file, format=kind, metadata=about)
-
-
-def _figure(subject: Subject) -> "Figure":
-    from matplotlib.figure import Figure
-
+def _draw(subject: Subject, figure: "Figure") -> None:
     run = subject.run
-    curves = run.iteration > 0
-    figure = Figure(figsize=(7 if curves else 3.5, 3.8), layout="constrained")
-    title = textwrap.fill(_legible(run.title), 80 if curves else 40, max_lines=2, placeholder="…")
-    figure.suptitle(title, fontsize=9, fontweight="bold", parse_math=False)
-    if not curves:
+    figure.set_size_inches(WIDTH if run.iteration else WIDTH / 2, 3.8)
+    if not run.iteration:
         _draw_grid(figure.subplots(), subject, "")
-        return figure
+        return
     axes = figure.subplot_mosaic([["grid", "cost"], ["grid", "step"]], height_ratios=[3, 2])
     axes["step"].sharex(axes["cost"])
     _draw_grid(axes["grid"], subject, "(a) ")
@@ -75,33 +46,20 @@ def _figure(subject: Subject) -> "Figure":
             each.axvline(change.iteration, color="0.5", linestyle="--", linewidth=0.6)
     if 0 < subject.iteration < run.iteration:
         axes["cost"].plot(subject.iteration, run.history["cost"][subject.iteration - 1], "ko", ms=3)
-    return figure
-
-
-def _legible(text: str) -> str:
-    """The text with a mark in place of each character that the font cannot draw."""
-    from matplotlib import font_manager
-
-    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(weight="bold")))
-    return "".join(c if c.isprintable() and font.get_char_index(ord(c)) else "?" for c in text)
 
 
 def _draw_grid(axes: "Axes", subject: Subject, letter: str) -> None:
-    height, width = subject.size()
-    times = max(1, min(-(-_CRISP_PIXELS // width), isqrt(MOST_PIXELS // (height * width))))
-    style = replace(subject.style, scale=subject.style.scale * times, gap=subject.style.gap * times)
-    picture = replace(subject, style=style).picture()
-    axes.imshow(np.dstack([picture] * 3) if picture.ndim == 2 else picture, interpolation="none")
-    axes.set(xticks=[], yticks=[], frame_on=False, xlabel=_caption(subject))
+    draw_picture(axes, subject.picture())
+    axes.set_xlabel(_caption(subject))
     moment = f" at iteration {subject.iteration:,}" if subject.run.iteration else ""
-    axes.set_title(f"{letter}{style.view.capitalize()}{moment}")
+    axes.set_title(f"{letter}{subject.style.view.capitalize()}{moment}")
 
 
 def _caption(subject: Subject) -> str:
     run, settings = subject.run, subject.run.settings
     height, width, _ = run.whitening.shape
     parts = [f"{settings.features:,} features of {height} × {width}"]
-    if run.origin.kind != "basis" and "sparsity" not in unused_settings(settings):
+    if run.uses("sparsity"):
         later = [change.before for change in run.changes if change.iteration >= subject.iteration]
         parts.append(f"λ = {later[0] if later else settings.sparsity:g}")
     if settings.pool > 1:
@@ -126,7 +84,7 @@ def _draw_legend(axes: "Axes") -> None:
 def _draw_cost(axes: "Axes", run: Run) -> None:
     _draw_curve(axes, run.history["cost"], "total", "black")
     if len(run.terms) > 1:
-        for (name, values), colour in zip(run.terms.items(), _TERM_COLOURS, strict=False):
+        for (name, values), colour in zip(run.terms.items(), COLOURS, strict=False):
             _draw_curve(axes, values, name, colour)
         _draw_legend(axes)
     if 0 < len(run.changes) <= _MOST_LABELLED_CHANGES:
@@ -148,11 +106,13 @@ def _draw_steps(axes: "Axes", run: Run) -> None:
     steps = run.history["step_size"]
     _draw_curve(axes, steps, "inference", "black")
     if run.model.infers_codes:  # Then the step is the codes'; the basis has a curve of its own.
-        _draw_curve(axes, run.history["change"], "relative change of basis", _TERM_COLOURS[0])
+        _draw_curve(axes, run.history["change"], "relative change of basis", COLOURS[0])
         _draw_legend(axes)
         steps = np.append(steps, run.history["change"])
     taken = steps[steps > 0]
     if len(taken) and taken.max() > 20 * taken.min():
         axes.set_yscale("log", nonpositive="mask")
+        axes.yaxis.set_major_formatter("{x:g}")  # Matplotlib's own labels are mathtext.
+        axes.yaxis.set_minor_formatter("")
     axes.set(title="(c) Step size", xlabel="iteration", ylabel="step", xlim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))

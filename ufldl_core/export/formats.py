@@ -1,6 +1,7 @@
 """The table of export formats, and the one way in to them."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -32,8 +33,8 @@ _FORMATS = {
     ".png": _Format("PNG image", grid.write_png, picture=True),
     ".tif": _Format("TIFF image", grid.write_tiff, picture=True),
     ".tiff": _Format("TIFF image", grid.write_tiff, picture=True),
-    ".svg": _Format("SVG figure", figure.write_svg, picture=True),
-    ".pdf": _Format("PDF figure", figure.write_pdf, picture=True),
+    ".svg": _Format("SVG figure", partial(figure.write_figure, "svg"), picture=True),
+    ".pdf": _Format("PDF figure", partial(figure.write_figure, "pdf"), picture=True),
     ".gif": _Format("GIF of the training", animation.write_gif, picture=True, needs_training=True),
     ".csv": _Format("CSV history", _write_history, needs_training=True),
     ".mat": _Format("MATLAB arrays", arrays.write_mat),
@@ -44,6 +45,12 @@ TILE_FORMATS = (".png", ".tif", ".tiff")
 
 FORMATS = {extension: each.label for extension, each in _FORMATS.items()}
 PICTURES = {extension for extension, each in _FORMATS.items() if each.picture}
+
+
+def formats_for(run: Run) -> dict[str, str]:
+    """Those of the `FORMATS` that this run can be written in."""
+    trained = run.origin.kind != "basis"
+    return {key: each.label for key, each in _FORMATS.items() if trained or not each.needs_training}
 
 
 def export_run(
@@ -65,7 +72,7 @@ def export_run(
     extension = path.suffix.lower()
     check_output(path, run.origin.paths, extensions=FORMATS, overwrite=overwrite)
     form = _FORMATS[extension]
-    if form.needs_training and run.origin.kind == "basis":
+    if extension not in formats_for(run):
         raise UfldlError(f"An imported basis was not trained here, so it has no {form.label}.")
     subject = Subject.of(run, checked_style(style), iteration if form.picture else None)
 

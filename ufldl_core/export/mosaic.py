@@ -54,7 +54,7 @@ def stretched(pixels: np.ndarray, reference: np.ndarray | None = None) -> np.nda
 
 
 def tinted(shades: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    """Shaded tiles, each washed in its own uint8 RGB colour (k, 3)."""
+    """Shaded tiles, each washed in its own uint8 RGB colour (k, 3). Mid-grey adds none."""
     brightness = shades.mean(axis=3, keepdims=True, dtype=np.float32) - 128
     return (0.7 * colours[:, None, None, :] + 0.3 * 128 + brightness).clip(0, 255).astype(np.uint8)
 

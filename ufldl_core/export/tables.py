@@ -12,7 +12,6 @@ from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
 from ufldl_core.runs.history import FIGURES
 from ufldl_core.runs.run import Run
-from ufldl_core.solvers.models import unused_settings
 
 Columns = Mapping[str, Sequence[Any] | np.ndarray]
 
@@ -46,7 +45,7 @@ def history(run: Run) -> Columns:
     columns = {"iteration": np.arange(1, run.iteration + 1)}
     columns |= {name: run.history[name] for name in FIGURES}
     columns |= {f"cost_{name}": column for name, column in run.terms.items()}
-    if "sparsity" not in unused_settings(run.settings):
+    if run.uses("sparsity"):
         columns["lambda"] = np.full(run.iteration, run.settings.sparsity)
         for change in reversed(run.changes):
             columns["lambda"][: change.iteration] = change.before

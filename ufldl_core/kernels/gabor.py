@@ -121,6 +121,18 @@ def _refine_all(tiles: np.ndarray, fits: np.ndarray, costs: np.ndarray) -> None:
             costs[index, start] = _refine(tiles[index], fits[index, start])
 
 
+def at_limit(fits: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Which of `fits` (k, 8) `_confine` holds: those that a nudge outwards would not move."""
+    held = np.zeros(len(fits), bool)
+    for index, fit in enumerate(fits):
+        for nudge in (-1e-6, 1e-6):
+            moved = fit + nudge * (np.arange(_SIZE) != ANGLE)
+            confined = moved.copy()
+            _confine(confined, height, width)
+            held[index] |= (confined != moved).any()
+    return held
+
+
 def best_fits(tiles: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """The best fits (k, 8) to unit-norm `tiles` (k, h, w) that `starts` (k, s, 8) lead to."""
     tiles, fits = np.ascontiguousarray(tiles, np.float64), np.array(starts, np.float64, order="C")

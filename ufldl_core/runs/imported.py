@@ -32,12 +32,14 @@ def import_basis(path: str | Path, **reading: Any) -> Run:
         np.ones(pixels), np.eye(pixels), np.ones(pixels), pixels, 1.0,
     )  # fmt: skip
     summary = f"{count:,} imported features of {height} x {width}"
+    no_patches = np.zeros((0, *whitening.shape), np.float32)
     return Run(
         settings,
         Origin(Path(path).name, summary, "basis", (str(Path(path).absolute()),)),
         whitening,
         state={"weights": tiles.reshape(count, pixels)},
-        evaluation=np.zeros((0, *whitening.shape), np.float32),
+        evaluation=no_patches,
+        unfiltered=no_patches,
         held_out=False,
         finished="Imported: learned elsewhere.",
     )

@@ -24,16 +24,10 @@ class Prepared:
     patches: np.ndarray  # (m, n) float32, whitened
     whitening: white.Whitening
     evaluation: np.ndarray  # (count, h, w, c), as the whitening takes them
-    evaluation_raw: np.ndarray  # the same before the frequency filter
+    unfiltered: np.ndarray  # the same before the frequency filter
     held_out: bool
     resolved: dict[str, Any]  # the data's settings as they were really used
     notes: tuple[str, ...]
-
-    def covariances(self) -> tuple[np.ndarray, np.ndarray]:
-        """Of the patches as they were read (p, p), and as the model sees them (n, n)."""
-        raw = self.evaluation_raw.reshape(len(self.evaluation_raw), -1)
-        raw = raw - raw.mean(axis=0, dtype=np.float64)
-        return raw.T @ raw / len(raw), self.whitening.covariance()
 
 
 def preparation_key(settings: Settings) -> tuple[Any, ...]:
@@ -111,7 +105,7 @@ def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, S
             "whitening",
         )
     if settings.whitening != "auto":
-        return settings.whitening, "It was asked for.", settings
+        return settings.whitening, "The Whitening setting asks for it.", settings
     if not MODELS[settings.model].infers_codes:
         return "zca", "This model needs exactly white data.", settings
 
@@ -147,6 +141,6 @@ def _prepared(origin: Origin, sample: Sample, whitening: white.Whitening) -> Pre
         patches = white.whiten_in_place(sample.patches, whitening)
     resolved = {name: getattr(sample.settings, name) for name in settings_in(*_DATA_SETTINGS)}
     return Prepared(
-        origin, patches, whitening, sample.evaluation, sample.evaluation_raw, sample.held_out,
+        origin, patches, whitening, sample.evaluation, sample.unfiltered, sample.held_out,
         resolved, tuple(notes),
     )  # fmt: skip

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufldl_core.runs.history import FIGURES, History, Snapshot
+from ufldl_core.runs.history import FIGURES, History, Snapshot, thinned
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.groups import is_topographic
-from ufldl_core.solvers.models import MODELS, Model
+from ufldl_core.solvers.models import MODELS, Model, unused_settings
 from ufldl_core.whitening import Whitening
+
+_NEAR_LIMIT = 1000  # iterations
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Run:
     whitening: Whitening
     state: dict[str, Any]  # the solver's, with `weights` among it
     evaluation: np.ndarray  # (count, h, w, c): patches as the whitening takes them
+    unfiltered: np.ndarray  # the same patches as they were read, before any frequency filter
     held_out: bool  # whether training never saw them
     history: History = field(default_factory=lambda: {name: np.zeros(0) for name in FIGURES})
     snapshots: tuple[Snapshot, ...] = ()
@@ -86,6 +89,19 @@ class Run:
         return ""
 
     @property
+    def progress(self) -> float | None:
+        """The share that is done, or None where the run is expected to converge before a limit."""
+        limits = self.settings
+        shares = [self.seconds / limits.max_seconds] if limits.max_seconds else []
+        if limits.max_iterations and limits.max_iterations <= _NEAR_LIMIT:
+            shares.append(self.iteration / limits.max_iterations)
+        return min(1, max(shares)) if shares else None
+
+    def uses(self, setting: str) -> bool:
+        """Whether a setting of the model or the solver had a say in this run."""
+        return self.origin.kind != "basis" and setting not in unused_settings(self.settings)
+
+    @property
     def title(self) -> str:
         """The model and the data, in a few words."""
         if self.origin.kind == "basis":
@@ -93,7 +109,8 @@ class Run:
         grouped = self.settings.pool > 1
         kind = "topographic " if self.topographic else "subspace " if grouped else ""
         solver = "textbook " if self.settings.solver == "textbook" else ""
-        name = f"{solver}{kind}{self.model.title}"
+        raw = " without whitening" if self.settings.whitening == "none" else ""
+        name = f"{solver}{kind}{self.model.title}{raw}"
         return f"{name[0].upper()}{name[1:]} on {self.origin.name}"
 
     @cached_property
@@ -122,6 +139,12 @@ class Run:
     def basis(self) -> np.ndarray:
         """(k, h, w, c): what pixels are built from."""
         return self.whitening.tiles(self.weights, "basis")
+
+    def curve(self, column: str, axis: str) -> tuple[np.ndarray, np.ndarray]:
+        """A column of the history against iteration or seconds, in no more points than show."""
+        rows = thinned(self.iteration)
+        x = rows + 1 if axis == "iteration" else self.history["seconds"][rows]
+        return x, self.history[column][rows]
 
     def learned_from(self, mean: np.ndarray) -> bool:
         """Whether patches with this mean are its own. A large file's fingerprint skips too much."""

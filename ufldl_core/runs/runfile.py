@@ -80,6 +80,7 @@ def _arrays(run: Run) -> dict[str, Any]:
         "gain": whitening.gain,
         "filter_cutoff": FILTER_CUTOFF if whitening.method == "frequency" else 0.0,
         "evaluation": run.evaluation,
+        **({"unfiltered": run.unfiltered} if whitening.method == "frequency" else {}),
         "held_out": run.held_out,
         "snapshot_iterations": np.array([each.iteration for each in run.snapshots], np.int64),
         "snapshots": np.array([each.weights for each in run.snapshots], np.float16),
@@ -91,6 +92,8 @@ def _arrays(run: Run) -> dict[str, Any]:
 
 def open_run(path: str | Path) -> Run:
     """Read a run file. It needs none of the run's data."""
+    if Path(path).is_dir():
+        raise DataError(f"{path} is a folder. Name a run file, which ends in .npz.")
     if not Path(path).is_file():
         raise DataError(f"There is no file {path}.")
     if not is_run_file(path):
@@ -131,6 +134,7 @@ def _run(arrays: Mapping[str, np.ndarray]) -> Run:
         whitening=whitening,
         state={name: value if value.ndim else value.item() for name, value in state.items()},
         evaluation=evaluation,
+        unfiltered=arrays.get("unfiltered", evaluation),
         held_out=bool(arrays["held_out"]),
         history=history,
         snapshots=tuple(map(Snapshot, arrays["snapshot_iterations"].tolist(), arrays["snapshots"])),
@@ -147,6 +151,7 @@ def _checked(run: Run) -> Run:
         weights.shape == (run.settings.features, whitening.size)
         and whitening.axes.shape == (len(whitening.scales), pixels)
         and whitening.mean.shape == whitening.eigenvalues.shape == (pixels,)
+        and run.unfiltered.shape == run.evaluation.shape
         and all(each.weights.shape == weights.shape for each in run.snapshots)
         and all(column.shape == (run.iteration,) for column in run.history.values())
     )

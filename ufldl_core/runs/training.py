@@ -15,7 +15,7 @@ from ufldl_core.runs.preparation import Prepared, prepare_again
 from ufldl_core.runs.run import Change, Run
 from ufldl_core.settings import Settings, flag
 from ufldl_core.solvers.base import Solver
-from ufldl_core.solvers.models import CHANGEABLE, MODELS, fitted, unused_settings
+from ufldl_core.solvers.models import CHANGEABLE, MODELS, fitted
 
 DIVERGED = "Diverged: the cost was no longer finite. The last good basis is kept."
 
@@ -44,8 +44,8 @@ class Training:
             weights = solver.first_weights()
         run = Run(
             settings, prepared.origin, prepared.whitening, vars(solver.state_type(weights)),
-            prepared.evaluation, prepared.held_out, snapshots=with_snapshot((), 0, weights),
-            notes=tuple(notes),
+            prepared.evaluation, prepared.unfiltered, prepared.held_out,
+            snapshots=with_snapshot((), 0, weights), notes=tuple(notes),
         )  # fmt: skip
         return cls(run, prepared)
 
@@ -89,7 +89,7 @@ class Training:
         settings = fitted(run.settings.changed(**values), run.whitening.size, [])
         solver = _solver(self.prepared, settings)
         if settings.sparsity != run.settings.sparsity:
-            if "sparsity" in unused_settings(settings):
+            if not run.uses("sparsity"):
                 raise SettingError(f"Sparsity has no effect on {run.model.title}.", "sparsity")
             change = Change(run.iteration, "sparsity", run.settings.sparsity, settings.sparsity)
             state = vars(solver.state_type(run.state["weights"]))

@@ -15,6 +15,7 @@ from ufldl_core.solvers.geometry import Spheres
 
 _STEPS = 4  # mini-batches in an iteration
 _WINDOW = 20  # iterations over which convergence is judged
+_SILENT = 0.005  # of the patches' energy, for that of their codes
 
 
 class _Schedule(NamedTuple):
@@ -79,12 +80,16 @@ class FastCoding(Solver):
         new = CodingState(atoms, state.age + 1, velocity, energy, costs)
         terms = {"residual": residual, "sparsity": penalty}
         cold = cooling > 2.5 and len(costs) == 2 * _WINDOW
-        return Step(new, terms, coded.step_size, self._verdict(costs) if cold else "")
+        return Step(new, terms, coded.step_size, self._verdict(new) if cold else "")
 
-    def _verdict(self, costs: Sequence[float]) -> str:
+    def _verdict(self, state: CodingState) -> str:
         """Batch costs are noisy, so two stretches of them are compared."""
-        earlier, later = np.mean(costs[:_WINDOW]), np.mean(costs[_WINDOW:])
-        if self.settings.tolerance and earlier - later < self.settings.tolerance * later:
-            share = 100 * self.settings.tolerance
-            return f"Converged: the cost fell by less than {share:g}% in {_WINDOW} iterations."
-        return ""
+        tolerance = self.settings.tolerance
+        earlier, later = np.mean(state.costs[:_WINDOW]), np.mean(state.costs[_WINDOW:])
+        if not (tolerance and earlier - later < tolerance * later):
+            return ""
+        if state.energy.sum() < _SILENT * self.whitening.variances.sum():
+            return "Stalled: nearly every code is zero, so little is learned. Lower the sparsity."
+        return (
+            f"Converged: the cost fell by less than {100 * tolerance:g}% in {_WINDOW} iterations."
+        )

@@ -19,6 +19,11 @@ def run_files(folder: str | Path) -> list[Path]:
     return sorted(filter(is_run_file, files), key=natural)
 
 
+def run_name(path: Path) -> str:
+    """What to call a run file: without its extension, or the hash that a sweep gave it."""
+    return re.sub(r"_[0-9a-f]{12}$", "", path.stem)
+
+
 def is_sweep(path: Path) -> bool:
     """Whether `path` is a folder of runs, rather than of pictures with a run saved among them."""
     if not path.is_dir() or not (runs := set(run_files(path))):

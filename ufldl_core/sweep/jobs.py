@@ -68,6 +68,7 @@ class Outcome(NamedTuple):
     job: Job
     status: Status
     reason: str  # why the run stopped, or failed
+    notes: tuple[str, ...] = ()  # on its data, and on how the preset adapted
 
 
 def combinations(preset: str | Path, values: dict[str, Any]) -> list[Settings]:

@@ -28,4 +28,4 @@ def _train(task: Task) -> Outcome:
 
 def _report_step(job: Job, run: Run) -> None:
     stage = f"Training {', '.join(job.labels)}".strip()
-    report(stage, run.iteration / (run.settings.max_iterations or 1))
+    report(stage, run.progress)

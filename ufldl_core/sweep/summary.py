@@ -10,8 +10,8 @@ from ufldl_core.runs.run import Run
 from ufldl_core.sweep.jobs import Outcome
 
 _FIGURES = (
-    "iterations", "seconds", "cost", "held_out", "variance_explained", "active_share", "kurtosis",
-    "dead_features", "topographic_order",
+    "iterations", "seconds", "cost", "held_out", "variance_explained", "active_share",
+    "code_kurtosis", "dead_features", "topographic_order",
 )  # fmt: skip
 
 
@@ -30,8 +30,7 @@ def summary_row(outcome: Outcome, run: Run | None) -> dict[str, Any]:
 
 def _figures(run: Run) -> dict[str, Any]:
     codes = contributions(run)
-    kurtosis = statistics.kurtosis(codes)
-    kurtosis = kurtosis[np.isfinite(kurtosis)]
+    kurtosis = statistics.typical_kurtosis(codes)
     figures = {
         "iterations": run.iteration,
         "seconds": round(run.seconds, 3),
@@ -39,7 +38,7 @@ def _figures(run: Run) -> dict[str, Any]:
         "held_out": run.held_out,
         "variance_explained": variance_explained(run),
         "active_share": statistics.active_shares(codes).mean(),
-        "kurtosis": np.median(kurtosis) if len(kurtosis) else None,
+        "code_kurtosis": None if np.isnan(kurtosis) else kurtosis,
         "dead_features": np.sum(statistics.is_dead(run.weights) | statistics.is_unused(codes)),
     }
     if run.topographic and len(run.weights) >= statistics.SMALLEST_MAP:

@@ -33,7 +33,10 @@ def training_of(prepared: Prepared, settings: Settings, run: Run | None) -> Trai
 
 
 def ended(job: Job, run: Run, status: Status) -> Outcome:
-    return Outcome(job, "failed" if run.finished == DIVERGED else status, run.stop_reason)
+    status = "failed" if run.finished == DIVERGED else status
+    read = f"Read {run.origin.name} as {run.origin.summary}."
+    whitened = f"Whitening: {run.whitening.method}."
+    return Outcome(job, status, run.stop_reason, (read, whitened, *run.notes))
 
 
 def failed(job: Job, error: Exception) -> Outcome:

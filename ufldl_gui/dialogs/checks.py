@@ -1,11 +1,11 @@
 """The exercises' numerical checks, run on the spot."""
 
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QDialog, QTreeWidgetItem, QWidget
+from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtWidgets import QDialog, QProgressBar, QTreeWidgetItem, QWidget
 
-from ufldl_core.analysis.checks import Check, run_checks
+from ufldl_core.analysis.checks import Check, as_text, run_checks
 from ufldl_gui import theme
-from ufldl_gui.widgets import column, dialog_buttons, label, table
+from ufldl_gui.widgets import button, column, dialog_buttons, label, named, row, table
 from ufldl_gui.worker import Priority, Slot, Worker
 
 
@@ -13,11 +13,14 @@ class ChecksDialog(QDialog):
     def __init__(self, parent: QWidget, worker: Worker) -> None:
         super().__init__(parent)
         self.setWindowTitle("Gradient and projection checks")
-        self.verdict = label(
-            "Checking the kernels in float64. The first time, they compile first…", wrap=True
-        )
+        self.verdict = label("Checking the kernels in float64…", wrap=True)
         self.table = table("Checks", "Check", "Error", "Limit", "Result")
-        self.setLayout(column(self.verdict, self.table, dialog_buttons(self), margin=10))
+        self.copy = button("Copy", self._copy, "Copy the table as text.")
+        self.copy.setEnabled(False)
+        self._busy = named(QProgressBar(maximum=0), "Progress")
+        buttons = row(self.copy, dialog_buttons(self))
+        self.setLayout(column(self.verdict, self._busy, self.table, buttons, margin=10))
+        self._checks: list[Check] = []
         self.resize(640, 440)
         job = Slot(worker, Priority.LONG)
         job.submit(run_checks, self._show, lambda error: self.verdict.setText(str(error)))
@@ -25,14 +28,13 @@ class ChecksDialog(QDialog):
 
     def _show(self, checks: list[Check]) -> None:
         for check in checks:
-            cells = [
-                check.name,
-                f"{check.error:.1e}",
-                f"{check.limit:.0e}",
-                "passed" if check.passed else "FAILED",
-            ]
-            QTreeWidgetItem(self.table, cells).setForeground(
-                3, QColor(theme.GOOD if check.passed else theme.BAD)
-            )
+            item = QTreeWidgetItem(self.table, check.cells)
+            item.setForeground(3, QColor(theme.GOOD if check.passed else theme.BAD))
         passed = sum(check.passed for check in checks)
         self.verdict.setText(f"{passed} of {len(checks)} checks passed, on the kernels that train.")
+        self._checks = checks
+        self._busy.hide()
+        self.copy.setEnabled(True)
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(as_text(self._checks))

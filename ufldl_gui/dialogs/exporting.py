@@ -5,18 +5,31 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QSpinBox, QWidget
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QDialog, QFormLayout, QSpinBox, QWidget
 
-from ufldl_core.export import FORMATS, PICTURES
-from ufldl_core.export.formats import TILE_FORMATS
+from ufldl_core.export import PICTURES
+from ufldl_core.export.figure import figure_picture
+from ufldl_core.export.formats import TILE_FORMATS, formats_for
 from ufldl_core.export.mosaic import COLOUR_MAPS, CONTRASTS, Style
 from ufldl_core.export.subject import Subject
 from ufldl_core.runs.run import Run
 from ufldl_core.whitening import VIEWS
 from ufldl_gui.plots import PictureView
-from ufldl_gui.widgets import STRETCH, Placeholder, column, combo, dialog_buttons, label, named, row
+from ufldl_gui.widgets import (
+    STRETCH,
+    Placeholder,
+    checkbox,
+    column,
+    combo,
+    dialog_buttons,
+    label,
+    named,
+    row,
+)
 from ufldl_gui.worker import Priority, Slot, Worker
 
+_FIGURES = (".svg", ".pdf")
 _CONTENTS = {
     ".svg": "The basis beside its curves, labelled for a paper.",
     ".pdf": "The basis beside its curves, labelled for a paper.",
@@ -32,13 +45,14 @@ class ExportDialog(QDialog):
     chosen = Signal(str, dict)  # the extension, and the options of `export_run`
 
     def __init__(
-        self, parent: QWidget, worker: Worker, run: Run, iteration: int | None, style: Style
-    ) -> None:
+        self, parent: QWidget, worker: Worker, name: str, run: Run, iteration: int | None,
+        style: Style,
+    ) -> None:  # fmt: skip
         super().__init__(parent)
-        self.setWindowTitle("Export")
+        self.setWindowTitle(f"Export {name}")
         self._run, self._iteration, self._style = run, iteration, style
         self._job = Slot(worker, Priority.URGENT)
-        formats = {suffix: title for suffix, title in FORMATS.items() if suffix != ".tiff"}
+        formats = {suffix: title for suffix, title in formats_for(run).items() if suffix != ".tiff"}
         self.format = combo("Format", formats, lambda _: self._refresh())
         self.editors: dict[str, QWidget] = {
             "view": self._choice("view", "View", {name: name.capitalize() for name in VIEWS}),
@@ -49,7 +63,7 @@ class ExportDialog(QDialog):
                 "colour_map", "Colour map", {name: name for name in COLOUR_MAPS}
             ),
         }
-        self.tiles = named(QCheckBox("Each tile as its own file"), "Each tile as its own file")
+        self.tiles = checkbox("Each tile as its own file")
         form = QFormLayout()
         for editor in (self.format, *self.editors.values()):
             form.addRow(editor.accessibleName(), editor)
@@ -60,7 +74,7 @@ class ExportDialog(QDialog):
         buttons = dialog_buttons(self, "Export…")
         body = row(column(form, self.about, STRETCH), self._placeholder, grow=self._placeholder)
         self.setLayout(column(body, buttons, grow=body, margin=10))
-        self.resize(820, 520)
+        self.resize(940, 520)
         self.accepted.connect(self._export)
         self.finished.connect(lambda _: self._job.cancel())
         self._refresh()
@@ -83,19 +97,16 @@ class ExportDialog(QDialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        suffix, run, style, iteration = (
-            self.format.currentData(),
-            self._run,
-            self._style,
-            self._iteration,
-        )
+        suffix = self.format.currentData()
+        run, style, iteration = self._run, self._style, self._iteration
         for name, editor in self.editors.items():
             editor.setEnabled(suffix in PICTURES or (name, suffix) == ("view", ".npy"))
         self.editors["colour_map"].setEnabled(suffix in PICTURES and run.whitening.shape[2] == 1)
         self.tiles.setEnabled(suffix in TILE_FORMATS)
         if suffix in PICTURES:
+            draw = figure_picture if suffix in _FIGURES else Subject.picture
             self._job.submit(
-                lambda: Subject.of(run, style, iteration).picture(),
+                lambda: draw(Subject.of(run, style, iteration)),
                 self._show,
                 lambda error: self._placeholder.say(str(error)),
             )
@@ -107,6 +118,8 @@ class ExportDialog(QDialog):
     def _show(self, picture: np.ndarray) -> None:
         self._placeholder.say("")
         self.preview.show_picture(picture)
+        is_figure = self.format.currentData() in _FIGURES
+        self.preview.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, is_figure)
         moment = self._run.iteration if self._iteration is None else self._iteration
         size = f"Iteration {moment:,}: {picture.shape[1]:,} x {picture.shape[0]:,} pixels."
         self.about.setText(_CONTENTS.get(self.format.currentData(), size))

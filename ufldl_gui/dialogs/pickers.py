@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 _PICTURES = "png jpg jpeg tif tiff bmp pgm ppm webp iml imc npy"
 _ARRAYS = "mat npz h5 hdf5 csv tsv txt dat gz bin zip"
+_SPELLINGS = {".tiff": ".tif", ".jpeg": ".jpg"}
+_Mode = QFileDialog.FileMode
 
 
 def _filter(title: str, extensions: str, *more: str) -> list[str]:
@@ -20,6 +22,18 @@ PICTURE_FILES = _filter("Pictures", _PICTURES)
 BASIS_FILES = _filter("MATLAB and NumPy arrays", "mat npy")
 
 
+def confirmed(parent: QWidget, question: str, verb: str = "Discard") -> bool:
+    """Ask before something is lost."""
+    cancel = QMessageBox.StandardButton.Cancel
+    box = QMessageBox(QMessageBox.Icon.Warning, "UFLDL Studio", question, cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    agree = box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(cancel)
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is agree
+
+
 class Pickers:
     def __init__(self, window: QWidget) -> None:
         self._window = window
@@ -27,38 +41,45 @@ class Pickers:
     def open_files(
         self, title: str, filters: list[str], then: Callable[[list[Path]], object]
     ) -> None:
-        self._show(title, QFileDialog.FileMode.ExistingFiles, filters, then).open()
+        self._dialog(title, _Mode.ExistingFiles, filters, then).open()
 
     def open_file(self, title: str, filters: list[str], then: Callable[[Path], object]) -> None:
-        self._show(
-            title, QFileDialog.FileMode.ExistingFile, filters, lambda paths: then(paths[0])
-        ).open()
+        self._dialog(title, _Mode.ExistingFile, filters, lambda paths: then(paths[0])).open()
 
     def open_folder(self, title: str, then: Callable[[list[Path]], object]) -> None:
-        self._show(title, QFileDialog.FileMode.Directory, [], then).open()
+        self._dialog(title, _Mode.Directory, [], then).open()
 
     def save_file(
-        self, title: str, kinds: Mapping[str, str], name: str, then: Callable[[Path], object]
+        self, title: str, kinds: Mapping[str, str], stem: str, then: Callable[[Path], object]
     ) -> None:
         """Ask where to save; `kinds` maps extensions to titles. It asks before replacing."""
         suffixes = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}
-        dialog = self._show(
-            title, QFileDialog.FileMode.AnyFile, list(suffixes), lambda paths: then(paths[0])
-        )
+        usual = next(iter(kinds))
+
+        def chosen(paths: list[Path]) -> None:
+            path, typed = paths[0], paths[0].suffix.lower()
+            # Qt takes the end of "lambda-0.1" for an extension, and adds none.
+            if _SPELLINGS.get(typed, typed) not in kinds:
+                path = path.with_name(path.name + suffixes.get(dialog.selectedNameFilter(), usual))
+                question = f"{path.name} exists already. Replace it?"
+                if path.exists() and not confirmed(self._window, question, "Replace"):
+                    return
+            then(path)
+
+        dialog = self._dialog(title, _Mode.AnyFile, list(suffixes), chosen)
         dialog.setOption(QFileDialog.Option.HideNameFilterDetails, False)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(next(iter(kinds)))
-        dialog.filterSelected.connect(
-            lambda picked: dialog.setDefaultSuffix(suffixes.get(picked, ""))
-        )
-        dialog.selectFile(name)
+        dialog.selectFile(stem + usual)
         dialog.open()
 
-    def _show(
-        self, title: str, mode: QFileDialog.FileMode, filters: list[str],
-        then: Callable[[list[Path]], object],
-    ) -> QFileDialog:  # fmt: skip
-        dialog = QFileDialog(self._window, title, str(QSettings().value("folder", "")))
+    def _dialog(
+        self, title: str, mode: _Mode, filters: list[str], then: Callable[[list[Path]], object]
+    ) -> QFileDialog:
+        # Results go where the last ones went, whatever has been opened since.
+        key, stored = "save_folder" if mode is _Mode.AnyFile else "folder", QSettings()
+        dialog = QFileDialog(
+            self._window, title, str(stored.value(key, stored.value("folder", "")))
+        )
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setFileMode(mode)
         dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
@@ -66,7 +87,8 @@ class Pickers:
 
         def accepted() -> None:
             paths = [Path(name) for name in dialog.selectedFiles()]
-            QSettings().setValue("folder", str(paths[0].parent))
+            QSettings().setValue(key, str(paths[0].parent))
+            self._window.activateWindow()  # After "Replace?", some window managers do not.
             then(paths)
 
         dialog.accepted.connect(accepted)

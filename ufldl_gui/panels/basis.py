@@ -36,6 +36,7 @@ class BasisPanel(LivePanel):
         fit = button("Fit", self.grid.fit, "Undo zooming. The wheel zooms, and dragging pans.")
         controls = row(label("View"), self.view, label("Contrast"), contrast, STRETCH, fit)
         self.set_content(column(controls, self.grid, self.timeline, grow=self.grid, margin=4))
+        self.setFocusProxy(self.grid)
 
         viewpoint.moved.connect(self.outdate)
         viewpoint.restyled.connect(self.answer)
@@ -52,9 +53,9 @@ class BasisPanel(LivePanel):
         def work() -> tuple[Run, np.ndarray, np.ndarray]:
             tiles = shaded(run.whitening.tiles(run.state["weights"], view), contrast)
             tiles = tiles if tints is None else tinted(tiles, tints)
-            return (
-                (run, tiles, np.arange(len(tiles))) if order is None else (run, tiles[order], order)
-            )
+            if order is None:
+                return run, tiles, np.arange(len(tiles))
+            return run, tiles[order], order
 
         return work
 

@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtCore import QEvent, Qt
 
 from ufldl_core.runs.run import Run
 from ufldl_gui import theme
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.plots import AXES, Plot, curve_points, set_points
+from ufldl_gui.plots import AXES, Plot, set_points
 from ufldl_gui.session import Session
 from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import STRETCH, column, combo, label, named, row
+from ufldl_gui.widgets import STRETCH, checkbox, column, combo, label, row
 from ufldl_gui.worker import Work
 
 
@@ -23,20 +22,18 @@ class CurvesPanel(LivePanel):
     def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
         super().__init__(session, session.workers.pictures)
         self._viewpoint = viewpoint
-        self.cost = Plot("Cost", y="Cost per patch", legend=3)
-        self.steps = Plot("Step size", AXES["iteration"], "Step size", legend=3)
+        self.cost = Plot("Cost", y="Cost", legend=4, counts=True)
+        self.steps = Plot("Step size", AXES["iteration"], "Step size", legend=2, counts=True)
         self.steps.item.setLogMode(y=True)
         self.steps.item.setXLink(self.cost.item)
         self.axis = combo(
             "Horizontal axis", AXES, self._set_axis, "Training time leaves out pauses."
         )
-        logarithmic = named(QCheckBox("Log cost"), "Logarithmic cost")
-        logarithmic.toggled.connect(lambda on: self.cost.item.setLogMode(y=on))
+        logarithmic = checkbox("Log cost", lambda on: self.cost.item.setLogMode(y=on))
         self.curves: dict[str, pg.PlotDataItem] = {}
         self._cursors: list[pg.InfiniteLine] = []
         self._shape: tuple[Any, ...] = ()
         for plot in (self.cost, self.steps):
-            plot.item.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("0.00001") + 22)
             plot.item.setMouseEnabled(x=True, y=False)
             plot.item.vb.setAutoVisible(y=True)
             plot.scene().sigMouseClicked.connect(lambda click, plot=plot: self._seek(plot, click))
@@ -50,10 +47,17 @@ class CurvesPanel(LivePanel):
 
     def request(self) -> Work | str:
         run, axis = self.session.run, self.axis.currentData()
-        if run is None or run.iteration == 0:
+        if run is None:
             return "The cost and the step size appear here once you press Train or Step."
+        if run.origin.kind == "basis":
+            return "An imported basis has no history. Population and Compare can show it."
+        if run.iteration == 0:
+            return "This is the random start. Step takes one iteration, and Resume goes on."
+        if not run.uses("solver"):
+            cost = run.history["cost"][-1]
+            return f"A baseline takes no steps. Compare sets its cost of {cost:.5g} beside ICA's."
         columns = ["cost", "step_size", "change", *(run.terms if len(run.terms) > 1 else ())]
-        return lambda: (run, {name: curve_points(run, name, axis) for name in columns})
+        return lambda: (run, {name: run.curve(name, axis) for name in columns})
 
     def present(self, result: tuple[Run, dict[str, tuple[np.ndarray, np.ndarray]]]) -> None:
         run, points = result
@@ -65,6 +69,15 @@ class CurvesPanel(LivePanel):
             set_points(self.curves[name], x, y)
         self._place_cursor()
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.FontChange, QEvent.Type.Polish):
+            metrics = self.fontMetrics()
+            for plot in (self.cost, self.steps):  # so that they line up
+                plot.axes["left"].setWidth(
+                    metrics.horizontalAdvance("0.00001") + metrics.height() + 8
+                )
+        return super().event(event)
+
     def _lay_out(self, run: Run, columns: list[str]) -> None:
         self.cost.wipe()
         self.steps.wipe()
@@ -75,9 +88,8 @@ class CurvesPanel(LivePanel):
         }
         costs = [name for name in columns if name not in self.curves]
         for name, colour in zip(costs, theme.SERIES, strict=False):
-            self.curves[name] = self.cost.line(
-                colour, name.replace("cost", "total") * (len(costs) > 1)
-            )
+            title = "total per patch" if name == "cost" and len(costs) == 1 else name
+            self.curves[name] = self.cost.line(colour, title.replace("cost", "total"))
         self._cursors = []
         for plot in (self.cost, self.steps):
             self._cursors.append(pg.InfiniteLine(pen=theme.SELECTION))
@@ -98,6 +110,8 @@ class CurvesPanel(LivePanel):
 
     def _set_axis(self, axis: str) -> None:
         self.steps.item.setLabel("bottom", AXES[axis])
+        for plot in (self.cost, self.steps):
+            plot.axes["bottom"].counts = axis == "iteration"
         self.answer()
 
     def _place_cursor(self) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from ufldl_core.analysis.denoising import denoise
 from ufldl_core.analysis.noise import estimate_sigma
@@ -18,10 +18,21 @@ from ufldl_core.export.mosaic import stretched
 from ufldl_core.export.picture import picture_suffixes, save_picture
 from ufldl_core.export.targets import check_output
 from ufldl_core.runs.run import Run
-from ufldl_gui.dialogs.pickers import PICTURE_FILES, Pickers
+from ufldl_gui.dialogs.pickers import PICTURE_FILES
 from ufldl_gui.plots import PictureView
+from ufldl_gui.saving import Saving
 from ufldl_gui.session import Session
-from ufldl_gui.widgets import STRETCH, Placeholder, button, column, combo, label, named, row
+from ufldl_gui.widgets import (
+    STRETCH,
+    Placeholder,
+    button,
+    checkbox,
+    column,
+    combo,
+    label,
+    named,
+    row,
+)
 from ufldl_gui.worker import Priority, Slot
 
 _LESSON_NOISE = 25 / 255  # of full scale: the usual test
@@ -34,9 +45,9 @@ class _Shown(NamedTuple):
 
 
 class DenoisePanel(QWidget):
-    def __init__(self, session: Session, pickers: Pickers) -> None:
+    def __init__(self, session: Session, saving: Saving) -> None:
         super().__init__()
-        self._session, self._pickers = session, pickers
+        self._session, self._saving = session, saving
         self._job = Slot(session.workers.kernels, Priority.LONG)
         self._path = Path()
         self._picture: np.ndarray | None = None
@@ -45,15 +56,13 @@ class DenoisePanel(QWidget):
         self.sigma = named(QLineEdit(placeholderText="auto"), "Noise level", tip)
         self.sigma.setMaximumWidth(70)
         tip = "For teaching: add noise of this level to a clean picture, and score the result."
-        self.lesson = named(QCheckBox("Add it first"), "Add the noise first", tip)
+        self.lesson = checkbox("Add the noise first", tip=tip)
         sources = {False: "Learn on the picture", True: "Use the shown run"}
         self.atoms = combo("Dictionary", sources, lambda _: None, "Where the features come from.")
         self.start = button("Denoise", self._denoise)
         self.cancel = button("Cancel", self._cancel)
         self.save = button("Save…", self._save, "Save the result at the input's bit depth.")
-        choose = button(
-            "Open picture…", lambda: pickers.open_file("Open a picture", PICTURE_FILES, self.open)
-        )
+        choose = button("Open picture…", self._choose)
         sample = button("Sample", self._open_sample, "Open one of the sample photographs.")
 
         self._grid, self.captions = QGridLayout(), [label(wrap=True) for _ in range(4)]
@@ -78,7 +87,7 @@ class DenoisePanel(QWidget):
     def open(self, path: Path) -> None:
         def work() -> tuple[np.ndarray, _Shown]:
             picture = load_picture(path)
-            caption = f"{path.name}: noise of about {estimate_sigma(picture):.3g}"
+            caption = f"{path.name}: noise of about {estimate_sigma(picture):.4g}"
             return picture, _shown({caption: picture}, picture)
 
         def opened(loaded: tuple[np.ndarray, _Shown]) -> None:
@@ -93,6 +102,9 @@ class DenoisePanel(QWidget):
         for box in self.boxes:
             box.scaleBy((1 / factor, 1 / factor)) if factor else box.enableAutoRange()
 
+    def _choose(self) -> None:
+        self._saving.pickers.open_file("Open a picture", PICTURE_FILES, self.open)
+
     def _open_sample(self) -> None:
         self.lesson.setChecked(True)
         self.open(sample_photographs()[0])
@@ -106,13 +118,13 @@ class DenoisePanel(QWidget):
         try:
             sigma = float(text) if text else None
         except ValueError:
-            self._failed(
-                UfldlError(f"The noise level cannot be {text}: use a number such as 12.5.")
-            )
+            self._failed(UfldlError(f"Noise σ cannot be {text}: use a number such as 12.5."))
             return
         assert picture is not None
         work = _lesson if lesson else _plain
-        self._job.submit(lambda: work(picture, sigma, run), self._present, self._failed)
+        entry = self._session.entry
+        name = f"Run {entry.number}" if run and entry else "Learned"
+        self._job.submit(lambda: work(picture, sigma, run, name), self._present, self._failed)
         self._refresh()
 
     def _cancel(self) -> None:
@@ -122,18 +134,13 @@ class DenoisePanel(QWidget):
     def _save(self) -> None:
         result, source = self.result, self._path
         assert result is not None
-        suffixes = picture_suffixes(result)
 
         def save(path: Path) -> None:
             check_output(path, [source])
             save_picture(result, path)
 
-        self._pickers.save_file(
-            "Save the denoised picture",
-            {suffix: suffix[1:].upper() for suffix in suffixes},
-            f"{source.stem}-denoised{suffixes[0]}",
-            lambda path: self._session.workers.files.submit(lambda: save(path)),
-        )
+        kinds = {suffix: suffix[1:].upper() for suffix in picture_suffixes(result)}
+        self._saving.write("Save the denoised picture", kinds, f"{source.stem}-denoised", save)
 
     def _present(self, shown: _Shown) -> None:
         self.result, count = shown.result, len(shown.pictures)
@@ -167,18 +174,18 @@ class DenoisePanel(QWidget):
         self.save.setEnabled(self.result is not None)
 
 
-def _plain(picture: np.ndarray, sigma: float | None, run: Run | None) -> _Shown:
+def _plain(picture: np.ndarray, sigma: float | None, run: Run | None, name: str) -> _Shown:
     done = denoise(picture, sigma, run)
-    return _shown(
-        {"Before": picture, f"After, with σ = {done.sigma:.3g}": done.image}, picture, done.image
-    )
+    images = {"Before": picture, f"After ({name.lower()}), for σ = {done.sigma:.4g}": done.image}
+    return _shown(images, picture, done.image)
 
 
-def _lesson(clean: np.ndarray, sigma: float | None, run: Run | None) -> _Shown:
-    scores = trial(clean, _LESSON_NOISE * full_scale(clean) if sigma is None else sigma, run)
+def _lesson(clean: np.ndarray, sigma: float | None, run: Run | None, name: str) -> _Shown:
+    sigma = _LESSON_NOISE * full_scale(clean) if sigma is None else sigma
+    scores = trial(clean, sigma, run)
     images = {
-        f"{name}: {each.quality.psnr:.2f} dB, SSIM {each.quality.ssim:.3f}": each.image
-        for name, each in zip(("Noisy", "Learned", "DCT"), scores, strict=True)
+        f"{title}: {each.quality.psnr:.2f} dB, SSIM {each.quality.ssim:.3f}": each.image
+        for title, each in zip((f"Noise of σ = {sigma:.4g}", name, "DCT"), scores, strict=True)
     }
     return _shown({"Clean": clean} | images, clean, scores.learned.image)
 

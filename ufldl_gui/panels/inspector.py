@@ -25,13 +25,13 @@ class InspectorPanel(LivePanel):
         self._histogram.item.setLogMode(y=True)
         self._histogram.item.setMouseEnabled(x=False, y=False)
         self._density = self._histogram.line(theme.SERIES[0])
-        self._gaussian = self._histogram.line(theme.SERIES[6], dash=[4, 3])
+        self._gaussian = self._histogram.line(theme.SERIES[6], dash=[4, 3], width=1)
         grid = QGridLayout()
         for place, view in enumerate(self.pictures):
             grid.addWidget(label(view.accessibleName()), 0, place)
             grid.addWidget(view, 1, place)
             grid.setColumnStretch(place, 1)
-        grid.addWidget(label("Responses, and a Gaussian (dashed)"), 2, 0, 1, 2)
+        grid.addWidget(label("Responses, and a Gaussian"), 2, 0, 1, 2)
         grid.addWidget(self._histogram, 3, 0, 1, 2)
         grid.addWidget(label("Strongest patches"), 2, 2)
         grid.addWidget(self._patches, 3, 2)
@@ -44,7 +44,8 @@ class InspectorPanel(LivePanel):
     def request(self) -> Work | str:
         run, feature, view = self._viewpoint.run, self._viewpoint.feature, self._viewpoint.view
         if run is None or feature is None:
-            return "Click a tile of the basis, or move over it with the arrow keys."
+            first = "Click" if run else "Train or open a run, then click"
+            return f"{first} a tile of the basis, or move over it with the arrow keys."
         return lambda: (feature, inspect_feature(run, feature, view))
 
     def present(self, result: tuple[int, Inspection]) -> None:
@@ -73,7 +74,8 @@ def _description(feature: int, seen: Inspection) -> str:
     else:
         parts.append(
             f"Orientation {fit.orientation[0]:.0f}°, {fit.frequency[0]:.2f} cycles per pixel, "
-            f"phase {fit.phase[0]:.0f}°; the fit explains {fit.r_squared[0]:.0%}."
+            f"phase {fit.phase[0]:.0f}°; the fit explains {fit.r_squared[0]:.0%}"
+            + (", but leans on a limit." if fit.at_limit[0] else ".")
         )
     if np.isfinite(seen.kurtosis):
         parts.append(f"Excess kurtosis {seen.kurtosis:.1f}.")

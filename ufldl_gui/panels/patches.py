@@ -6,34 +6,44 @@ from ufldl_core.export.mosaic import shaded, stretched
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.session import Session
 from ufldl_gui.tile_view import TileView
-from ufldl_gui.widgets import column, label, row
+from ufldl_gui.viewpoint import Viewpoint
+from ufldl_gui.widgets import clipped, column, label, row
 from ufldl_gui.worker import Work
 
 _SIDE = 6
 
 
 class PatchesPanel(LivePanel):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
         super().__init__(session, session.workers.pictures)
+        self._viewpoint, self.owner, self._white_title = viewpoint, clipped(), label()
         self.raw, self.white = TileView("Raw patches"), TileView("Whitened patches")
-        sides = [
-            column(label(title), view, grow=view)
-            for title, view in (("As read", self.raw), ("Whitened", self.white))
-        ]
-        self.set_content(row(*sides, margin=4))
-        session.supply.delivered.connect(self.answer)
+        sides = row(
+            column(label("As read"), self.raw, grow=self.raw),
+            column(self._white_title, self.white, grow=self.white),
+        )
+        for place in (0, 1):
+            sides.setStretch(place, 1)
+        self.set_content(column(self.owner, sides, grow=sides, margin=4))
+        viewpoint.data_changed.connect(self.answer)
 
     def request(self) -> Work | str:
-        data = self.session.supply.prepared
+        data, owner = self._viewpoint.data, self._viewpoint.data_title
         if data is None:
             return "Patches appear here once data is loaded. File > Open loads your own."
 
-        def work() -> tuple[np.ndarray, np.ndarray]:
-            white = data.whitening.tiles(data.whitening.apply(data.evaluation[: _SIDE**2]))
-            return stretched(data.evaluation_raw[: _SIDE**2]), shaded(white)
+        def work() -> tuple[str, np.ndarray, np.ndarray | None]:
+            raw, whitening = stretched(data.unfiltered[: _SIDE**2]), data.whitening
+            if whitening.method == "none":
+                return owner, raw, None
+            white = whitening.tiles(whitening.apply(data.evaluation[: _SIDE**2]))
+            return owner, raw, shaded(white)
 
         return work
 
-    def present(self, result: tuple[np.ndarray, np.ndarray]) -> None:
-        self.raw.show_tiles(result[0], _SIDE)
-        self.white.show_tiles(result[1], _SIDE)
+    def present(self, result: tuple[str, np.ndarray, np.ndarray | None]) -> None:
+        owner, raw, white = result
+        self.owner.setText(owner)
+        self._white_title.setText("Not whitened" if white is None else "Whitened")
+        self.raw.show_tiles(raw, _SIDE)
+        self.white.show_tiles(raw if white is None else white, _SIDE)

@@ -5,15 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QFont, QFontMetrics, QPalette
 from PySide6.QtWidgets import QGridLayout
 
-from ufldl_core.analysis.gabor import Gabors, fit_gabors
+from ufldl_core.analysis.gabor import GOOD_FIT, Gabors, fit_gabors
 from ufldl_gui import theme
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.plots import Plot
+from ufldl_gui.saving import Saving
 from ufldl_gui.session import Session
 from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import column, combo, label, row, shrinkable
+from ufldl_gui.widgets import button, column, combo, label, row, shrinkable
 from ufldl_gui.worker import Work
 
 
@@ -33,13 +35,18 @@ _PLOTS = {  # the fits' columns, and their titles
     ("x", "y"): ("Centre, x", "Centre, y"),
     ("nx", "ny"): ("nx (width, cycles)", "ny (length, cycles)"),
 }
-_GOOD_FIT = 0.7
+
+
+class _Key(Plot):
+    def restyle(self, palette: QPalette, font: QFont) -> None:
+        super().restyle(palette, font)
+        self.setFixedHeight(4 * QFontMetrics(font).height())
 
 
 class PopulationPanel(LivePanel):
     least_rest = 0.5
 
-    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+    def __init__(self, session: Session, viewpoint: Viewpoint, saving: Saving) -> None:
         super().__init__(session, session.workers.kernels)
         self._viewpoint = viewpoint
         self.fits: Gabors | None = None
@@ -49,7 +56,7 @@ class PopulationPanel(LivePanel):
         )
         tip = "A grid with groups is never sorted: its places mean something."
         self.sort = combo("Sort the grid by", names | {"r_squared": "fit"}, self._restyle, tip)
-        self.text, self._key = label(wrap=True), Plot("Colour key")
+        self.text, self._key = label(wrap=True), _Key("Colour key")
         self._ramp = pg.ImageItem()
         self._key.item.addItem(self._ramp)
         self._key.item.hideAxis("left")
@@ -63,7 +70,9 @@ class PopulationPanel(LivePanel):
         for place, (columns, titles) in enumerate(_PLOTS.items()):
             plot = Plot(" against ".join(reversed(titles)), *titles)
             plot.item.invertY(columns == ("x", "y"))
-            self.points[columns] = pg.ScatterPlotItem(size=6, pen=None)
+            if columns[0] == "orientation":
+                plot.axes["bottom"].setTickSpacing(90, 45)
+            self.points[columns] = pg.ScatterPlotItem(size=7, pen=None)
             self.points[columns].sigClicked.connect(self._clicked)
             ring = pg.ScatterPlotItem(size=12, brush=None, pen=pg.mkPen(theme.SELECTION, width=2))
             self._rings[columns] = ring
@@ -71,11 +80,12 @@ class PopulationPanel(LivePanel):
             plot.item.addItem(self.points[columns])
             plot.item.addItem(ring, ignoreBounds=True)
             grid.addWidget(plot, *divmod(place, 2))
-        grid.addLayout(column(self.text, self._key, grow=self.text), 1, 1)
+        tip = "Save every feature's figures as a table, or these plots as a figure."
+        export = button("Export…", saving.export_fits, tip)
+        grid.addLayout(column(self.text, self._key, export, grow=self.text), 1, 1)
         for place in (0, 1):
             grid.setRowStretch(place, 1)
             grid.setColumnStretch(place, 1)
-        self._key.setFixedHeight(64)
         controls = row(
             label("Colour by"), shrinkable(self.colour), label("Sort by"), shrinkable(self.sort)
         )
@@ -84,6 +94,7 @@ class PopulationPanel(LivePanel):
         self.set_content(column(controls, grid, grow=grid, margin=4))
         viewpoint.moved.connect(self.outdate)
         viewpoint.marked.connect(self._mark)
+        viewpoint.switched.connect(self._drop_unseen_styling)
         for choice in (self.colour, self.sort):
             choice.currentIndexChanged.connect(self.wake)
 
@@ -100,11 +111,9 @@ class PopulationPanel(LivePanel):
 
     def present(self, fits: Gabors) -> None:
         self.fits = fits
-        good = int(np.count_nonzero(fits.r_squared >= _GOOD_FIT))
-        self.text.setText(
-            f"A Gabor function explains {_GOOD_FIT:.0%} or more of {good} of the {len(fits.x)} "
-            "features. Only those are plotted; click one to select it."
-        )
+        counted = f"{fits.good.sum():,} of {len(fits.x):,} features fit a Gabor (R² ≥ {GOOD_FIT})."
+        advice = " Click one to select it; × leans on a limit of the fit."
+        self.text.setText(counted + advice * bool(fits.good.any()))
         self._restyle()
 
     def _restyle(self, _: object = None) -> None:
@@ -115,17 +124,15 @@ class PopulationPanel(LivePanel):
         by = self.sort.currentData() if self.sort.isEnabled() else ""
         tints = self._tints(fits, self.colour.currentData())
         order = np.argsort(getattr(fits, by), kind="stable") if by else None
-        if any(
-            each is not None
-            for each in (tints, order, self._viewpoint.tints, self._viewpoint.order)
-        ):
+        styles = (tints, order, self._viewpoint.tints, self._viewpoint.order)
+        if any(each is not None for each in styles):
             self._viewpoint.restyle(tints=tints, order=order)
-        shown = np.flatnonzero(fits.r_squared >= _GOOD_FIT)
+        shown = np.flatnonzero(fits.good)
         brush = theme.SERIES[0] if tints is None else [pg.mkBrush(*tint) for tint in tints[shown]]
+        symbols = np.where(fits.at_limit[shown], "x", "o").tolist()
         for (x, y), points in self.points.items():
-            points.setData(
-                getattr(fits, x)[shown], getattr(fits, y)[shown], data=shown, brush=brush
-            )
+            where = getattr(fits, x)[shown], getattr(fits, y)[shown]
+            points.setData(*where, data=shown, brush=brush, symbol=symbols)
         self._mark()
 
     def _tints(self, fits: Gabors, name: str) -> np.ndarray | None:
@@ -138,18 +145,21 @@ class PopulationPanel(LivePanel):
         self._key.item.setLabel("bottom", title)
         levels = getattr(fits, name) / top * 255
         tints = colours[np.nan_to_num(levels).clip(0, 255).astype(int)]
-        tints[np.isnan(levels)] = 128
+        tints[~fits.good] = 128
         return tints
 
     def _mark(self) -> None:
         fits, feature = self.fits, self._viewpoint.feature
-        known = (
-            fits and feature is not None and feature < len(fits.x) and np.isfinite(fits.x[feature])
-        )
+        known = fits and feature is not None and feature < len(fits.x) and fits.good[feature]
         for columns, ring in self._rings.items():
-            ring.setData(
-                *([getattr(fits, name)[feature]] if known else [] for name in columns), data=feature
-            )
+            where = ([getattr(fits, name)[feature]] if known else [] for name in columns)
+            ring.setData(*where, data=feature)
+
+    def _drop_unseen_styling(self) -> None:
+        """Out of sight, nothing would say why another run's grid is washed or shuffled."""
+        if not self.on_screen:
+            self.colour.setCurrentIndex(0)
+            self.sort.setCurrentIndex(0)
 
     def _clicked(self, _: object, points: Any) -> None:
         self._viewpoint.select(int(points[0].data()))

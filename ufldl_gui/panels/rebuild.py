@@ -47,10 +47,8 @@ class RebuildPanel(LivePanel):
         return work
 
     def present(self, result: tuple[Rebuild, np.ndarray]) -> None:
-        self._parts, all_used = (
-            result,
-            self.slider.value() == self.slider.maximum() or not self._parts,
-        )
+        all_used = self.slider.value() == self.slider.maximum() or not self._parts
+        self._parts = result
         self.slider.setMaximum(len(result[0].features))
         if all_used:
             self.slider.setValue(self.slider.maximum())
@@ -67,11 +65,7 @@ class RebuildPanel(LivePanel):
         )
         for view, tile in zip(self._views, tiles, strict=True):
             view.show_tiles(tile[None], 1)
-        last = (
-            f" Last: {built.codes[used - 1]:+.2g} × feature {built.features[used - 1]}."
-            if used
-            else ""
-        )
-        self.text.setText(
-            f"{used} of {len(built.features)} explain {built.explained[used]:.0%}, whitened.{last}"
-        )
+        text = f"{used} of its {len(built.features)} features explain {built.explained[used]:.0%}."
+        if used:
+            text += f" Last: {built.codes[used - 1]:+.2g} × feature {built.features[used - 1]}."
+        self.text.setText(text)

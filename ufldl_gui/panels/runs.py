@@ -1,7 +1,7 @@
 """The list of runs made or opened."""
 
-from PySide6.QtCore import QItemSelectionModel, Qt, Signal
-from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import QItemSelectionModel, QPoint, Qt, Signal
+from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QMenu, QWidget
 
 from ufldl_gui.library import Entry
 from ufldl_gui.session import Session
@@ -20,7 +20,9 @@ class RunsPanel(QWidget):
         self.list = named(QListWidget(), "Runs")
         self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.list.customContextMenuRequested.connect(self._offer_menu)
+        self.menu = QMenu(self)
         self.list.setAlternatingRowColors(True)
         self.list.itemSelectionChanged.connect(self._picked)
         self._placeholder = Placeholder(column(self.list), "")
@@ -55,6 +57,13 @@ class RunsPanel(QWidget):
         self._placeholder.say("" if entries else hint)
         if self.selected != before:
             self.selection_changed.emit()
+
+    def _offer_menu(self, position: QPoint) -> None:
+        """Its commands act on the shown run, which among several must be the one pointed at."""
+        for entry, item in list(self._items.items()):
+            if item is self.list.itemAt(position):
+                self._session.show(entry)
+                self.menu.popup(self.list.viewport().mapToGlobal(position))
 
     def _picked(self) -> None:
         if len(self.selected) == 1:

@@ -30,7 +30,8 @@ _MAIN = ("features", "sparsity", "patch_size", "patches", "whitening")
 class SettingsPanel(QWidget):
     def __init__(self, session: Session, review_data: Callable[[], object]) -> None:
         super().__init__()
-        self._draft, self._supply, self._presets = session.draft, session.supply, presets()
+        self._session, self._draft, self._supply = session, session.draft, session.supply
+        self._presets = presets()
         titles = {name: preset["about"]["title"] for name, preset in self._presets.items()}
         tip = "A model and settings that suit it. It adapts to the data, and says how."
         self.preset = shrinkable(combo("Preset", titles, self._draft.use, tip))
@@ -49,16 +50,19 @@ class SettingsPanel(QWidget):
         self._unfold(False)
         self._reset = button("Reset", self._use_preset_values, "Go back to the preset's values.")
         review = button("Review…", review_data, "See how the data is read, and change that.")
+        tip = "The run on screen learned from other data than a new one would."
+        self.reuse = button("Use the shown run's data", session.reuse, tip)
 
         content = column(
-            row(heading("Data"), STRETCH, review), self._data, self._summary,
+            row(heading("Data"), STRETCH, review), self._data, self._summary, self.reuse,
             row(heading("Model"), STRETCH, self._reset), self.preset, self._about,
             self.main, self.notes, row(self.more, STRETCH), self.rest, STRETCH,
             margin=8,
         )  # fmt: skip
         self.setLayout(column(scrolling(holding(content), "Settings")))
-        self.setMinimumWidth(20 * self.fontMetrics().horizontalAdvance("M") + 20)
+        self.setFocusProxy(self.preset)
         self._supply.changed.connect(self._refresh)
+        session.state_changed.connect(self._offer_reuse)
         self._refresh()
 
     def _use_preset_values(self) -> None:
@@ -83,5 +87,11 @@ class SettingsPanel(QWidget):
         self.main.refresh(unused, supply.objection)
         if self.rest.refresh(unused, supply.objection):
             self.more.setChecked(True)
-        show_text(self.notes, "" if supply.objection else "\n".join(supply.notes))
+        show_text(self.notes, "" if supply.objection or draft.mistakes else "\n".join(supply.notes))
         self._reset.setEnabled(bool(draft.mistakes) or draft.chosen != draft.only("reading"))
+        self._offer_reuse()
+
+    def _offer_reuse(self) -> None:
+        run, prepared = self._session.run, self._supply.prepared
+        other = run and prepared and run.origin.paths != prepared.origin.paths
+        self.reuse.setVisible(bool(run and other and run.origin.kind in ("files", "samples")))

@@ -8,7 +8,7 @@ from ufldl_gui.session import Session, State
 from ufldl_gui.widgets import label, named
 
 _RATE_WINDOW = 20  # iterations
-_NEAR_LIMIT = 1000  # a run with a higher limit is expected to converge first
+_NOTICE = 5000  # ms
 
 
 class StatusBar(QStatusBar):
@@ -26,6 +26,7 @@ class StatusBar(QStatusBar):
         timer.timeout.connect(self._refresh)
         timer.start()
         session.state_changed.connect(self._refresh)
+        session.noticed.connect(lambda text: self.showMessage(text, _NOTICE))
         self._refresh()
 
     def _refresh(self) -> None:
@@ -42,26 +43,23 @@ class StatusBar(QStatusBar):
         elif session.state is State.IDLE and run:
             text = run.stop_reason or "Stopped. Resume goes on from here."
         if running and run and not stage:
-            fraction = _fraction(run)
+            fraction = run.progress
         self.state.setText(text)
-        self.figures.setText(_figures(run, session.pace) if run and run.iteration else "")
+        figures = _figures(run) if run and run.iteration else ""
+        self.figures.setText(
+            figures + (_rate(run, session.pace) if run and figures and running else "")
+        )
         self.progress.setVisible(bool(stage) or session.state in (State.STARTING, State.RUNNING))
         self.progress.setMaximum(0 if fraction is None else 1000)
         self.progress.setValue(round(1000 * (fraction or 0)))
 
 
-def _fraction(run: Run) -> float | None:
-    limits = run.settings
-    shares = [run.seconds / limits.max_seconds] if limits.max_seconds else []
-    if limits.max_iterations and limits.max_iterations <= _NEAR_LIMIT:
-        shares.append(run.iteration / limits.max_iterations)
-    return min(1, max(shares)) if shares else None
+def _figures(run: Run) -> str:
+    cost = run.history["cost"][-1]
+    return f"Iteration {run.iteration:,}   Cost {cost:.5g}   {run.seconds:.2f} s "
 
 
-def _figures(run: Run, pace: float | None) -> str:
+def _rate(run: Run, pace: float | None) -> str:
     seconds = [0, *run.history["seconds"][-_RATE_WINDOW - 1 :]][-_RATE_WINDOW - 1 :]
     rate = min((len(seconds) - 1) / max(seconds[-1] - seconds[0], 1e-6), pace or float("inf"))
-    cost, speed = run.history["cost"][-1], f"{rate:,.0f}" if rate >= 10 else f"{rate:.2g}"
-    return (
-        f"Iteration {run.iteration:,}   Cost {cost:.5g}   {run.seconds:.2f} s   {speed} per second "
-    )
+    return f"  {rate:,.0f} per second " if rate >= 10 else f"  {rate:.2g} per second "

@@ -4,7 +4,7 @@ from html import escape
 
 from PySide6.QtWidgets import QTextBrowser
 
-from ufldl_core.analysis.summary import Finding, summarise
+from ufldl_core.analysis.summary import Finding, summarise, without_repeats
 from ufldl_gui import theme
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.session import Session
@@ -32,7 +32,7 @@ class SummaryPanel(LivePanel):
         run = self._viewpoint.run
         if run is None:
             return "Train or open a run to find out whether its features are sound."
-        return lambda: summarise(run)
+        return lambda: without_repeats(summarise(run))
 
     def present(self, findings: list[Finding]) -> None:
         position = self.text.verticalScrollBar().value()

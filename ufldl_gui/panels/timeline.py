@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
 from ufldl_core.runs.history import Snapshot
@@ -14,11 +14,13 @@ _REPLAY_RATE = 20  # snapshots per second, unless the pace is slower
 
 
 class Timeline(QWidget):
+    mode_changed = Signal()  # a replay began or halted, or the run was rewound or caught up
+
     def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
         super().__init__()
         self._session, self._viewpoint = session, viewpoint
         self._moments: tuple[Snapshot, ...] = ()
-        self._player = QTimer(self)
+        self._rewound, self._player = False, QTimer(self)
         self._player.timeout.connect(self._advance)
         self.play = button("Replay", self.toggle, "Play the run again from its random start.")
         tip = "Drag to any moment of the run. Snapshots are dense early and sparse late."
@@ -27,13 +29,21 @@ class Timeline(QWidget):
         self.slider.valueChanged.connect(lambda at: viewpoint.seek(self._moments[at].iteration))
         self._position = label()
         self._position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._position.setFixedWidth(self.fontMetrics().horizontalAdvance("Iteration 00,000,000"))
+        self._position.setMinimumWidth(self.fontMetrics().horizontalAdvance("Iteration 00,000,000"))
         self.setLayout(row(self.play, self.slider, self._position, grow=self.slider))
         viewpoint.moved.connect(self._refresh)
         session.run_changed.connect(self._run_changed)
 
+    @property
+    def playing(self) -> bool:
+        return self._player.isActive()
+
+    def step(self) -> None:
+        """Hold the replay or, if it is held, show its next snapshot."""
+        self._halt() if self.playing else self._advance()
+
     def toggle(self) -> None:
-        if self._player.isActive():
+        if self.playing:
             self._halt()
             return
         self._session.pause()
@@ -41,6 +51,7 @@ class Timeline(QWidget):
             self.slider.setValue(0)
         self._player.start(int(1000 / min(self._session.pace or _REPLAY_RATE, _REPLAY_RATE)))
         self.play.setText("Hold")
+        self.mode_changed.emit()
 
     def _advance(self) -> None:
         self.slider.setValue(self.slider.value() + 1)
@@ -50,21 +61,24 @@ class Timeline(QWidget):
     def _halt(self) -> None:
         self._player.stop()
         self.play.setText("Replay")
+        self.mode_changed.emit()
 
     def _run_changed(self) -> None:
-        if self._player.isActive() and self._viewpoint.cursor is None:
+        if self.playing and self._viewpoint.cursor is None:
             self._halt()
 
     def _refresh(self) -> None:
         latest, shown = self._session.run, self._viewpoint.run
         if latest is None or shown is None:
             return
+        if self._rewound != (shown is not latest):
+            self._rewound = shown is not latest
+            self.mode_changed.emit()
         self._moments = latest.timeline()
+        place = bisect_left(self._moments, shown.iteration, key=lambda each: each.iteration)
         self.slider.blockSignals(True)
         self.slider.setMaximum(len(self._moments) - 1)
-        self.slider.setValue(
-            bisect_left(self._moments, shown.iteration, key=lambda each: each.iteration)
-        )
+        self.slider.setValue(place)
         self.slider.blockSignals(False)
         self.setEnabled(len(self._moments) > 1 or self._session.state is State.RUNNING)
         self._position.setText(f"Iteration {shown.iteration:,}")

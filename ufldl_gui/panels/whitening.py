@@ -2,59 +2,58 @@
 
 import numpy as np
 
-from ufldl_core.export.mosaic import shaded
+from ufldl_core.analysis.whiteness import Correlations, before_and_after
+from ufldl_core.export.mosaic import stretched
 from ufldl_core.whitening import Whitening
 from ufldl_gui import theme
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.plots import Plot
 from ufldl_gui.session import Session
 from ufldl_gui.tile_view import TileView
-from ufldl_gui.widgets import column, label, row
+from ufldl_gui.viewpoint import Viewpoint
+from ufldl_gui.widgets import clipped, column, label, row
 from ufldl_gui.worker import Work
 
 _METHODS = {"zca": "ZCA", "pca": "PCA", "frequency": "Frequency filter", "none": "No whitening"}
-_MOST_SHOWN = 256  # rows of a covariance matrix
 
 
 class WhiteningPanel(LivePanel):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
         super().__init__(session, session.workers.pictures)
-        self.text = label(wrap=True)
-        self._spectrum = Plot("Eigenvalues", "Component", "Eigenvalue")
-        self._spectrum.item.setLogMode(y=True)
-        self._dropped = self._spectrum.line(theme.SERIES[6])
-        self._kept = self._spectrum.line(theme.SERIES[0])
-        self._before, self._after = TileView("Covariance before"), TileView("Covariance after")
+        self._viewpoint, self.owner, self.text = viewpoint, clipped(), label(wrap=True)
+        spectrum = Plot("Eigenvalues", y="Eigenvalue", legend=2, counts=True)
+        spectrum.item.setLogMode(y=True)
+        self.curves = [
+            spectrum.line(theme.SERIES[1], "before"),
+            spectrum.line(theme.SERIES[0], "after"),
+        ]
+        self._covariances = [TileView("Covariance before"), TileView("Covariance after")]
         pictures = row(
-            self._spectrum,
-            column(label("Covariance"), self._before, grow=self._before),
-            column(label("Whitened"), self._after, grow=self._after),
+            spectrum,
+            *(
+                column(label(title), view, grow=view)
+                for title, view in zip(("Covariance", "After"), self._covariances, strict=True)
+            ),
         )
-        for place, stretch in enumerate((5, 3, 3)):
+        for place, stretch in enumerate((6, 3, 3)):
             pictures.setStretch(place, stretch)
-        self.set_content(column(self.text, pictures, grow=pictures, margin=4))
-        session.supply.delivered.connect(self.answer)
+        self.set_content(column(self.owner, self.text, pictures, grow=pictures, margin=4))
+        viewpoint.data_changed.connect(self.answer)
 
     def request(self) -> Work | str:
-        data = self.session.supply.prepared
+        data, owner = self._viewpoint.data, self._viewpoint.data_title
         if data is None:
             return "The whitening appears here once data is loaded. File > Open loads your own."
+        return lambda: (owner, data.whitening, before_and_after(data))
 
-        def work() -> tuple[Whitening, list[np.ndarray]]:
-            corners = (each[None, :_MOST_SHOWN, :_MOST_SHOWN, None] for each in data.covariances())
-            return data.whitening, [shaded(corner) for corner in corners]
-
-        return work
-
-    def present(self, result: tuple[Whitening, list[np.ndarray]]) -> None:
-        whitening, (before, after) = result
+    def present(self, result: tuple[str, Whitening, tuple[Correlations, Correlations]]) -> None:
+        owner, whitening, stages = result
+        self.owner.setText(owner)
         self.text.setText(
             f"{_METHODS[whitening.method]}. {whitening.reason} Rank {whitening.rank} of "
             f"{len(whitening.mean)}; {whitening.size} kept, with {whitening.variance_kept:.1%} "
             "of the variance."
         )
-        values = whitening.eigenvalues[: whitening.rank]
-        self._dropped.setData(np.arange(len(values)) + 1, values)
-        self._kept.setData(np.arange(whitening.size) + 1, values[: whitening.size])
-        self._before.show_tiles(before, 1)
-        self._after.show_tiles(after, 1)
+        for stage, curve, view in zip(stages, self.curves, self._covariances, strict=True):
+            curve.setData(np.arange(len(stage.spectrum)) + 1, stage.spectrum)
+            view.show_tiles(stretched(stage.covariance[None, ..., None]), 1)

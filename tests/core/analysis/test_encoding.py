@@ -193,3 +193,11 @@ def test_a_complete_rebuild_ends_at_the_patch_with_its_own_brightness():
     np.testing.assert_allclose(built.stages[-1], built.patch, atol=1e-4)
     energies = np.cumsum([0, *built.codes**2])
     np.testing.assert_allclose(built.explained, energies / energies[-1], atol=1e-5)
+
+
+def test_a_run_on_log_intensities_takes_the_log_of_new_data():
+    patches = ufldl_core.load_patches(patch_size=4, patches=1000, colour="grey")
+    run = ufldl_core.train(patches, "pca", intensity="log")
+    expected = run.whitening.apply(np.log(1 + patches)) @ run.weights.T
+    np.testing.assert_allclose(ufldl_core.encode(run, patches), expected, atol=2e-3)
+    np.testing.assert_allclose(ufldl_core.encode(run, 4 * patches, scale=0.25), expected, atol=2e-3)

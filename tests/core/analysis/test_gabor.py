@@ -52,6 +52,13 @@ def test_an_oblong_colour_tile_without_brightness(unit):
     np.testing.assert_allclose(fit.tiles()[0], tile, atol=0.01 * unit)
 
 
+def test_a_fit_that_leans_on_a_limit_is_flagged():
+    endless_stripes = np.cos(np.indices((16, 16))[0])[..., None]
+    outside = gabor(-4, 8, 30, 0.2, 0, 3, 3)
+    tiles = np.array([*planted(5)[1], endless_stripes, outside / np.abs(outside).max()])
+    assert fit_gabors(tiles).at_limit.tolist() == [False] * 5 + [True] * 2
+
+
 def test_dead_tiles_have_no_fit():
     tiles = planted(3)[1] * np.reshape([1, 1e-3, 0], (3, 1, 1, 1))
     fits = fit_gabors(tiles)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.core.analysis.examples import imported, small_run
+from ufldl_core.analysis.lineup import line_up
 from ufldl_core.analysis.matching import compare
 from ufldl_core.errors import DataError
 
@@ -42,3 +43,25 @@ def test_settings_without_effect_are_not_differences():
 def test_different_sizes_are_refused(tmp_path):
     with pytest.raises(DataError, match=r"4 x 5 .* 4 x 4"):
         compare(imported(tmp_path, TILES), small_run("ica"))
+
+
+def test_chance_is_what_an_unrelated_basis_reaches(tmp_path):
+    a, b = np.random.default_rng(1).standard_normal((2, 80, 6, 6, 1))
+    found = compare(imported(tmp_path, a), imported(tmp_path, b))
+    assert found.similarity == pytest.approx(found.chance, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "values", "same"),
+    [
+        ("ica", "ica-textbook", {"seed": 1}, True),
+        ("ica", "pca", {}, True),
+        ("ica", "ica", {"smoothing": 0.5}, False),
+        ("ica", "sparse", {}, False),
+        ("sparse", "sparse", {"sparsity": 1}, False),
+        ("sparse", "sparse", {"solver": "textbook"}, False),
+    ],
+)
+def test_only_runs_of_one_cost_go_without_a_caveat(first, second, values, same):
+    lineup = line_up([("a", small_run(first)), ("b", small_run(second, **values))])
+    assert bool(lineup.caveat) is not same

@@ -242,3 +242,38 @@ assert "numpy" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert done.stdout.count(b"usage: ufldl") == len(COMMANDS) + 1
+
+
+def test_an_unfinished_run_is_pointed_out(capsys):
+    ufldl_core.start("data.npy", "ica", features=6).run.save("start.npz")
+    assert ufldl("analyze", "run.npz", "--out", "a.csv") == 0
+    assert "unfinished" not in capsys.readouterr().out
+    assert ufldl("export", "start.npz", "--out", "a.png") == 0
+    assert "start.npz is unfinished, at iteration 0" in capsys.readouterr().out
+
+
+def test_a_sweep_tells_what_it_skipped_once_and_is_analysed_as_a_whole(capsys):
+    Path("scans").mkdir()
+    Image.fromarray(np.random.default_rng(0).integers(256, size=(60, 60), dtype="u1")).save(
+        "scans/a.png"
+    )
+    Path("scans/b.png").write_bytes(b"cut short")
+    assert ufldl("sweep", "scans", "--features", "4,9", "--max-iterations", 2, "--out", "sw") == 0
+    assert capsys.readouterr().out.count("Skipped: b.png") == 1
+    assert ufldl("analyze", "sw", "--out", "all.csv") == 0
+    table = np.genfromtxt("all.csv", None, delimiter=",", names=True, encoding="utf-8")
+    assert table.dtype.names[:3] == ("run", "features", "index")
+    assert table["features"].tolist() == [4] * 4 + [9] * 9
+    last = ufldl_core.analyze(ufldl_core.open_run(f"sw/{table['run'][-1]}"))
+    np.testing.assert_array_equal(table["r_squared"][4:], last["r_squared"])
+
+
+def test_figures_of_fits_and_of_a_comparison_keep_names_as_text(capsys):
+    name = r"$\\bad{$.npz"
+    ufldl_core.train("data.npy", "pca", features=6).save(name)
+    assert ufldl("compare", "run.npz", name, "run.npz", "--out", "both.svg") == 0
+    figure = Path("both.svg").read_text("utf-8")
+    assert figure.count("<image") == 3
+    assert name.removesuffix(".npz") in figure
+    assert ufldl("analyze", "run.npz", "--out", "fits.pdf") == 0
+    assert Path("fits.pdf").read_bytes().startswith(b"%PDF")

@@ -113,9 +113,9 @@ def test_a_patch_as_large_as_the_image_or_larger():
 def test_letterbox_bars_and_constant_images_give_no_patches(image_filter):
     sample = sampled(letterboxed(), {"image_filter": image_filter, "held_out": 5000})
     assert len(sample.patches) == 2 * 23 * 23
-    assert np.ptp(sample.evaluation_raw, axis=(1, 2, 3)).min() > 0
+    assert np.ptp(sample.unfiltered, axis=(1, 2, 3)).min() > 0
     if image_filter:
-        assert not np.array_equal(sample.evaluation, sample.evaluation_raw)
+        assert not np.array_equal(sample.evaluation, sample.unfiltered)
 
 
 def test_constant_images_are_refused():
@@ -139,14 +139,27 @@ def test_flat_ready_cut_patches_are_skipped_only_on_request():
     assert_array_equal(sampled(patches, skip_flat=0.1).patches, patches[1::2])
 
 
+@pytest.mark.parametrize(
+    ("dtype", "white", "gain"), [("u2", 4095, 1), ("f8", 4095, 1), ("f4", 1, 255)]
+)
+@pytest.mark.parametrize("count", [20, 300])  # Few patches are converted after they are cut.
+def test_log_intensity(dtype, white, gain, count):
+    images = (np.random.default_rng(0).random((3, 40, 50)) ** 4 * white).astype(dtype)
+    plain, logged = (
+        sampled(images, layout="nhw", patches=count, intensity=each).patches
+        for each in ("plain", "log")
+    )
+    np.testing.assert_allclose(logged, np.log(1 + gain * plain.astype(float)), atol=1e-5)
+
+
 def test_the_filter_sees_whole_images_and_the_border_is_kept_clear():
     shape = (2, 30, 40)
     options = {"image_filter": ImageFilter(lambda image: image - image.min(), 4), "held_out": 50}
     sample = sampled(numbered(*shape), options, patches=600)
     top, left = np.unravel_index(corners(sample.patches), shape[1:])
     assert (top.min(), top.max(), left.min(), left.max()) == (4, 18, 4, 28)
-    assert_array_equal(sample.evaluation, sample.evaluation_raw % 1200)
-    assert sample.evaluation_raw.max() > 1200
+    assert_array_equal(sample.evaluation, sample.unfiltered % 1200)
+    assert sample.unfiltered.max() > 1200
 
 
 def test_grey_is_luma_and_downscaling_is_the_mean():

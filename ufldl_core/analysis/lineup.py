@@ -1,0 +1,98 @@
+"""Several runs beside the first: their bases matched to it, and their costs on one axis."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ufldl_core.analysis.matching import compare, differences
+from ufldl_core.errors import DataError
+from ufldl_core.runs.run import Run
+from ufldl_core.settings import described
+from ufldl_core.solvers.groups import grid_columns
+
+MOST_BASES, MOST_RUNS = 3, 8
+
+_TELLING_FIRST = ("model", "solver", "whitening", "sparsity", "pool", "features", "colour", "seed")
+_MOST_TOLD = 4
+_LEAVE_THE_COST = {"seed", "patches", "batch_size", "tolerance", "max_iterations", "max_seconds"}
+
+
+class Basis(NamedTuple):
+    name: str
+    tiles: np.ndarray  # (k, h, w, c)
+    columns: int
+    caption: str = ""
+
+
+@dataclass
+class Lineup:
+    axis: str
+    names: list[str] = field(default_factory=list)
+    bases: list[Basis] = field(default_factory=list)  # of the first few
+    curves: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)  # by place
+    caveat: str = ""
+    inputs: list[str] = field(default_factory=list)  # the paths of all their data
+
+
+def line_up(
+    runs: Iterable[tuple[str, Run]],
+    view: str = "weights",
+    axis: str = "seconds",
+    match: bool = True,
+) -> Lineup:
+    """Named runs, which are taken one at a time. `match` reorders bases that have no groups."""
+    lineup, first = Lineup(axis), None
+    for place, (name, run) in enumerate(runs):
+        if place == MOST_RUNS:
+            raise DataError(f"At most {MOST_RUNS} runs can be compared at a time.")
+        first = first or run
+        lineup.names.append(name)
+        lineup.inputs += run.origin.paths
+        if place < MOST_BASES:
+            lineup.bases.append(_basis(name, run, first if place else None, view, match))
+        if run.iteration:
+            lineup.curves[place] = run.curve("cost", axis)
+        if run.iteration and first.iteration and not same_cost(first, run):
+            lineup.caveat = "These runs minimise different costs, so lower is not better."
+    return lineup
+
+
+def same_cost(a: Run, b: Run) -> bool:
+    """Whether both minimise one function of the same data."""
+    differing = set(differences(a, b)) - _LEAVE_THE_COST
+    if a.model.orthonormal and b.model.orthonormal and a.settings.pool == b.settings.pool:
+        differing -= {"model", "solver"}  # Both solvers, and the baselines, have ICA's cost.
+    return not differing and a.origin.fingerprint == b.origin.fingerprint
+
+
+def _basis(name: str, run: Run, first: Run | None, view: str, match: bool) -> Basis:
+    tiles, columns = run.whitening.tiles(run.weights, view), grid_columns(run.settings)
+    if first is None:
+        return Basis(name, tiles, columns)
+    try:
+        found = compare(first, run, view)
+    except DataError as error:
+        return Basis(name, tiles, columns, str(error))
+    if match and run.settings.pool == 1:
+        tiles, columns = found.aligned(tiles), grid_columns(first.settings)
+    caption = f"Similarity {found.similarity:.2f} (chance {found.chance:.2f})."
+    return Basis(name, tiles, columns, caption + _told(found.differences))
+
+
+def _told(differing: dict[str, tuple[Any, Any]]) -> str:
+    """The run's own values where they differ, the most telling first."""
+    names = [name for name in dict.fromkeys((*_TELLING_FIRST, *differing)) if name in differing]
+    parts = [
+        f"{described()[name].title.lower()} {_in_words(differing[name][1])}"
+        for name in names[:_MOST_TOLD]
+    ]
+    more = f" and {len(names) - _MOST_TOLD} more" * (len(names) > _MOST_TOLD)
+    return f" Differs: {', '.join(parts)}{more}." if parts else ""
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value is None else f"{value:,}" if isinstance(value, int) else str(value)

@@ -1,0 +1,92 @@
+"""What every figure shares: the look of a paper's page, its grids of tiles, and its formats."""
+
+import textwrap
+import threading
+from collections.abc import Callable, Sequence
+from math import isqrt
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import numpy as np
+
+from ufldl_core.export.subject import MOST_PIXELS, SOFTWARE
+from ufldl_core.export.targets import check_output
+from ufldl_core.output import writing
+from ufldl_core.progress import report
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Drawing = Callable[["Figure"], object]
+
+FIGURE_FORMATS = {".pdf": "PDF figure", ".svg": "SVG figure", ".png": "PNG figure"}
+WIDTH = 7  # inches
+# Okabe and Ito's, which colour-blind readers tell apart too.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
+
+_LOOK = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.titlelocation": "left",
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "lines.linewidth": 1.0,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a file's name may hold dollar signs
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "svg.hashsalt": SOFTWARE,  # the same run gives the same file
+}
+_CRISP_PIXELS = 1500  # across a grid: enough that a viewer's smoothing does not show
+
+_drawing = threading.Lock()  # Matplotlib's style and font caches are global
+
+
+def write_page(
+    draw: Drawing, file: BinaryIO, kind: str, title: str, description: str = "", dpi: int = 300
+) -> None:
+    """Let `draw` size and fill a figure, and write it under its title as svg, pdf or png."""
+    report("Drawing the figure")
+    with _drawing:
+        from matplotlib import style
+        from matplotlib.figure import Figure
+
+        with style.context(["default", _LOOK]):
+            figure, title = Figure(layout="constrained"), legible(title)
+            draw(figure)
+            room = int(11.5 * figure.get_figwidth())
+            heading = textwrap.fill(title, room, max_lines=2, placeholder="…")
+            figure.suptitle(heading, fontsize=9, fontweight="bold")
+            about: dict[str, dict[str, str | None]] = {
+                "svg": {"Creator": SOFTWARE, "Description": description, "Date": None},
+                "pdf": {"Creator": SOFTWARE, "Subject": description, "CreationDate": None},
+                "png": {"Software": SOFTWARE, "Description": description},
+            }
+            figure.savefig(file, format=kind, dpi=dpi, metadata={"Title": title, **about[kind]})
+
+
+def save_page(
+    draw: Drawing, path: str | Path, title: str, inputs: Sequence[str | Path], overwrite: bool
+) -> None:
+    """Write a figure in the one of the `FIGURE_FORMATS` that the extension names."""
+    check_output(path, inputs, extensions=FIGURE_FORMATS, overwrite=overwrite)
+    with writing(path) as file:
+        write_page(draw, file, Path(path).suffix[1:].lower(), title)
+
+
+def legible(text: str) -> str:
+    """The text with a mark in place of each character that the font cannot draw."""
+    from matplotlib import font_manager
+
+    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(weight="bold")))
+    return "".join(c if c.isprintable() and font.get_char_index(ord(c)) else "?" for c in text)
+
+
+def draw_picture(axes: "Axes", picture: np.ndarray) -> None:
+    """A uint8 picture, grey or RGB, with crisp pixels."""
+    height, width = picture.shape[:2]
+    times = max(1, min(-(-_CRISP_PIXELS // width), isqrt(MOST_PIXELS // (height * width))))
+    large = np.atleast_3d(picture).repeat(times, axis=0).repeat(times, axis=1)
+    axes.imshow(np.broadcast_to(large, (*large.shape[:2], 3)), interpolation="none")
+    axes.set(xticks=[], yticks=[], frame_on=False)

@@ -1,0 +1,25 @@
+"""Shows where the keyboard is, on the widgets that the style leaves unmarked."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFocusFrame, QSlider, QWidget
+
+
+class FocusRing(QFocusFrame):
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._follow)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(QPen(self.palette().highlight(), 4))
+            painter.drawRect(self.rect())
+
+    def _follow(self, _: QWidget | None, focus: QWidget | None) -> None:
+        by_keyboard = QApplication.mouseButtons() == Qt.MouseButton.NoButton
+        unmarked = isinstance(focus, QAbstractScrollArea | QSlider)
+        ours = focus is not None and focus.window() is self._window
+        self.setWidget(focus if by_keyboard and unmarked and ours else None)  # type: ignore[arg-type]
