@@ -107,7 +107,7 @@ class MainWindow(QMainWindow):
     def enlarge(self, panel: QWidget | None = None) -> None:
         """Fill the window with a panel, by default the keyboard's; or bring the others back."""
         if self.docks.enlarged:
-            self.docks.shrink()
+            self.back_to_normal()
             return
         focus = QApplication.focusWidget()
         focused = (each for each in self.docks.of if focus and each.isAncestorOf(focus))
@@ -120,6 +120,7 @@ class MainWindow(QMainWindow):
     def back_to_normal(self) -> None:
         if self.docks.enlarged:
             self.docks.shrink()
+            self.statusBar().clearMessage()
         elif self.isFullScreen():
             self.toggle_full_screen()
 

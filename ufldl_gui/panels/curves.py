@@ -55,7 +55,9 @@ class CurvesPanel(LivePanel):
             return "This is the random start. Step takes one iteration, and Resume goes on."
         if not run.uses("solver"):
             cost = run.history["cost"][-1]
-            return f"A baseline takes no steps. Compare sets its cost of {cost:.5g} beside ICA's."
+            return (
+                f"A baseline takes no steps. Train ICA, and see how far it gets below {cost:.5g}."
+            )
         columns = ["cost", "step_size", "change", *(run.terms if len(run.terms) > 1 else ())]
         return lambda: (run, {name: run.curve(name, axis) for name in columns})
 

@@ -37,7 +37,7 @@ class InspectorPanel(LivePanel):
         grid.addWidget(self._patches, 3, 2)
         grid.setRowStretch(1, 4)
         grid.setRowStretch(3, 5)
-        self.set_content(column(self.text, grid, grow=grid, margin=4))
+        self.set_content(column(self.text, grid, grow=grid, margin=4), scrolls=True)
         viewpoint.moved.connect(self.outdate)
         viewpoint.marked.connect(self.answer)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from ufldl_core.errors import UfldlError
 from ufldl_gui.session import Session, State
-from ufldl_gui.widgets import Placeholder
+from ufldl_gui.widgets import Placeholder, column, holding, scrolling
 from ufldl_gui.worker import Priority, Slot, Work, Worker
 
 
@@ -27,7 +27,10 @@ class LivePanel(QWidget):
         self._rest.timeout.connect(self._update)
         session.run_changed.connect(self._drop_other_runs)
 
-    def set_content(self, content: QLayout) -> None:
+    def set_content(self, content: QLayout, *, scrolls: bool = False) -> None:
+        """Content with wrapped text `scrolls` where it is short of room, rather than overlap."""
+        if scrolls:
+            content = column(scrolling(holding(content), "Panel"))
         self.placeholder = Placeholder(content, "Working…")
         self.setLayout(self.placeholder)
 

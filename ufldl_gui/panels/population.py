@@ -91,7 +91,7 @@ class PopulationPanel(LivePanel):
         )
         controls.setStretch(1, 1)
         controls.setStretch(3, 1)
-        self.set_content(column(controls, grid, grow=grid, margin=4))
+        self.set_content(column(controls, grid, grow=grid, margin=4), scrolls=True)
         viewpoint.moved.connect(self.outdate)
         viewpoint.marked.connect(self._mark)
         viewpoint.switched.connect(self._drop_unseen_styling)

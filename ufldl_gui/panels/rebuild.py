@@ -28,7 +28,8 @@ class RebuildPanel(LivePanel):
             *(column(label(view.accessibleName()), view, grow=view) for view in self._views)
         )
         controls = row(label("Patch"), self.patch, label("Features"), self.slider, grow=self.slider)
-        self.set_content(column(controls, pictures, self.text, grow=pictures, margin=4))
+        content = column(controls, pictures, self.text, grow=pictures, margin=4)
+        self.set_content(content, scrolls=True)
         viewpoint.moved.connect(self.outdate)
 
     def request(self) -> Work | str:

@@ -37,7 +37,8 @@ class WhiteningPanel(LivePanel):
         )
         for place, stretch in enumerate((6, 3, 3)):
             pictures.setStretch(place, stretch)
-        self.set_content(column(self.owner, self.text, pictures, grow=pictures, margin=4))
+        content = column(self.owner, self.text, pictures, grow=pictures, margin=4)
+        self.set_content(content, scrolls=True)
         viewpoint.data_changed.connect(self.answer)
 
     def request(self) -> Work | str:
