@@ -6,7 +6,7 @@ import numpy as np
 
 from ufldl_core.kernels import lasso, smooth_codes
 from ufldl_core.kernels.penalty import Penalty
-from ufldl_core.kernels.products import product
+from ufldl_core.kernels.products import product, spectral_norm
 from ufldl_core.kernels.tiles import Batch, aligned_zeros, blocks, lane_count, padded_atoms
 
 _FINEST_MOVE = 1e-3  # of a code; under a tiny λ, finer ones would only chase rounding errors
@@ -45,7 +45,7 @@ def code(
     else:
         atoms = np.ascontiguousarray(atoms, np.float32)
         descent = product(atoms, atoms.T)
-        step_size = 1 / _largest_eigenvalue(descent)
+        step_size = 1 / (1.05 * spectral_norm(descent, 6))  # Too long a step diverges.
         descent *= -step_size
         descent.flat[:: features + 1] += 1
         kernel, tile, rate = smooth_codes.fista_pass, smooth_codes.TILE, np.float32(step_size)
@@ -62,11 +62,3 @@ def code(
     residual, total_penalty = terms.sum(axis=0).tolist()
     pull, energy = pulls.sum(axis=0)[:features], energies.sum(axis=0)[:features]
     return Coded(residual, total_penalty, pull, energy, step_size, codes[:, :features])
-
-
-def _largest_eigenvalue(gram: np.ndarray) -> float:
-    """By power iteration, with a margin for its shortfall: too long a step diverges."""
-    vector = gram[np.einsum("ij,ij->i", gram, gram).argmax()]
-    for _ in range(6):
-        vector = gram @ (gram @ (vector / np.sqrt(vector @ vector)))
-    return 1.05 * float(vector @ vector) ** 0.25

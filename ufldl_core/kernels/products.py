@@ -32,3 +32,11 @@ def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) 
         panels = lane_count(len(out[block]), _PANEL if right.size < 1 << 18 else 2 * _PANEL, 1)
         _product(left[block], stored, transposed, out[block], panels)
     return out
+
+
+def spectral_norm(symmetric: np.ndarray, rounds: int) -> float:
+    """The largest magnitude of an eigenvalue, by power iteration, which falls a little short."""
+    vector = symmetric[np.einsum("ij,ij->i", symmetric, symmetric).argmax()]
+    for _ in range(rounds):
+        vector = symmetric @ (symmetric @ (vector / np.sqrt(vector @ vector)))
+    return float(vector @ vector) ** 0.25

@@ -5,7 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
-from ufldl_core.kernels.products import product
+from ufldl_core.kernels.products import product, spectral_norm
+
+# How far M Mᵀ may be from I before a rough projection's last step. A direction that is left much
+# too short would be shrunk to nothing by the descent, which then has one filter less to pay for.
+_ROUGH_ON_AVERAGE, _ROUGH_AT_WORST = 0.15, 0.5
 
 
 class Geometry(Protocol):
@@ -31,7 +35,9 @@ class Stiefel:
     def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
         """(M Mᵀ)^(-1/2) M by Newton-Schulz steps: only matrix products, and one or two will do."""
         # Each step squares the error, so the last may start at the root of the rounding error.
-        enough = 0.15 if roughly else np.sqrt(np.finfo(matrix.dtype).eps)
+        enough = np.sqrt(np.finfo(matrix.dtype).eps)
+        if roughly:
+            enough = _ROUGH_ON_AVERAGE * np.sqrt(len(matrix))
         for step in range(100):
             gram = product(matrix, matrix.T)
             gram.flat[:: len(gram) + 1] -= 1
@@ -41,10 +47,13 @@ class Stiefel:
                 if bound > 2.9:
                     matrix = matrix * (2.5 / bound) ** 0.5
                     continue
+            last = not error > enough
+            if last and error > _ROUGH_AT_WORST:
+                last = spectral_norm(gram, 2) < _ROUGH_AT_WORST
             gram *= -0.5
             gram.flat[:: len(gram) + 1] += 1
             matrix = product(gram, matrix)
-            if not error > enough * (np.sqrt(len(gram)) if roughly else 1):
+            if last:
                 break
         return matrix
 
