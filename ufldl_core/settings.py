@@ -59,7 +59,7 @@ class Settings(BaseModel):
         8, "sampling", "Patch size", "Side of a square patch, in pixels.", ge=2, le=64
     )
     patches: int = _setting(
-        20_000, "sampling", "Patches", "How many patches to learn from (m).", ge=2, le=100_000_000
+        20_000, "sampling", "Patches", "How many patches to take (m).", ge=2, le=100_000_000
     )
     colour: Literal["keep", "grey", "auto"] = _setting(
         "keep", "sampling", "Colour",
@@ -184,7 +184,8 @@ class Settings(BaseModel):
         title = self.__class__.model_fields[name].title
         if self.chosen(name):
             raise SettingError(f"{title} cannot be {current}: {reason}. Use {choices}.", name)
-        notes.append(f"{title}: {value} instead of {current}, as {reason}.")
+        new, old = (f"{each:,}" if isinstance(each, int) else each for each in (value, current))
+        notes.append(f"{title}: {new} instead of {old}, as {reason}.")
         return self.implied(**{name: value})
 
 

@@ -86,7 +86,7 @@ class Commands(QObject):
         of_run = partial(add, when=self._has_run)
         self.save = of_run("&Save", saving.save, _Key.Save, "content-save-outline")
         self.save_as = of_run("Save &as…", saving.save_as, "Ctrl+Shift+S")
-        self.export = of_run("&Export…", saving.export, "Ctrl+E", "export-variant")
+        self.export = of_run("&Export…", self._window.export, "Ctrl+E", "export-variant")
         self.export_fits = of_run("Export &Gabor statistics…", saving.export_fits)
         menu.addSeparator()
         add("&Quit", self._window.close, "Ctrl+Q")
@@ -107,7 +107,9 @@ class Commands(QObject):
         self.remove = add("&Remove selected runs", remove, "Del", when=lambda: runs.selected)
         self.remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         runs.list.addAction(self.remove)
-        runs.menu.addActions([self.save, self.export, self.reuse, self.remove])
+        runs.menu.addAction(self.save)
+        self._actions.add(runs.menu, "&Export…", saving.export)  # this run, even among several
+        runs.menu.addActions([self.reuse, self.remove])
 
     def _run_menu(self, menu: QMenu) -> None:
         window, session, transport = self._window, self._session, self._transport

@@ -6,7 +6,7 @@ from PySide6.QtCore import QByteArray, QObject, QSettings, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabBar, QTabWidget, QWidget
 
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.widgets import named
+from ufldl_gui.widgets import holding, label, named, row
 
 _Area = Qt.DockWidgetArea
 _HEIGHTS = (0.74, 0.26, 0.64, 0.36)  # of the four corners, as shares of the window
@@ -79,7 +79,7 @@ class Docks(QObject):
         window.resizeDocks(self._leaders[::2], widths, Qt.Orientation.Horizontal)
 
     def set_movable(self, movable: bool) -> None:
-        """A title bar under a tab only repeats it, so it shows while the user arranges panels."""
+        """Title bars, which move, float and close panels, show only while the user wants to."""
         self._movable, features = movable, QDockWidget.DockWidgetFeature
         free = (
             features.DockWidgetClosable | features.DockWidgetMovable | features.DockWidgetFloatable
@@ -88,10 +88,15 @@ class Docks(QObject):
             dock.setFeatures(
                 free if movable or dock.isFloating() else features.NoDockWidgetFeatures
             )
-            if blank := dock.titleBarWidget():
-                blank.deleteLater()
-            hidden = not movable and self._window.tabifiedDockWidgets(dock)
-            dock.setTitleBarWidget(QWidget(dock) if hidden else None)  # type: ignore[arg-type]
+            if old := dock.titleBarWidget():
+                old.deleteLater()
+            bar = None if movable or dock.isFloating() else self._fixed_title(dock)
+            dock.setTitleBarWidget(bar)  # type: ignore[arg-type]
+
+    def _fixed_title(self, dock: QDockWidget) -> QWidget:
+        if self._window.tabifiedDockWidgets(dock):  # A title under a tab would only repeat it.
+            return QWidget(dock)
+        return holding(row(label(dock.windowTitle(), quiet=True), margin=4))
 
     def _load(self, layout: QByteArray) -> None:
         movable = self._movable
@@ -113,6 +118,8 @@ class Docks(QObject):
         for bar in self._window.findChildren(QTabBar):
             if not bar.accessibleName():
                 named(bar, "Panels", "Double-click a tab to enlarge its panel.")
+                bar.setElideMode(Qt.TextElideMode.ElideNone)
+                bar.setUsesScrollButtons(False)
                 bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
                 bar.tabBarDoubleClicked.connect(self._double_clicked)
 

@@ -41,6 +41,7 @@ class Entry:
     def describe(self, run: Run) -> None:
         settings = run.settings
         parts = [f"k = {settings.features}", *[f"λ = {settings.sparsity:g}"] * run.uses("sparsity")]
+        parts += ["log"] * (settings.intensity == "log")
         if run.uses("solver"):
             length = f"{run.iteration:,} iteration{'s' * (run.iteration != 1)}"
             ending = length if run.stop_reason else f"unfinished at {run.iteration:,}"

@@ -31,7 +31,7 @@ from ufldl_gui.recovery import Recovery
 from ufldl_gui.saving import Saving
 from ufldl_gui.session import Session, State
 from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import column, holding, named
+from ufldl_gui.widgets import column, holding, named, on_screen
 
 
 class MainWindow(QMainWindow):
@@ -58,7 +58,7 @@ class MainWindow(QMainWindow):
         self.rebuild = RebuildPanel(session, viewpoint)
         self.panels: dict[str, QWidget] = {}
         self._place_panels()
-        self.setStatusBar(StatusBar(session))
+        self.setStatusBar(StatusBar(session, viewpoint))
         self.commands = Commands(self)
         FocusRing(self)
 
@@ -97,11 +97,15 @@ class MainWindow(QMainWindow):
     def go_to(self, panel: QWidget) -> None:
         """Reveal a panel, and give it the keyboard."""
         self.reveal(panel)
+        main = [
+            each for each in (self.basis.grid, self.settings.preset) if panel.isAncestorOf(each)
+        ]
         reachable = (
             each
-            for each in (panel.focusProxy(), *panel.findChildren(QWidget))
-            if each and each.focusPolicy() & Qt.FocusPolicy.TabFocus and each.isVisibleTo(panel)
+            for each in (*main, *panel.findChildren(QWidget))
+            if each.focusPolicy() & Qt.FocusPolicy.TabFocus and each.isVisibleTo(panel)
         )
+        self.setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)  # or the style hides it
         next(reachable, panel).setFocus(Qt.FocusReason.TabFocusReason)
 
     def enlarge(self, panel: QWidget | None = None) -> None:
@@ -113,6 +117,13 @@ class MainWindow(QMainWindow):
         focused = (each for each in self.docks.of if focus and each.isAncestorOf(focus))
         self.docks.enlarge(panel or next(focused, self.tabs))
         self.statusBar().showMessage("Esc brings the other panels back.", 8000)
+
+    def export(self) -> None:
+        """Export what is in the middle of the window."""
+        if self.compare.isVisible() and len(self.runs.selected) > 1:
+            self.compare.export.click()
+        else:
+            self.saving.export()
 
     def toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
@@ -131,6 +142,15 @@ class MainWindow(QMainWindow):
             return
         for grid in self.compare.grids if self.compare.isVisible() else [self.basis.grid]:
             grid.zoom(factor) if factor else grid.fit()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Tab passes over the panels that lie behind others."""
+        for _ in self.findChildren(QWidget):  # once round at most
+            if not super().focusNextPrevChild(forward):
+                return False
+            if (focus := self.focusWidget()) is None or on_screen(focus):
+                break
+        return True
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -182,6 +202,8 @@ class MainWindow(QMainWindow):
             self, middle, {"Settings": self.settings}, {"Runs": self.runs}, about_run, about_data
         )
         self.panels |= {dock.windowTitle(): panel for panel, dock in self.docks.of.items()}
+        for each in self.panels.values():  # so that a click says which panel to enlarge
+            each.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def _explain(self, error: UfldlError) -> None:
         if not self.tabs.isVisible():  # The banner is above them.
@@ -192,7 +214,7 @@ class MainWindow(QMainWindow):
         self.enlarge(self.panels[title])
 
     def _feature_selected(self) -> None:
-        engaged = self.population.on_screen or self.docks.enlarged
+        engaged = on_screen(self.population) or self.docks.enlarged
         if self.viewpoint.feature is not None and not engaged:
             self.reveal(self.inspector)
 

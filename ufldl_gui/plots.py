@@ -116,6 +116,7 @@ class Plot(Canvas):
         for axis in self.axes.values():
             axis.label.setFont(font)
             axis.setTickFont(font)
+            axis.setTickDensity(min(1, 14 / line))
             axis.setPen(quiet)
             axis.setTextPen(quiet)
         if self.legend is not None:

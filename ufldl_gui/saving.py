@@ -33,6 +33,7 @@ class Saving:
     session: Session
     viewpoint: Viewpoint
     pickers: Pickers
+    suffix: str = ".png"  # of the last export
 
     def save(self) -> None:
         entry = self.session.entry
@@ -70,11 +71,12 @@ class Saving:
             return
 
         def choose_path(suffix: str, options: dict[str, Any]) -> None:
-            kinds = {suffix: FORMATS[suffix]}
+            self.suffix, kinds = suffix, {suffix: FORMATS[suffix]}
             self.write("Export", kinds, _stem(entry), lambda path: export_run(run, path, **options))
 
         pictures, cursor = self.session.workers.pictures, self.viewpoint.cursor
         dialog = ExportDialog(self.window, pictures, entry.name, run, cursor, self._style())
+        dialog.format.setCurrentIndex(max(0, dialog.format.findData(self.suffix)))
         dialog.chosen.connect(choose_path)
         dialog.open()
 

@@ -76,9 +76,7 @@ class Session(QObject):
         run, at_rest = self.run, self.state in (State.IDLE, State.PAUSED)
         if run is None or run.origin.kind == "basis" or not at_rest:
             return False
-        if run.finished:
-            return "sparsity" in self.changes
-        return not run.stop_reason or bool(self.changes)
+        return not (run.stop_reason_after(**self.changes) if self.changes else run.stop_reason)
 
     @property
     def inputs(self) -> list[str | Path]:
@@ -91,12 +89,16 @@ class Session(QObject):
         """Set up the shown run's settings and, where it was read from files, its data."""
         if run := self.run:
             preset, values = nearest_preset(run.settings)
-            if run.origin.kind == "array":  # The reading settings describe the loaded data.
-                own = {name: values[name] for name in values if name not in settings_in("reading")}
-                self.draft.use(preset, own | self.draft.only("reading"))
-            else:
-                self.draft.use(preset, values)
-                self.supply.load(run.origin.paths, self.draft.only("reading", "sampling"))
+            own = {name: values[name] for name in values if name not in settings_in("reading")}
+            self.draft.use(preset, own | self.draft.only("reading"))
+            self.reuse_data()
+
+    def reuse_data(self) -> None:
+        """Load the shown run's data, read and sampled as it was."""
+        if (run := self.run) and run.origin.kind in ("files", "samples"):
+            names = filter(run.settings.chosen, settings_in("reading", "sampling"))
+            kept = self.draft.only("sampling")
+            self.supply.load(run.origin.paths, kept | {n: getattr(run.settings, n) for n in names})
 
     def train(self, *, paused: bool = False) -> None:
         """Start a new run. The shown one stays in the list, and on screen until this one exists."""

@@ -6,16 +6,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
+from ufldl_core.export.page import COLOURS
+
 _THEMES = {"System": None, "Light": False, "Dark": True}
 _TEXT_SIZES = {"Normal": 1.0, "Large": 1.25, "Largest": 1.5}
 LOOKS: dict[str, Mapping[str, object]] = {"theme": _THEMES, "text_size": _TEXT_SIZES}
 
-# Told apart with any kind of colour vision, and legible on both backgrounds.
-SERIES = ("#2f86d6", "#e08a00", "#1fa67a", "#cc6fa8", "#d9532c", "#8f7ee6", "#8a8f98", "#a89a1c")
+SERIES = COLOURS  # as in exported figures
 SELECTION, GROUP, GOOD, BAD = "#ffc400", "#35c4ff", "#1f9d62", "#e0483e"
 
 _Role = QPalette.ColorRole
-_COLOURS = {  # light, dark
+_ROLES = {  # light, dark
     (_Role.Window,): ("#f3f4f6", "#26282c"),
     (_Role.Base, _Role.ToolTipBase): ("#ffffff", "#1b1d20"),
     (_Role.AlternateBase,): ("#e9edf3", "#30343a"),
@@ -35,8 +36,8 @@ def apply(theme: str, text_size: str) -> None:
     QApplication.setFont(font)
     system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     dark = system_is_dark if _THEMES[theme] is None else bool(_THEMES[theme])
-    palette = QPalette(QColor(_COLOURS[_Role.Button,][dark]), QColor(_COLOURS[_Role.Window,][dark]))
-    for roles, colours in _COLOURS.items():
+    palette = QPalette(QColor(_ROLES[_Role.Button,][dark]), QColor(_ROLES[_Role.Window,][dark]))
+    for roles, colours in _ROLES.items():
         for role in roles:
             palette.setColor(role, QColor(colours[dark]))
     for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):

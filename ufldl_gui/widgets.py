@@ -43,6 +43,11 @@ def named(widget: W, name: str, tip: str = "") -> W:
     return widget
 
 
+def on_screen(widget: QWidget) -> bool:
+    """A dock behind another's tab still counts as visible, but Qt moves it off the window."""
+    return widget.isVisible() and widget.mapTo(widget.window(), widget.rect().center()).x() >= 0
+
+
 def tooltip(text: str) -> str:
     """Plain text as a tooltip, which wraps only if it is rich text."""
     return f"<p>{escape(text)}</p>"

@@ -207,3 +207,22 @@ def test_snapshots_are_dense_early_and_bounded():
     assert list(kept[:17]) == list(range(17))
     assert (kept[17:] / kept[16:-1]).max() < 1.15
     assert kept[-1] > 35_000
+
+
+def test_a_run_at_its_limit_takes_no_sparsity_that_it_would_not_train_with():
+    run = ufldl_core.train(patches=1000, features=9, patch_size=4, max_iterations=3)
+    with pytest.raises(ufldl_core.UfldlError, match=r"limit of 3 iterations\. Raise it"):
+        ufldl_core.resume(run, sparsity=0.7)
+    assert ufldl_core.resume(run, sparsity=0.7, max_iterations=5).iteration == 5
+
+
+def test_a_change_that_is_undone_before_a_step_leaves_no_trace():
+    settings = {"patches": 1000, "features": 9, "patch_size": 4, "max_iterations": 4}
+    training = ufldl_core.start(**settings)
+    training.step()
+    training.change(sparsity=0.9)
+    training.change(sparsity=0.3)
+    while not training.step().stop_reason:
+        pass
+    assert training.run.changes == ()
+    np.testing.assert_array_equal(training.run.weights, ufldl_core.train(**settings).weights)

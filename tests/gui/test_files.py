@@ -137,8 +137,11 @@ def test_a_restored_run_brings_back_its_data_on_request(launch, patches, tmp_pat
     user.settle()
     assert user.look_at(user.window.patches).owner.text() == "Run 1: a.npy"
     user.click(user.window.settings.reuse)
-    np.testing.assert_array_equal(user.train().weights, run.weights)
+    assert user.train(features=4).title == "Sparse coding on a.npy"
     assert not user.window.settings.reuse.isVisible()
+    user.select_runs(0)
+    user.command("reuse")
+    np.testing.assert_array_equal(user.train().weights, run.weights)
 
 
 def test_without_a_safety_copy_quitting_asks_first(user, tmp_path, monkeypatch):

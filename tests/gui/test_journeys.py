@@ -48,7 +48,7 @@ def test_a_student_does_both_exercises(launch, scenes, tmp_path):
 
     user.select_runs(0, 1)
     assert not user.window.compare.remark.isVisible()  # Their costs can be compared.
-    user.click(user.window.compare.export)
+    user.command("export")
     user.choose_file(tmp_path / "solvers")
     user.settle()
     assert (tmp_path / "solvers.pdf").read_bytes().startswith(b"%PDF")

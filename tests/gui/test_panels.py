@@ -55,9 +55,9 @@ def test_the_slider_rebuilds_a_patch(user):
     panel.patch.setValue(int(user.run.evaluation.std(axis=(1, 2, 3)).argmax()))
     user.settle()
     count = panel.slider.maximum()
-    assert panel.text.text().startswith(f"{count} of its {count} features explain 9")
+    assert panel.text.text().startswith(f"With {count} of {count} features: 9")
     panel.slider.setValue(0)
-    assert panel.text.text() == f"0 of its {count} features explain 0%."
+    assert panel.text.text() == f"With 0 of {count} features: 0% explained."
 
 
 def test_every_empty_panel_says_what_to_do(user):
@@ -85,6 +85,21 @@ def test_every_control_has_a_name_and_takes_the_keyboard(user):
     menus = user.window.findChild(QMenuBar).findChildren(type(user.commands.recent))
     in_menus = {action for menu in menus for action in menu.actions()}
     assert {each for each in user.window.findChild(QToolBar).actions() if each.text()} <= in_menus
+
+
+def test_tab_visits_every_control_in_sight_and_no_other(user):
+    user.train()
+    window, visited = user.window, set()
+    user.look_at(window.population)
+    user.look_at(window.curves)
+    user.until(window.isActiveWindow)
+    for _ in range(60):
+        user.qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
+        visited.add(window.focusWidget())
+    for panel in (window.settings, window.basis, window.curves):
+        controls = panel.findChildren(QComboBox) + panel.findChildren(QAbstractButton)
+        assert {each for each in controls if each.isVisible() and each.isEnabled()} <= visited
+    assert not visited & set(window.population.findChildren(QComboBox))
 
 
 def test_the_window_fits_a_projector(user):
@@ -169,6 +184,7 @@ def test_layout_and_theme_are_remembered(launch, user):
     assert not window.runs.isVisible()
     assert window.palette().color(QPalette.ColorRole.Window).lightness() < 80
     assert window.curves.cost.backgroundBrush().color().lightness() < 80
+    assert window.offers.text.palette().windowText().color().lightness() > 200
     window.docks.reset()
     assert window.runs.isVisible()
 

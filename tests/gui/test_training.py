@@ -155,3 +155,14 @@ def test_views_and_the_clipboard(user, view):
     user.settle()
     exec(QApplication.clipboard().text(), names := {})
     np.testing.assert_array_equal(names["run"].weights, run.weights)
+
+
+def test_a_new_sparsity_waits_for_a_higher_limit(user):
+    user.train(max_iterations=5)
+    user.fill(sparsity=0.7)
+    assert not user.commands.pause.isEnabled()
+    user.until(lambda: "Raise it" in user.window.statusBar().state.text())
+    user.fill(max_iterations=8)
+    user.command("pause")
+    user.settle()
+    assert (user.run.iteration, user.run.changes[0].after) == (8, 0.7)

@@ -9,12 +9,21 @@ import numpy as np
 from ufldl_core.analysis.matching import compare, differences
 from ufldl_core.errors import DataError
 from ufldl_core.runs.run import Run
-from ufldl_core.settings import described
+from ufldl_core.settings import Settings, described
 from ufldl_core.solvers.groups import grid_columns
 
 MOST_BASES, MOST_RUNS = 3, 8
 
-_TELLING_FIRST = ("model", "solver", "whitening", "sparsity", "pool", "features", "colour", "seed")
+_TELLING_FIRST = (
+    "model",
+    "solver",
+    "whitening",
+    "sparsity",
+    "pool",
+    "features",
+    "intensity",
+    "seed",
+)
 _MOST_TOLD = 4
 _LEAVE_THE_COST = {"seed", "patches", "batch_size", "tolerance", "max_iterations", "max_seconds"}
 
@@ -24,12 +33,14 @@ class Basis(NamedTuple):
     tiles: np.ndarray  # (k, h, w, c)
     columns: int
     caption: str = ""
+    full_caption: str = ""  # with every setting that differs
 
 
 @dataclass
 class Lineup:
     axis: str
     names: list[str] = field(default_factory=list)
+    settings: list[Settings] = field(default_factory=list)
     bases: list[Basis] = field(default_factory=list)  # of the first few
     curves: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)  # by place
     caveat: str = ""
@@ -42,13 +53,17 @@ def line_up(
     axis: str = "seconds",
     match: bool = True,
 ) -> Lineup:
-    """Named runs, which are taken one at a time. `match` reorders bases that have no groups."""
+    """Named runs, which are taken one at a time. `match` reorders the bases whose order
+    means nothing: not those with groups, nor the baselines.
+    """
     lineup, first = Lineup(axis), None
     for place, (name, run) in enumerate(runs):
         if place == MOST_RUNS:
             raise DataError(f"At most {MOST_RUNS} runs can be compared at a time.")
         first = first or run
+        name += "" if run.stop_reason else " (unfinished)"
         lineup.names.append(name)
+        lineup.settings.append(run.settings)
         lineup.inputs += run.origin.paths
         if place < MOST_BASES:
             lineup.bases.append(_basis(name, run, first if place else None, view, match))
@@ -73,23 +88,25 @@ def _basis(name: str, run: Run, first: Run | None, view: str, match: bool) -> Ba
         return Basis(name, tiles, columns)
     try:
         found = compare(first, run, view)
-    except DataError as error:
-        return Basis(name, tiles, columns, str(error))
-    if match and run.settings.pool == 1:
+    except DataError:
+        caption = "Not matched: its patches are of another size."
+        return Basis(name, tiles, columns, caption, caption)
+    is_baseline = run.origin.kind != "basis" and not run.uses("solver")
+    if match and run.settings.pool == 1 and not is_baseline:
         tiles, columns = found.aligned(tiles), grid_columns(first.settings)
     caption = f"Similarity {found.similarity:.2f} (chance {found.chance:.2f})."
-    return Basis(name, tiles, columns, caption + _told(found.differences))
+    # Another model's preset brings many more differences, which would bury the one that matters.
+    most = 1 if "model" in found.differences else _MOST_TOLD
+    brief, full = (caption + _told(found.differences, each) for each in (most, None))
+    return Basis(name, tiles, columns, brief, full)
 
 
-def _told(differing: dict[str, tuple[Any, Any]]) -> str:
+def _told(differing: dict[str, tuple[Any, Any]], most: int | None) -> str:
     """The run's own values where they differ, the most telling first."""
     names = [name for name in dict.fromkeys((*_TELLING_FIRST, *differing)) if name in differing]
-    parts = [
-        f"{described()[name].title.lower()} {_in_words(differing[name][1])}"
-        for name in names[:_MOST_TOLD]
-    ]
-    more = f" and {len(names) - _MOST_TOLD} more" * (len(names) > _MOST_TOLD)
-    return f" Differs: {', '.join(parts)}{more}." if parts else ""
+    parts = [f"{described()[name].title.lower()} {_in_words(differing[name][1])}" for name in names]
+    more = " and more" * (len(parts[:most]) < len(parts))
+    return f" Differs: {', '.join(parts[:most])}{more}." if parts else ""
 
 
 def _in_words(value: Any) -> str:

@@ -58,7 +58,8 @@ def _alpha(path: Path, image: np.ndarray) -> np.ndarray | None:
 
 def _unless_opaque(alpha: np.ndarray) -> np.ndarray | None:
     """Many programs add an alpha that hides nothing, and it would only rule out JPEG."""
-    return None if alpha.min() == full_scale(alpha) else alpha
+    opaque = np.iinfo(alpha.dtype).max if alpha.dtype.kind == "u" else full_scale(alpha)
+    return None if alpha.min() == opaque else alpha
 
 
 def colours(image: np.ndarray) -> np.ndarray:
@@ -78,10 +79,12 @@ def value_range(image: np.ndarray) -> tuple[float, float]:
 
 
 def full_scale(image: np.ndarray) -> float:
-    """The value of white. Only 8 and 16 bits state it; for other types the peak suggests it."""
-    if image.dtype.kind == "u" and image.dtype.itemsize <= 2:
-        return float(np.iinfo(image.dtype).max)
+    """The value of white, as the type and the peak suggest it. 16 bits often hold 10 to 14."""
+    if image.dtype == np.uint8:
+        return 255.0
     peak = max(map(abs, value_range(colours(image))))
+    if image.dtype.kind == "u" and image.dtype.itemsize == 2:
+        return next(2.0**bits - 1 for bits in (8, 10, 12, 14, 16) if peak < 2**bits)
     whites = (255.0, 65535.0) if image.dtype.kind in "iu" else (1.0, 255.0, 65535.0)
     return next((white for white in whites if peak <= _HEADROOM * white), peak)
 

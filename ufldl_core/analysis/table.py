@@ -48,7 +48,9 @@ def analyze_together(runs: Iterable[tuple[str, Run]], view: str = "weights") -> 
     tables, owners = [], []
     for name, run in runs:
         tables.append(analyze(run, view))
-        owners += [{"run": name, **dict(run.settings)}] * len(run.weights)
+        owner = {"run": name, "finished": int(bool(run.stop_reason)), **dict(run.settings)}
+        owners += [owner] * len(run.weights)
     leading = {key: [owner[key] for owner in owners] for key in owners[0]}
-    varying = {key: each for key, each in leading.items() if key == "run" or len(set(each)) > 1}
+    always = ("run", "finished")
+    varying = {key: each for key, each in leading.items() if key in always or len(set(each)) > 1}
     return varying | {key: np.concatenate([table[key] for table in tables]) for key in tables[0]}

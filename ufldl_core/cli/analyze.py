@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ufldl_core.cli import options
+from ufldl_core.errors import UfldlError
 from ufldl_core.settings import settings_in
 
 
@@ -53,10 +54,14 @@ def _analyze_sweep(arguments: Namespace) -> int:
     from ufldl_core.sweep import run_files
 
     out, overwrite = arguments.out, arguments.overwrite
+    if out.suffix.lower() != ".csv":
+        raise UfldlError(
+            "A whole sweep goes into a .csv table. For a figure, name one of its runs."
+        )
 
     def opened(path: Path) -> tuple[str, Run]:
         run = open_result(path)
-        check_output(out, run.origin.paths, extensions=[".csv"], overwrite=overwrite)
+        check_output(out, run.origin.paths, overwrite=overwrite)
         return path.name, run
 
     table = analyze_together(map(opened, run_files(arguments.run)), arguments.view)

@@ -14,7 +14,9 @@ def configure(parser: ArgumentParser) -> None:
     options.add_out(parser, "CODES.npy", "(m, k): a row for each patch, a column for each feature")
     meaning = "multiply the data by this, to bring it to the run's units"
     parser.add_argument("--scale", type=float, metavar="X", help=meaning)
-    options.add_settings(parser, [*settings_in("reading", "sampling"), "seed", "threads"])
+    fixed = ("patch_size", "colour", "intensity")  # by the run
+    names = [*settings_in("reading", "sampling"), "seed", "threads"]
+    options.add_settings(parser, [name for name in names if name not in fixed])
 
 
 def execute(arguments: Namespace) -> None:

@@ -15,8 +15,8 @@ def add_data(parser: ArgumentParser) -> None:
     parser.add_argument("data", nargs="*", metavar="DATA", help=meaning)
 
 
-def add_basis(parser: ArgumentParser, name: str = "run") -> None:
-    parser.add_argument(name, type=Path, metavar="RUN", help="a run file, or a .mat or .npy basis")
+def add_basis(parser: ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="RUN", help="a run file, or a .mat or .npy basis")
 
 
 def add_preset(parser: ArgumentParser, default: str | None = DEFAULT_PRESET) -> None:

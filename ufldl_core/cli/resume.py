@@ -30,10 +30,12 @@ def execute(arguments: Namespace) -> None:
     if not in_place:
         check_run_output(out, arguments.data or run.origin.paths, arguments.overwrite)
 
-    limited = replace(run, settings=settings)
-    if limited.stop_reason and settings.sparsity == run.settings.sparsity:
+    if run.stop_reason_after(**changes) and settings.sparsity == run.settings.sparsity:
         hint = "" if run.finished else " Raise --max-iterations or --max-seconds to go on."
-        say(f"{arguments.run} is finished already.{hint}", *describe_end(limited))
+        say(
+            f"{arguments.run} is finished already.{hint}",
+            *describe_end(replace(run, settings=settings)),
+        )
         if not in_place:
             run.save(out, overwrite=arguments.overwrite)
             say(f"Saved {out}.")

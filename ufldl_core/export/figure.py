@@ -1,12 +1,13 @@
 """The basis beside its curves, labelled for a paper."""
 
 import io
+import textwrap
 from functools import partial
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from ufldl_core.export.page import COLOURS, WIDTH, draw_picture, write_page
+from ufldl_core.export.page import COLOURS, WIDTH, draw_picture, use_log_scale, write_page
 from ufldl_core.export.subject import Subject
 from ufldl_core.runs.run import Run
 
@@ -50,22 +51,9 @@ def _draw(subject: Subject, figure: "Figure") -> None:
 
 def _draw_grid(axes: "Axes", subject: Subject, letter: str) -> None:
     draw_picture(axes, subject.picture())
-    axes.set_xlabel(_caption(subject))
+    axes.set_xlabel(textwrap.fill(subject.caption(), 58))
     moment = f" at iteration {subject.iteration:,}" if subject.run.iteration else ""
     axes.set_title(f"{letter}{subject.style.view.capitalize()}{moment}")
-
-
-def _caption(subject: Subject) -> str:
-    run, settings = subject.run, subject.run.settings
-    height, width, _ = run.whitening.shape
-    parts = [f"{settings.features:,} features of {height} × {width}"]
-    if run.uses("sparsity"):
-        later = [change.before for change in run.changes if change.iteration >= subject.iteration]
-        parts.append(f"λ = {later[0] if later else settings.sparsity:g}")
-    if settings.pool > 1:
-        pool = settings.pool
-        parts.append(f"groups of {pool} × {pool}" if run.topographic else f"groups of {pool}")
-    return ", ".join(parts)
 
 
 def _draw_curve(axes: "Axes", values: np.ndarray, label: str, colour: str) -> None:
@@ -84,7 +72,7 @@ def _draw_legend(axes: "Axes") -> None:
 def _draw_cost(axes: "Axes", run: Run) -> None:
     _draw_curve(axes, run.history["cost"], "total", "black")
     if len(run.terms) > 1:
-        for (name, values), colour in zip(run.terms.items(), COLOURS, strict=False):
+        for (name, values), colour in zip(run.terms.items(), COLOURS[1:], strict=False):
             _draw_curve(axes, values, name, colour)
         _draw_legend(axes)
     if 0 < len(run.changes) <= _MOST_LABELLED_CHANGES:
@@ -106,13 +94,11 @@ def _draw_steps(axes: "Axes", run: Run) -> None:
     steps = run.history["step_size"]
     _draw_curve(axes, steps, "inference", "black")
     if run.model.infers_codes:  # Then the step is the codes'; the basis has a curve of its own.
-        _draw_curve(axes, run.history["change"], "relative change of basis", COLOURS[0])
+        _draw_curve(axes, run.history["change"], "relative change of basis", COLOURS[3])
         _draw_legend(axes)
         steps = np.append(steps, run.history["change"])
     taken = steps[steps > 0]
     if len(taken) and taken.max() > 20 * taken.min():
-        axes.set_yscale("log", nonpositive="mask")
-        axes.yaxis.set_major_formatter("{x:g}")  # Matplotlib's own labels are mathtext.
-        axes.yaxis.set_minor_formatter("")
+        use_log_scale(axes, "y")
     axes.set(title="(c) Step size", xlabel="iteration", ylabel="step", xlim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))

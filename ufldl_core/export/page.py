@@ -22,8 +22,8 @@ Drawing = Callable[["Figure"], object]
 
 FIGURE_FORMATS = {".pdf": "PDF figure", ".svg": "SVG figure", ".png": "PNG figure"}
 WIDTH = 7  # inches
-# Okabe and Ito's, which colour-blind readers tell apart too.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
+# Told apart with any kind of colour vision, and legible on light and dark.
+COLOURS = ("#2f86d6", "#e08a00", "#1fa67a", "#cc6fa8", "#d9532c", "#8f7ee6", "#8a8f98", "#a89a1c")
 
 _LOOK = {
     "font.size": 8,
@@ -44,7 +44,7 @@ _drawing = threading.Lock()  # Matplotlib's style and font caches are global
 
 
 def write_page(
-    draw: Drawing, file: BinaryIO, kind: str, title: str, description: str = "", dpi: int = 300
+    draw: Drawing, file: BinaryIO, kind: str, title: str, description: str, dpi: int = 300
 ) -> None:
     """Let `draw` size and fill a figure, and write it under its title as svg, pdf or png."""
     report("Drawing the figure")
@@ -67,12 +67,13 @@ def write_page(
 
 
 def save_page(
-    draw: Drawing, path: str | Path, title: str, inputs: Sequence[str | Path], overwrite: bool
-) -> None:
+    draw: Drawing, path: str | Path, title: str, description: str, inputs: Sequence[str | Path],
+    overwrite: bool,
+) -> None:  # fmt: skip
     """Write a figure in the one of the `FIGURE_FORMATS` that the extension names."""
     check_output(path, inputs, extensions=FIGURE_FORMATS, overwrite=overwrite)
     with writing(path) as file:
-        write_page(draw, file, Path(path).suffix[1:].lower(), title)
+        write_page(draw, file, Path(path).suffix[1:].lower(), title, description)
 
 
 def legible(text: str) -> str:
@@ -90,3 +91,11 @@ def draw_picture(axes: "Axes", picture: np.ndarray) -> None:
     large = np.atleast_3d(picture).repeat(times, axis=0).repeat(times, axis=1)
     axes.imshow(np.broadcast_to(large, (*large.shape[:2], 3)), interpolation="none")
     axes.set(xticks=[], yticks=[], frame_on=False)
+
+
+def use_log_scale(axes: "Axes", which: str) -> None:
+    """On the x or the y axis, with plain labels: Matplotlib's own are mathtext."""
+    getattr(axes, f"set_{which}scale")("log", nonpositive="mask")
+    axis = getattr(axes, f"{which}axis")
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("")

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ufldl_core.analysis.gabor import GOOD_FIT, Gabors, fit_gabors
+from ufldl_core.export.mosaic import Style
 from ufldl_core.export.page import COLOURS, WIDTH, save_page
+from ufldl_core.export.subject import Subject
 from ufldl_core.runs.run import Run
 
 if TYPE_CHECKING:
@@ -16,12 +18,13 @@ def export_population(
     run: Run, path: str | Path, view: str = "weights", *, overwrite: bool = False
 ) -> None:
     """Write the figure as PDF, SVG or PNG."""
-    fits = fit_gabors(run.whitening.tiles(run.weights, view))
-    save_page(partial(_draw, fits, view), path, run.title, run.origin.paths, overwrite)
+    subject = Subject.of(run, Style(view=view))
+    draw = partial(_draw, fit_gabors(subject.tiles()), subject)
+    save_page(draw, path, run.title, subject.description(), run.origin.paths, overwrite)
 
 
-def _draw(fits: Gabors, view: str, figure: "Figure") -> None:
-    figure.set_size_inches(WIDTH, 2.9)
+def _draw(fits: Gabors, subject: Subject, figure: "Figure") -> None:
+    figure.set_size_inches(WIDTH, 3.0)
     tuning, places, shapes = figure.subplots(1, 3)
     for axes, x, y in (
         (tuning, fits.orientation, fits.frequency),
@@ -42,7 +45,7 @@ def _draw(fits: Gabors, view: str, figure: "Figure") -> None:
     shapes.set(title="(c) Shapes", xlabel="nx (width, cycles)", ylabel="ny (length, cycles)")
     shapes.set(xlim=(0, None), ylim=(0, None))
     figure.supxlabel(
-        f"Gabor fits to the {view}: {fits.good.sum():,} of {len(fits.x):,} have R² ≥ {GOOD_FIT}. "
-        "Open circles lean on a limit of the fit.",
+        f"{subject.caption()}.\nOf the Gabor fits to the {subject.style.view}, {fits.good.sum():,} "
+        f"have R² ≥ {GOOD_FIT}. Open circles lean on a limit of the fit.",
         fontsize=8,
     )

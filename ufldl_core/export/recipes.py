@@ -69,13 +69,13 @@ def _stages(run: Run) -> tuple[Settings, list[Values]]:
     if run.origin.kind == "basis":
         raise UfldlError("An imported basis was not trained here, so it cannot be made again.")
     settings = run.settings
-    changes = [change for change in run.changes if change.iteration > 0]
+    changes = [change for change in run.changes if 0 < change.iteration < run.iteration]
     end = run.iteration
     if run.finished or not run.iteration:
         end = max(end, settings.max_iterations or 0)
     limits = [change.iteration for change in changes] + [end]
     first = settings.implied(
-        sparsity=changes[0].before if changes else settings.sparsity,
+        sparsity=next((each.before for each in run.changes if each.iteration), settings.sparsity),
         max_iterations=None,
         max_seconds=None,
     )

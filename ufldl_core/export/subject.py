@@ -90,6 +90,19 @@ class Subject:
             return height * scale, width * scale
         return rows * (height * scale + gap) + gap, columns * (width * scale + gap) + gap
 
+    def caption(self) -> str:
+        """What tells this basis from others of its title."""
+        run, settings = self.run, self.run.settings
+        height, width, _ = run.whitening.shape
+        parts = [f"{settings.features:,} features of {height} × {width}"]
+        if run.uses("sparsity"):
+            later = [change.before for change in run.changes if change.iteration >= self.iteration]
+            parts.append(f"λ = {later[0] if later else settings.sparsity:g}")
+        if (pool := settings.pool) > 1:
+            parts.append(f"groups of {pool} × {pool}" if run.topographic else f"groups of {pool}")
+        parts += ["log intensity"] * (settings.intensity == "log")
+        return ", ".join(parts + [f"seed {settings.seed}"] * run.uses("solver"))
+
     def description(self) -> str:
         """The metadata of a picture: JSON in ASCII. It names the data, but not where it is kept."""
         run = self.run

@@ -105,9 +105,9 @@ def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, S
             "whitening",
         )
     if settings.whitening != "auto":
-        return settings.whitening, "The Whitening setting asks for it.", settings
+        return settings.whitening, "That was chosen in the settings.", settings
     if not MODELS[settings.model].infers_codes:
-        return "zca", "This model needs exactly white data.", settings
+        return "zca", "ICA needs exactly white data, and its baselines get the same.", settings
 
     slope = white.spectral_slope(some.patches) if len(some.patches) > 1 else np.inf
     measured = f"Low-frequency power falls {slope:.2g} times per octave"

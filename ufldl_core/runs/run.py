@@ -10,7 +10,7 @@ import numpy as np
 from ufldl_core.runs.history import FIGURES, History, Snapshot, thinned
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.groups import is_topographic
-from ufldl_core.solvers.models import MODELS, Model, unused_settings
+from ufldl_core.solvers.models import MODELS, Model, fitted, unused_settings
 from ufldl_core.whitening import Whitening
 
 _NEAR_LIMIT = 1000  # iterations
@@ -87,6 +87,12 @@ class Run:
         if limits.max_seconds and self.seconds >= limits.max_seconds:
             return f"Reached the limit of {limits.max_seconds:g} seconds."
         return ""
+
+    def stop_reason_after(self, **changes: Any) -> str:
+        """The same, were it given these limits or this sparsity, which restarts its solver."""
+        settings = fitted(self.settings.changed(**changes), self.whitening.size, [])
+        finished = self.finished if settings.sparsity == self.settings.sparsity else ""
+        return replace(self, settings=settings, finished=finished).stop_reason
 
     @property
     def progress(self) -> float | None:

@@ -60,9 +60,13 @@ class Training:
         run = self.run
         if run.stop_reason:
             return run
-        started = working_clock()
+        started, restart = (
+            working_clock(),
+            run.changes and run.changes[-1].iteration == run.iteration,
+        )
+        state = {"weights": run.state["weights"]} if restart else run.state
         with cores(run.settings.threads), np.errstate(all="ignore"):
-            step = self._solver.step(self._solver.state_type(**run.state))
+            step = self._solver.step(self._solver.state_type(**state))
             before, after = run.state["weights"], step.state.weights
             change = float(np.linalg.norm(after - before) / (np.linalg.norm(before) or 1))
         cost = sum(step.terms.values())
@@ -91,7 +95,14 @@ class Training:
         if settings.sparsity != run.settings.sparsity:
             if not run.uses("sparsity"):
                 raise SettingError(f"Sparsity has no effect on {run.model.title}.", "sparsity")
-            change = Change(run.iteration, "sparsity", run.settings.sparsity, settings.sparsity)
-            state = vars(solver.state_type(run.state["weights"]))
-            run = replace(run, state=state, changes=(*run.changes, change), finished="")
+            if limit := run.stop_reason_after(**values):
+                advice = "Raise it to go on with another sparsity."
+                name = "max_iterations" if "iterations" in limit else "max_seconds"
+                raise SettingError(f"{limit} {advice}", name)
+            changes, before = list(run.changes), run.settings.sparsity
+            if changes and changes[-1].iteration == run.iteration:  # It never took effect.
+                before = changes.pop().before
+            if settings.sparsity != before:
+                changes.append(Change(run.iteration, "sparsity", before, settings.sparsity))
+            run = replace(run, changes=tuple(changes), finished="")
         self.run, self._solver = replace(run, settings=settings), solver

@@ -3,15 +3,19 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from ufldl_gui.widgets import button, label, row
 
+_STRIPE = 6
 
-class Banner(QFrame):
+
+class Banner(QWidget):
     def __init__(self, colour: str) -> None:
         super().__init__()
-        self.setStyleSheet(f"Banner {{ border: 1px solid {colour}; border-left-width: 6px; }}")
+        self._colour = QColor(colour)
+        self.setContentsMargins(_STRIPE, 0, 0, 0)
         self.text, self.buttons = label(wrap=True), list[QPushButton]()
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._row = row(self.text, grow=self.text, margin=6)
@@ -30,3 +34,10 @@ class Banner(QFrame):
             self._row.addWidget(each)
         self.text.setText(text)
         self.show()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # A style sheet would cut the text off from the application's palette and font.
+        with QPainter(self) as painter:
+            painter.setPen(self._colour)
+            painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
+            painter.fillRect(0, 0, _STRIPE, self.height(), self._colour)

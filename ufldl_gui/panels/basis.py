@@ -36,7 +36,6 @@ class BasisPanel(LivePanel):
         fit = button("Fit", self.grid.fit, "Undo zooming. The wheel zooms, and dragging pans.")
         controls = row(label("View"), self.view, label("Contrast"), contrast, STRETCH, fit)
         self.set_content(column(controls, self.grid, self.timeline, grow=self.grid, margin=4))
-        self.setFocusProxy(self.grid)
 
         viewpoint.moved.connect(self.outdate)
         viewpoint.restyled.connect(self.answer)

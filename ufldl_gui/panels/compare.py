@@ -33,8 +33,8 @@ class ComparePanel(LivePanel):
         self._viewpoint, self._runs, self._saving = viewpoint, runs, saving
         self.plot = Plot("Costs", AXES["seconds"], "Cost", legend=MOST_RUNS)
         self.axis = combo("Horizontal axis", dict(reversed(AXES.items())), lambda _: self.answer())
-        logarithmic = checkbox("Log axis", lambda on: self.plot.item.setLogMode(x=on))
-        tip = "Reorder each basis, and flip its signs, to resemble the first. Groups stay whole."
+        self._log = checkbox("Log", lambda on: self.plot.item.setLogMode(x=on))
+        tip = "Reorder each basis to resemble the first. Groups and PCA keep their order."
         self.match = checkbox("Match", lambda _: self.answer(), tip, checked=True)
         self.export = button("Figure…", self._export, "Save this comparison as PDF, SVG or PNG.")
         self.remark = label(wrap=True, quiet=True)
@@ -46,7 +46,8 @@ class ComparePanel(LivePanel):
             self._sides.addWidget(grid, 0, place)
             self._sides.addWidget(caption, 1, place)
         self._sides.setRowStretch(0, 1)
-        controls = row(label("Against"), self.axis, logarithmic, STRETCH, self.match, self.export)
+        costs = checkbox("Costs by", self._show_costs, "Off, the bases get the room.", checked=True)
+        controls = row(costs, self.axis, self._log, STRETCH, self.match, self.export)
         layout = column(controls, self._sides, self.plot, self.remark, margin=4)
         layout.setStretch(1, 2)
         layout.setStretch(2, 1)
@@ -82,7 +83,14 @@ class ComparePanel(LivePanel):
             set_points(self.plot.line(theme.SERIES[place], f"Run {numbers[place]}"), *points)
         shown = f" Of {len(numbers)} runs, the first {MOST_BASES} show their bases"
         shown += f", and {MOST_RUNS} their costs." if len(numbers) > MOST_RUNS else "."
-        show_text(self.remark, (lineup.caveat + shown * (len(numbers) > MOST_BASES)).strip())
+        caveat = "" if self.plot.isHidden() else lineup.caveat
+        show_text(self.remark, (caveat + shown * (len(numbers) > MOST_BASES)).strip())
+
+    def _show_costs(self, shown: bool) -> None:
+        self.plot.setVisible(shown)
+        for control in (self.axis, self._log):
+            control.setEnabled(shown)
+        self.answer()
 
     def _gatherer(self) -> Callable[[], Lineup]:
         """The background work that lines up the runs that are selected now."""
@@ -94,9 +102,9 @@ class ComparePanel(LivePanel):
         )
 
     def _export(self) -> None:
-        gather = self._gatherer()
+        gather, logarithmic = self._gatherer(), self._log.isChecked()
 
         def write(path: Path) -> None:
-            export_comparison(gather(), path)
+            export_comparison(gather(), path, logarithmic=logarithmic)
 
         self._saving.write("Export the comparison", FIGURE_FORMATS, "comparison", write)

@@ -99,10 +99,14 @@ class CurvesPanel(LivePanel):
             plot.item.enableAutoRange()
         for change in run.changes:
             pen = pg.mkPen(theme.SERIES[6], style=Qt.PenStyle.DashLine)
-            text, look = f"λ = {change.after:g}", {"position": 0.1, "color": theme.SERIES[6]}
+            text, look = (
+                f"λ = {change.after:g}",
+                {"position": 0.9, "color": "w", "fill": pen.color()},
+            )
             mark = pg.InfiniteLine(
                 self._x(run, change.iteration), pen=pen, label=text, labelOpts=look
             )
+            mark.setZValue(1)
             self.cost.item.addItem(mark, ignoreBounds=True)
 
     def _x(self, run: Run, iteration: int) -> float:

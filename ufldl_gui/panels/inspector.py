@@ -25,7 +25,7 @@ class InspectorPanel(LivePanel):
         self._histogram.item.setLogMode(y=True)
         self._histogram.item.setMouseEnabled(x=False, y=False)
         self._density = self._histogram.line(theme.SERIES[0])
-        self._gaussian = self._histogram.line(theme.SERIES[6], dash=[4, 3], width=1)
+        self._gaussian = self._histogram.line(theme.SERIES[6], dash=[4, 3])
         grid = QGridLayout()
         for place, view in enumerate(self.pictures):
             grid.addWidget(label(view.accessibleName()), 0, place)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from ufldl_core.errors import UfldlError
 from ufldl_gui.session import Session, State
-from ufldl_gui.widgets import Placeholder, column, holding, scrolling
+from ufldl_gui.widgets import Placeholder, column, holding, on_screen, scrolling
 from ufldl_gui.worker import Priority, Slot, Work, Worker
 
 
@@ -42,13 +42,8 @@ class LivePanel(QWidget):
         raise NotImplementedError
 
     @property
-    def on_screen(self) -> bool:
-        """A dock behind another's tab still counts as visible, but Qt moves it off the window."""
-        return self.isVisible() and self.mapTo(self.window(), self.rect().center()).x() >= 0
-
-    @property
     def wanted(self) -> bool:
-        return self.on_screen
+        return on_screen(self)
 
     @property
     def settled(self) -> bool:

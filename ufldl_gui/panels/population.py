@@ -15,7 +15,7 @@ from ufldl_gui.plots import Plot
 from ufldl_gui.saving import Saving
 from ufldl_gui.session import Session
 from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import button, column, combo, label, row, shrinkable
+from ufldl_gui.widgets import button, column, combo, label, on_screen, row, shrinkable
 from ufldl_gui.worker import Work
 
 
@@ -31,9 +31,9 @@ _MAPS = {
     "phase": _Quantity("Phase (°)", 360, "CET-C6"),
 }
 _PLOTS = {  # the fits' columns, and their titles
-    ("orientation", "frequency"): ("Orientation (°)", "Cycles per pixel"),
+    ("orientation", "frequency"): ("Orientation (°)", "Frequency"),
     ("x", "y"): ("Centre, x", "Centre, y"),
-    ("nx", "ny"): ("nx (width, cycles)", "ny (length, cycles)"),
+    ("nx", "ny"): ("Width, nx", "Length, ny"),
 }
 
 
@@ -72,6 +72,7 @@ class PopulationPanel(LivePanel):
             plot.item.invertY(columns == ("x", "y"))
             if columns[0] == "orientation":
                 plot.axes["bottom"].setTickSpacing(90, 45)
+                plot.item.setXRange(0, 180)
             self.points[columns] = pg.ScatterPlotItem(size=7, pen=None)
             self.points[columns].sigClicked.connect(self._clicked)
             ring = pg.ScatterPlotItem(size=12, brush=None, pen=pg.mkPen(theme.SELECTION, width=2))
@@ -157,7 +158,7 @@ class PopulationPanel(LivePanel):
 
     def _drop_unseen_styling(self) -> None:
         """Out of sight, nothing would say why another run's grid is washed or shuffled."""
-        if not self.on_screen:
+        if not on_screen(self):
             self.colour.setCurrentIndex(0)
             self.sort.setCurrentIndex(0)
 

@@ -66,7 +66,9 @@ class RebuildPanel(LivePanel):
         )
         for view, tile in zip(self._views, tiles, strict=True):
             view.show_tiles(tile[None], 1)
-        text = f"{used} of its {len(built.features)} features explain {built.explained[used]:.0%}."
+        text = (
+            f"With {used} of {len(built.features)} features: {built.explained[used]:.0%} explained."
+        )
         if used:
             text += f" Last: {built.codes[used - 1]:+.2g} × feature {built.features[used - 1]}."
         self.text.setText(text)

@@ -51,7 +51,7 @@ class SettingsPanel(QWidget):
         self._reset = button("Reset", self._use_preset_values, "Go back to the preset's values.")
         review = button("Review…", review_data, "See how the data is read, and change that.")
         tip = "The run on screen learned from other data than a new one would."
-        self.reuse = button("Use the shown run's data", session.reuse, tip)
+        self.reuse = button("Use the shown run's data", session.reuse_data, tip)
 
         content = column(
             row(heading("Data"), STRETCH, review), self._data, self._summary, self.reuse,
@@ -60,7 +60,6 @@ class SettingsPanel(QWidget):
             margin=8,
         )  # fmt: skip
         self.setLayout(column(scrolling(holding(content), "Settings")))
-        self.setFocusProxy(self.preset)
         self._supply.changed.connect(self._refresh)
         session.state_changed.connect(self._offer_reuse)
         self._refresh()

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from ufldl_core.runs.run import Run
 from ufldl_gui.session import Session, State
+from ufldl_gui.viewpoint import Viewpoint
 from ufldl_gui.widgets import label, named
 
 _RATE_WINDOW = 20  # iterations
@@ -12,9 +13,10 @@ _NOTICE = 5000  # ms
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
         super().__init__()
-        self._session, self.state, self.figures = session, label(), label()
+        self._session, self._viewpoint = session, viewpoint
+        self.state, self.figures = label(), label()
         self.state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.state.setIndent(4)
         self.progress = named(QProgressBar(textVisible=False), "Progress")
@@ -40,15 +42,20 @@ class StatusBar(QStatusBar):
             text = f"{text}. {stage}…" if running else f"{stage}…"
         elif session.can_resume and "sparsity" in session.changes:
             text = f"Resume goes on with λ = {session.changes['sparsity']:g}; Train starts afresh."
+        elif run and "sparsity" in session.changes and session.state is State.IDLE:
+            text = f"{run.stop_reason} Raise it to go on with the new λ, or press Train."
+        elif run and self._viewpoint.cursor is not None and not running:
+            text = f"Rewound. The run has reached iteration {run.iteration:,}."
         elif session.state is State.IDLE and run:
             text = run.stop_reason or "Stopped. Resume goes on from here."
         if running and run and not stage:
             fraction = run.progress
         self.state.setText(text)
-        figures = _figures(run) if run and run.iteration else ""
-        self.figures.setText(
-            figures + (_rate(run, session.pace) if run and figures and running else "")
-        )
+        shown = self._viewpoint.run
+        figures = _figures(shown) if shown and shown.iteration else ""
+        if run and run.iteration and running:
+            figures += _rate(run, session.pace)
+        self.figures.setText(figures)
         self.progress.setVisible(bool(stage) or session.state in (State.STARTING, State.RUNNING))
         self.progress.setMaximum(0 if fraction is None else 1000)
         self.progress.setValue(round(1000 * (fraction or 0)))

@@ -32,7 +32,7 @@ class WhiteningPanel(LivePanel):
             spectrum,
             *(
                 column(label(title), view, grow=view)
-                for title, view in zip(("Covariance", "After"), self._covariances, strict=True)
+                for title, view in zip(("Covariance,", "and after"), self._covariances, strict=True)
             ),
         )
         for place, stretch in enumerate((6, 3, 3)):

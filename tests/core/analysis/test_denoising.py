@@ -142,6 +142,13 @@ def test_sigma_is_estimated_beside_a_black_bar(sigma):
     assert estimate_sigma(noisy) == pytest.approx(sigma, rel=0.08)
 
 
+def test_twelve_bits_in_sixteen_are_scored_on_their_own_scale():
+    clean = data.camera()
+    deep = (clean * (4095 / 255)).round().astype(np.uint16)
+    expected = quality(clean, add_noise(clean, 25))
+    assert quality(deep, add_noise(deep, 25 * 4095 / 255)) == pytest.approx(expected, rel=1e-3)
+
+
 def test_quality_in_strips_equals_the_whole():
     clean = data.astronaut()
     noisy = add_noise(clean, 10).astype(float)

@@ -262,10 +262,12 @@ def test_a_sweep_tells_what_it_skipped_once_and_is_analysed_as_a_whole(capsys):
     assert capsys.readouterr().out.count("Skipped: b.png") == 1
     assert ufldl("analyze", "sw", "--out", "all.csv") == 0
     table = np.genfromtxt("all.csv", None, delimiter=",", names=True, encoding="utf-8")
-    assert table.dtype.names[:3] == ("run", "features", "index")
+    assert table.dtype.names[:4] == ("run", "finished", "features", "index")
     assert table["features"].tolist() == [4] * 4 + [9] * 9
     last = ufldl_core.analyze(ufldl_core.open_run(f"sw/{table['run'][-1]}"))
     np.testing.assert_array_equal(table["r_squared"][4:], last["r_squared"])
+    assert ufldl("compare", "sw", "--against", "iteration", "--out", "both.png") == 0
+    assert "--features: 4 against 9" in capsys.readouterr().out
 
 
 def test_figures_of_fits_and_of_a_comparison_keep_names_as_text(capsys):

@@ -11,6 +11,7 @@ from PIL import Image
 import ufldl_core
 from tests.core.export.small_runs import assert_same_run, save_patches, small_patches, ufldl
 from ufldl_core.export.recipes import as_command, as_python, as_toml
+from ufldl_core.export.tables import history
 
 HOSTILE = '-it\'s "$(touch x)" `y`; \\ é\n#.npy' if sys.platform != "win32" else "it's é.npy"
 
@@ -110,7 +111,8 @@ def test_a_recipe_repeats_the_run(make, repeat, tmp_path, monkeypatch):
     run = make(tmp_path)
     again = repeat(run, tmp_path)
     assert_same_run(again, run)
-    assert again.settings.sparsity == run.settings.sparsity
+    # Each iteration had the same λ. One that was set after the last is no part of the result.
+    np.testing.assert_array_equal(history(again).get("lambda"), history(run).get("lambda"))
     assert again.settings.max_seconds is None
 
 

@@ -96,7 +96,10 @@ def test_another_file_under_a_runs_name_is_neither_trusted_nor_replaced(tmp_path
     elif intruder == "data":
         ufldl_core.train(small_patches(seed=1), sparsity=0.1, **SMALL).save(first, overwrite=True)
     elif intruder == "changed":
-        ufldl_core.resume(second, small_patches(), sparsity=0.1).save(first, overwrite=True)
+        training = ufldl_core.start(small_patches(), sparsity=0.2, **SMALL)
+        training.step()
+        training.change(sparsity=0.1)
+        training.run.save(first, overwrite=True)
     else:
         first.write_bytes(first.read_bytes()[:1000])
     before = first.read_bytes()
