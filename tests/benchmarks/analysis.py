@@ -8,7 +8,6 @@ and 100,000 patches; ours is timed with its whitening, the peers without.
 
 import os
 import sys
-import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -20,6 +19,7 @@ from sklearn.decomposition import sparse_encode
 from threadpoolctl import threadpool_limits
 
 import ufldl_core
+from tests.benchmarks.measuring import require_one_blas_kernel, row, timed
 from tests.core.analysis.examples import gabor
 from ufldl_core.analysis.encoding import encode_patches
 from ufldl_core.analysis.gabor import fit_gabors
@@ -27,20 +27,6 @@ from ufldl_core.analysis.new_patches import patches_for
 
 PATCHES = 100_000
 SLOW_SHARE = 20  # scikit-learn gets one patch in this many, and its time is scaled up
-
-
-def timed(job, repeats=3):
-    """The best time, and the result."""
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        result = job()
-        times.append(time.perf_counter() - started)
-    return min(times), result
-
-
-def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 def scipy_r_squared(tile):
@@ -56,8 +42,8 @@ def scipy_r_squared(tile):
 
 def gabor_rows(data):
     tiles = ufldl_core.train(data, "topographic-large").weight_tiles
-    ours, fits = timed(lambda: fit_gabors(tiles))
-    theirs, scores = timed(lambda: [scipy_r_squared(tile) for tile in tiles], 1)
+    ours, fits = timed(lambda: fit_gabors(tiles), 3)
+    theirs, scores = timed(lambda: [scipy_r_squared(tile) for tile in tiles])
     problem = "Gabor fits, 256 of 16 x 16"
     row(problem, "UFLDL Studio", f"{ours:.3f}", "1", f"mean R² {fits.r_squared.mean():.3f}")
     row("", "SciPy", f"{theirs:.3f}", f"{theirs / ours:.1f}", f"mean R² {np.mean(scores):.3f}")
@@ -77,7 +63,7 @@ def encoding_rows(data, **settings):
         with threadpool_limits(1, "blas"):  # It spreads the patches over the cores itself.
             return spams.lasso(white.T, D=atoms.T, lambda1=sparsity / 2, numThreads=os.cpu_count())
 
-    ours, codes = timed(lambda: encode_patches(run, patches))
+    ours, codes = timed(lambda: encode_patches(run, patches), 3)
     side = run.settings.patch_size
     row(f"Encoding, {len(atoms)} atoms of {side} x {side}", "UFLDL Studio", f"{ours:.3f}", "1", "")
 
@@ -95,6 +81,7 @@ def encoding_rows(data, **settings):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # the peers' convergence warnings
+    require_one_blas_kernel()
     source = [Path(sys.argv[1]) / "IMAGES.mat"] if sys.argv[1:] else []
     row("problem", "by", "seconds", "times ours", "quality")
     row(*"-----")

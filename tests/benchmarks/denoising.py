@@ -7,7 +7,6 @@ best of three. Without a folder, scikit-image's photographs are used.
 """
 
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,7 @@ from PIL import Image
 from skimage import data
 from threadpoolctl import threadpool_limits
 
+from tests.benchmarks.measuring import require_one_blas_kernel, row, timed
 from ufldl_core.analysis.denoising import denoise, denoise_dct
 from ufldl_core.analysis.noise import add_noise, quality
 
@@ -83,19 +83,17 @@ def pictures(folder):
 
 
 def measure(method, clean):
-    noisy, seconds = add_noise(clean, SIGMA), []
-    for _ in range(3):
-        start = time.perf_counter()
-        result = method(noisy, SIGMA)
-        seconds.append(time.perf_counter() - start)
-    return quality(clean, result).psnr, min(seconds)
+    noisy = add_noise(clean, SIGMA)
+    seconds, result = timed(lambda: method(noisy, SIGMA), 3)
+    return quality(clean, result).psnr, seconds
 
 
 def print_row(name, figures):
-    print(f"| {name} | " + " | ".join(f"{value:.2f}" for value in np.ravel(figures)) + " |")
+    row(name, *(f"{value:.2f}" for value in np.ravel(figures)))
 
 
 def main(folder=None):
+    require_one_blas_kernel()
     print("| picture | " + " | ".join(f"{name}, dB | seconds" for name in METHODS) + " |")
     print("|-" * (1 + 2 * len(METHODS)) + "|")
     rows = []

@@ -1,57 +1,101 @@
 """Every feature's seconds through Python, the command line and the window, at two sizes.
 
-python -m tests.benchmarks.features [DATA...]
+python -m tests.benchmarks.features [DATA...] [--parts readers presets runs]
 
-The large run has ten times the patches, and ten times the values in its basis. The window's
-figure is the longest stall of its event loop. It needs a display.
+The window's time runs until it has nothing left to do, and is followed by the longest stall of its
+event loop. It needs a display.
 """
 
+import argparse
 import os
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtCore import QSettings
 
 import ufldl_core
+from tests.benchmarks.measuring import row, timed
+from tests.benchmarks.reading import READERS
 from tests.benchmarks.window import Desk
+from ufldl_core.analysis.lineup import line_up
 from ufldl_core.analysis.summary import summarise
-from ufldl_core.settings import flag, presets
+from ufldl_core.export.comparison import export_comparison
+from ufldl_core.runs.preparation import prepare
+from ufldl_core.settings import flag, make_settings, presets
 
-SIZES = [{"patches": 20_000}, {"patches": 200_000, "patch_size": 16, "features": 324}]
 EXPORTS = [".png", ".tif", ".svg", ".pdf", ".gif", ".csv", ".mat", ".npy", ".toml"]
+# The large run has ten times the patches, and ten times the values in its basis.
+RUNS = {1: {"patches": 20_000}, 10: {"patches": 200_000, "patch_size": 16, "features": 324}}
 
 
-def seconds(work):
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
-def command(*arguments):
-    line = [sys.executable, "-m", "ufldl_core.cli", *map(str, arguments)]
+def command(*arguments, **settings):
+    flags = [part for name, value in settings.items() for part in (flag(name), value)]
+    line = [sys.executable, "-m", "ufldl_core.cli", *map(str, [*arguments, *flags])]
     return lambda: subprocess.run(line, check=True, capture_output=True)
 
 
-def features(desk, data, size, side):
-    """Name, then the work in Python, on the command line, and in the window."""
-    window, session = desk.window, desk.session
+def readers(desk, _, scale):
+    """Each part yields a name, then the work in Python, on the command line and in the window."""
+    desk.use("ica")
+    for name, write in READERS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            write(path := Path(folder, name), scale)
+            yield (
+                name,
+                partial(ufldl_core.load_patches, path),
+                command("patches", path, out="patches.npy"),
+                partial(desk.window.opening.open, [path], ask=False),
+            )
+
+
+def training(desk, data, scale):
+    def train(preset, values):
+        desk.session.draft.use(preset, values)
+        desk.session.train()
+
+    desk.session.supply.load(data)
+    for preset in presets():
+        values = {"patches": scale * make_settings(preset).patches}
+        values |= {"max_iterations": 100} if preset == "ica-textbook" else {}
+        desk.use(preset, patches=500, max_iterations=1)  # so that the window, too, loads afresh
+        ufldl_core.train((), preset, patches=500, max_iterations=1)
+        yield (
+            f"`{preset}`",
+            partial(ufldl_core.train, data, preset, **values),
+            command("train", *data, "--overwrite", preset=preset, out="cli.npz", **values),
+            partial(train, preset, values),
+        )
+
+
+def runs(desk, data, scale):
+    window, session, size = desk.window, desk.session, RUNS[scale]
+    session.supply.load(data)
+    for method in ("zca", "pca", "frequency"):
+        values = size | {"whitening": method}
+        yield (
+            f"sample, and whiten by {method}",
+            partial(prepare, data, make_settings("sparse", **values)),
+            None,
+            partial(session.draft.use, "sparse", values),
+        )
     run = ufldl_core.train(data, **size)
     run.save("run.npz", overwrite=True)
-    flags = [part for name, value in size.items() for part in (flag(name), value)]
+    side = round(512 * scale**0.5)
     noisy = np.resize(ufldl_core.load_patches(data, patch_size=64, patches=700), (side, side, 3))
     np.save("noisy.npy", noisy + np.random.default_rng(0).normal(0, 25, noisy.shape))
-
-    def train():
-        desk.use("sparse", **size)
-        desk.train()
 
     def scrub():
         for snapshot in run.snapshots[:20]:
             window.viewpoint.seek(snapshot.iteration)
             desk.settle()
+        window.viewpoint.seek(None)
+
+    def compare():
+        window.runs.list.item(window.runs.list.count() - 2).setSelected(True)
 
     def denoise():
         window.reveal(window.denoise)
@@ -59,23 +103,14 @@ def features(desk, data, size, side):
         desk.settle()
         window.denoise.start.click()
 
-    yield (
-        "load, whiten and train",
-        lambda: ufldl_core.train(data, **size),
-        command("train", *data, *flags, "--overwrite", "--out", "cli.npz"),
-        train,
-    )
+    session.library.add(run)
+    open_run = partial(window.opening.open, [Path("run.npz")])
+    yield "open", partial(ufldl_core.open_run, "run.npz"), None, open_run
     yield (
         "save",
-        lambda: run.save("copy.npz", overwrite=True),
+        partial(run.save, "copy.npz", overwrite=True),
         None,
         lambda: session.library.save(session.entry, Path("window.npz"), [], list),
-    )
-    yield (
-        "open",
-        lambda: ufldl_core.open_run("run.npz"),
-        None,
-        lambda: window.opening.open([Path("run.npz")]),
     )
     yield (
         "scrub 20 snapshots",
@@ -84,79 +119,85 @@ def features(desk, data, size, side):
         scrub,
     )
     for suffix in EXPORTS:
-
-        def export(name=f"out{suffix}"):
-            ufldl_core.export_run(run, name)
-
-        yield (
-            f"export {suffix}",
-            export,
-            command("export", "run.npz", "--out", f"out{suffix}"),
-            lambda export=export: session.workers.files.submit(export),
-        )
+        export = partial(ufldl_core.export_run, run, f"out{suffix}")
+        line = command("export", "run.npz", out=f"out{suffix}")
+        yield f"export {suffix}", export, line, partial(session.workers.files.submit, export)
+    for name, python, line, panel in (
+        ("analyze", ufldl_core.analyze, command("analyze", "run.npz", out="a.csv"), "population"),
+        ("summary", summarise, command("summary", "run.npz"), "summary"),
+    ):
+        yield name, partial(python, run), line, partial(window.reveal, getattr(window, panel))
     yield (
-        "analyze",
-        lambda: ufldl_core.analyze(run),
-        command("analyze", "run.npz", "--out", "table.csv"),
-        lambda: window.reveal(window.population),
+        "encode (the window: its sample)",
+        partial(ufldl_core.encode, run, data),
+        command("encode", "run.npz", *data, out="codes.npy"),
+        partial(window.reveal, window.rebuild),
     )
+    window.reveal(window.curves)
+    window.reveal(window.patches)
     yield (
-        "summary",
-        lambda: summarise(run),
-        command("summary", "run.npz"),
-        lambda: window.reveal(window.summary),
-    )
-    yield (
-        "encode",
-        lambda: ufldl_core.encode(run, data),
-        command("encode", "run.npz", *data, "--out", "codes.npy"),
-        lambda: window.reveal(window.rebuild),
+        "compare two (Python and command: as PDF)",
+        lambda: export_comparison(line_up([("a", run), ("b", run)]), "both.pdf"),
+        command("compare", "run.npz", "run.npz", out="both.pdf"),
+        compare,
     )
     yield (
         "denoise",
-        lambda: ufldl_core.denoise("noisy.npy", 25),
-        command("denoise", "noisy.npy", "--out", "clean.npy"),
+        partial(ufldl_core.denoise, "noisy.npy"),
+        command("denoise", "noisy.npy", out="clean.npy"),
         denoise,
     )
+    window.reveal(window.basis)
 
 
-def main(data):
-    desk, rows = Desk(), {}
-    desk.session.supply.load(data)
-    for size, side in zip(SIZES, (512, 1600), strict=True):
-        for name, python, line, window in features(desk, data, size, side):
-            python()  # compiles, and imports
-            cells = [f"{seconds(python):.2f}", f"{seconds(line):.2f}" if line else ""]
-            desk.rest(0.1)
-            desk.stall = 0
-            window()
-            desk.rest(0.1)
-            desk.settle()
-            rows.setdefault(name, []).extend([*cells, f"{desk.stall:.2f}"])
-        desk.window.reveal(desk.window.curves)
-        desk.window.reveal(desk.window.patches)
-    desk.window.close()
-    print(
-        "| feature | Python | command | stall | large: Python | command | stall |\n|-|-|-|-|-|-|-|"
-    )
-    for name, cells in rows.items():
-        print(f"| {name} | {' | '.join(cells)} |")
+PARTS = {"readers": readers, "presets": training, "runs": runs}
 
-    print("\n| preset | iterations | training, s | with 10x the patches |\n|-|-|-|-|")
-    for preset in presets():
-        usual = ufldl_core.train(data, preset)
-        more = ufldl_core.train(data, preset, patches=10 * usual.settings.patches, max_seconds=20)
-        stopped = " (stopped)" * (more.seconds >= 20)
-        print(
-            f"| `{preset}` | {usual.iteration} | {usual.seconds:.2f} |",
-            f"{more.seconds:.2f}{stopped} |",
-            flush=True,
+
+def measure(desk, python, line, window, warm_up):
+    if warm_up:  # compiles, and imports
+        python()
+    cells = [f"{timed(work)[0]:.2f}" if work else "" for work in (python, line)]
+    desk.rest(0.1)
+    desk.stall = 0
+    seconds = timed(lambda: (window(), desk.settle()))[0]
+    assert not desk.window.problems.isVisible(), desk.window.problems.text.text()
+    return [*cells, f"{seconds:.2f}", f"{desk.stall:.2f}"]
+
+
+def main(data, parts):
+    desk = Desk()
+    desk.settle()
+    for part in parts:
+        rows = {}
+        for scale in (1, 10):
+            for name, *ways in PARTS[part](desk, data, scale):
+                cells = measure(desk, *ways, warm_up=scale == 1 and part != "presets")
+                rows.setdefault(name, []).extend(cells)
+        row(
+            part,
+            "Python",
+            "command",
+            "window",
+            "stall",
+            "10x: Python",
+            "command",
+            "window",
+            "stall",
         )
+        row(*"-" * 9)
+        for name, cells in rows.items():
+            row(name, *cells)
+        print()
+    desk.window.close()
 
 
 if __name__ == "__main__":
-    paths = [Path(each).absolute() for each in sys.argv[1:]]
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", nargs="*", type=Path, help="default: the sample photographs")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    arguments = parser.parse_args()
+    paths = [each.absolute() for each in arguments.data]
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["XDG_CONFIG_HOME"] = folder
+        QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, folder)
         os.chdir(folder)
-        main(paths)
+        main(paths, arguments.parts)

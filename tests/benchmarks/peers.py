@@ -13,10 +13,10 @@ from statistics import median
 
 import numpy as np
 from matplotlib.figure import Figure
-from threadpoolctl import threadpool_info
 
 from tests import reference
 from tests.benchmarks import rivals
+from tests.benchmarks.measuring import require_one_blas_kernel, timed
 from ufldl_core.kernels.penalty import make_penalty
 from ufldl_core.kernels.responses import response_cost
 from ufldl_core.kernels.threads import cores
@@ -202,9 +202,7 @@ def kernel_efficiency(_, seeds):
 
 def _seconds(work, rest=0.3):
     time.sleep(rest)
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
+    return timed(work)[0]
 
 
 _SQUARE = {"Picard-O": rivals.picard_o, "FastICA": rivals.fastica}
@@ -246,11 +244,8 @@ def main():
     parser.add_argument("--out", type=Path, default=Path("benchmark-results"))
     arguments = parser.parse_args()
     arguments.out.mkdir(exist_ok=True)
-    kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
-    if len(kernels) > 1:  # SPAMS brings an old OpenBLAS, which does not know new processors.
-        parser.error(f"the BLAS kernels differ: {kernels}. Set OPENBLAS_CORETYPE to the best.")
-    print("BLAS kernel:", *kernels)
-    print("\n| job | ours, s | others, s | ratio | |\n|-|-|-|-|-|")
+    require_one_blas_kernel()
+    print("| job | ours, s | others, s | ratio | |\n|-|-|-|-|-|")
     results = {}
     for job in arguments.jobs:
         results[job] = result = JOBS[job](arguments.data, range(arguments.seeds))

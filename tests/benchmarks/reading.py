@@ -1,6 +1,6 @@
 """Time every reader at a usual size and at ten times that, and sampling at its stated sizes.
 
-    python tests/benchmarks/reading.py [readers] [sampling] [photographs]
+    python -m tests.benchmarks.reading [readers] [sampling] [photographs]
 
 Each case runs in a fresh process with its libraries already imported, so that the peak memory
 is its own. Files go to a temporary folder, and are read from the page cache.

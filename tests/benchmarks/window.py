@@ -54,7 +54,13 @@ class Desk:
         self.wait(lambda: time.perf_counter() > end)
 
     def settle(self):
-        return self.wait(lambda: self.session.workers.idle and not self.session.supply.loading)
+        from ufldl_gui.panels.live import LivePanel
+
+        session, panels = self.session, self.window.findChildren(LivePanel)
+        return self.wait(
+            lambda: session.workers.idle and not session.supply.loading
+            and all(panel.settled for panel in panels)
+        )  # fmt: skip
 
     def use(self, preset, **values):
         self.session.draft.use(preset, values)
