@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.io import savemat
 
+import ufldl_core
 from tests.core.data.scenes import (
     chosen,
     items_in,
@@ -211,3 +212,11 @@ def test_an_unusable_array_says_why(tmp_path, value, reason):
     assert reason in info.reason
     with pytest.raises(DataError, match=reason):
         items_in(tmp_path / "x.mat")
+
+
+def test_octave_text_of_many_pieces_loses_no_value(tmp_path):
+    columns = np.random.default_rng(0).normal(size=(16, 3000))
+    header = "name: x\ntype: matrix\nrows: 16\ncolumns: 3000"
+    np.savetxt(tmp_path / "long.mat", columns, header=header)
+    patches = ufldl_core.load_patches(tmp_path / "long.mat", layout="columns")
+    np.testing.assert_allclose(patches.transpose(0, 3, 2, 1).reshape(3000, 16), columns.T, 1e-6)

@@ -27,6 +27,7 @@ Record = tuple[dict[str, str], str]
 
 _START = re.compile(r"\n(?=[#%] name: )")
 _HEADER_LINE = re.compile(r"[#%] (\w+): ([^\n]*)(?:\n|\Z)")
+_SPACE, _PIECE_CHARACTERS = re.compile(r"\s"), 1 << 18
 _MATRIX = re.compile(r"((float|bool|null_|u?int\d+) ?)?matrix")
 
 
@@ -98,11 +99,22 @@ def _arrays(name: str, record: Record, records: Iterator[Record], depth: int) ->
 
 def _values(name: str, record: Record) -> np.ndarray:
     shape, body = _shape(record)
-    # NA is Octave's missing value. One line of all the values suits either arrangement.
-    line = body.replace("NA", "NaN").replace("\n", " ").replace("\r", " ")
-    line = line.partition("#")[0].strip()
-    values = np.loadtxt([line], ndmin=1) if line else np.empty(0)
+    values = np.concatenate([np.empty(0), *_numbers(name, body.partition("#")[0])])
     if min(shape) < 0 or len(values) != math.prod(shape):
         raise ValueError(f"{name} has {len(values):,} of its {math.prod(shape):,} values")
     # A plain matrix is written row by row, and anything with `ndims` column by column.
     return np.reshape(values, shape, order="F" if "ndims" in record[0] else "C")
+
+
+def _numbers(name: str, text: str) -> Iterator[np.ndarray]:
+    """Piece by piece: NumPy's parser holds the interpreter, and so the window, while it works."""
+    start = 0
+    while start < len(text):
+        progress.report(f"Reading {name}", start / len(text))
+        gap = _SPACE.search(text, start + _PIECE_CHARACTERS)
+        stop = gap.end() if gap else len(text)
+        # NA is Octave's missing value. One line of all the values suits either arrangement.
+        line = text[start:stop].replace("NA", "NaN").replace("\n", " ").replace("\r", " ")
+        if line.strip():
+            yield np.loadtxt([line], ndmin=1)
+        start = stop
