@@ -140,17 +140,23 @@ class Commands(QObject):
         add("Zoom &out", lambda: window.zoom(1 / 1.5), _Key.ZoomOut, "magnify-minus-outline")
         add("&Fit", lambda: window.zoom(None), "Ctrl+0", "fit-to-screen-outline")
         menu.addSeparator()
-        for number, (title, panel) in enumerate(window.panels.items(), 1):
-            add(title, partial(window.go_to, panel), f"Ctrl+{number}" if number < 10 else "")
+        for number, (title, panel) in enumerate(window.navigation.panels.items(), 1):
+            add(
+                title,
+                partial(window.navigation.go_to, panel),
+                f"Ctrl+{number}" if number < 10 else "",
+            )
         menu.addSeparator()
-        self.enlarge = add("&Enlarge this panel", window.enlarge, "Ctrl+M", "arrow-expand")
+        self.enlarge = add(
+            "&Enlarge this panel", window.navigation.enlarge, "Ctrl+M", "arrow-expand"
+        )
         arrange = menu.addAction("&Arrange panels")
         arrange.toggled.connect(window.docks.set_movable)
         arrange.setCheckable(True)
         add("&Reset layout", window.docks.reset)
         menu.addSeparator()
-        add("Full &screen", window.toggle_full_screen, "F11")
-        QShortcut(QKeySequence("Esc"), window).activated.connect(window.back_to_normal)
+        add("Full &screen", window.navigation.toggle_full_screen, "F11")
+        QShortcut(QKeySequence("Esc"), window).activated.connect(window.navigation.back_to_normal)
         for title, key in (("&Theme", "theme"), ("Text si&ze", "text_size")):
             choose = partial(self.set_look, key)
             self._actions.add_choice(menu.addMenu(title), theme.LOOKS[key], _look(key), choose)

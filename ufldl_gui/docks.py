@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabBar, QTabWidget, QWi
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.widgets import holding, label, named, row
 
-_Area = Qt.DockWidgetArea
+_Area, _Can = Qt.DockWidgetArea, QDockWidget.DockWidgetFeature
+_FREE = _Can.DockWidgetClosable | _Can.DockWidgetMovable | _Can.DockWidgetFloatable
 _HEIGHTS = (0.74, 0.26, 0.64, 0.36)  # of the four corners, as shares of the window
 _LEFT_WIDTH, _RIGHT_SHARE = 270, 0.31
 
@@ -80,14 +81,9 @@ class Docks(QObject):
 
     def set_movable(self, movable: bool) -> None:
         """Title bars, which move, float and close panels, show only while the user wants to."""
-        self._movable, features = movable, QDockWidget.DockWidgetFeature
-        free = (
-            features.DockWidgetClosable | features.DockWidgetMovable | features.DockWidgetFloatable
-        )
+        self._movable = movable
         for dock in self.of.values():
-            dock.setFeatures(
-                free if movable or dock.isFloating() else features.NoDockWidgetFeatures
-            )
+            dock.setFeatures(_FREE if movable or dock.isFloating() else _Can.NoDockWidgetFeatures)
             if old := dock.titleBarWidget():
                 old.deleteLater()
             bar = None if movable or dock.isFloating() else self._fixed_title(dock)

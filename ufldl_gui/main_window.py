@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QSettings, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMainWindow, QTabWidget, QWidget
 
@@ -12,6 +12,7 @@ from ufldl_gui.commands import Commands
 from ufldl_gui.dialogs.pickers import Pickers, confirmed
 from ufldl_gui.docks import Docks
 from ufldl_gui.focus import FocusRing
+from ufldl_gui.navigation import Navigation
 from ufldl_gui.opening import Opening
 from ufldl_gui.panels.banner import Banner
 from ufldl_gui.panels.basis import BasisPanel
@@ -56,7 +57,6 @@ class MainWindow(QMainWindow):
         self.patches = PatchesPanel(session, viewpoint)
         self.whitening = WhiteningPanel(session, viewpoint)
         self.rebuild = RebuildPanel(session, viewpoint)
-        self.panels: dict[str, QWidget] = {}
         self._place_panels()
         self.setStatusBar(StatusBar(session, viewpoint))
         self.commands = Commands(self)
@@ -64,7 +64,6 @@ class MainWindow(QMainWindow):
 
         session.failed.connect(self._explain)
         session.noticed.connect(self.problems.hide)
-        self.docks.tab_double_clicked.connect(self._tab_double_clicked)
         viewpoint.marked.connect(self._feature_selected)
         self.runs.selection_changed.connect(self._runs_selected)
         session.state_changed.connect(self._state_changed)
@@ -84,56 +83,12 @@ class MainWindow(QMainWindow):
         if paths:
             self.opening.open(paths, ask=False)
 
-    def reveal(self, panel: QWidget) -> None:
-        dock = self.docks.of.get(panel)
-        if not (dock or self.tabs).isVisible():
-            self.docks.shrink()
-        if dock:
-            dock.show()
-            dock.raise_()
-        else:
-            self.tabs.setCurrentWidget(panel)
-
-    def go_to(self, panel: QWidget) -> None:
-        """Reveal a panel, and give it the keyboard."""
-        self.reveal(panel)
-        main = [
-            each for each in (self.basis.grid, self.settings.preset) if panel.isAncestorOf(each)
-        ]
-        reachable = (
-            each
-            for each in (*main, *panel.findChildren(QWidget))
-            if each.focusPolicy() & Qt.FocusPolicy.TabFocus and each.isVisibleTo(panel)
-        )
-        self.setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)  # or the style hides it
-        next(reachable, panel).setFocus(Qt.FocusReason.TabFocusReason)
-
-    def enlarge(self, panel: QWidget | None = None) -> None:
-        """Fill the window with a panel, by default the keyboard's; or bring the others back."""
-        if self.docks.enlarged:
-            self.back_to_normal()
-            return
-        focus = QApplication.focusWidget()
-        focused = (each for each in self.docks.of if focus and each.isAncestorOf(focus))
-        self.docks.enlarge(panel or next(focused, self.tabs))
-        self.statusBar().showMessage("Esc brings the other panels back.", 8000)
-
     def export(self) -> None:
         """Export what is in the middle of the window."""
         if self.compare.isVisible() and len(self.runs.selected) > 1:
             self.compare.export.click()
         else:
             self.saving.export()
-
-    def toggle_full_screen(self) -> None:
-        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
-
-    def back_to_normal(self) -> None:
-        if self.docks.enlarged:
-            self.docks.shrink()
-            self.statusBar().clearMessage()
-        elif self.isFullScreen():
-            self.toggle_full_screen()
 
     def zoom(self, factor: float | None) -> None:
         """Zoom what is in the middle of the window; None fits it."""
@@ -179,13 +134,9 @@ class MainWindow(QMainWindow):
 
     def _place_panels(self) -> None:
         self.tabs = named(QTabWidget(documentMode=True), "Main views")
-        for title, panel in (
-            ("Basis", self.basis),
-            ("Compare", self.compare),
-            ("Denoise", self.denoise),
-        ):
-            self.tabs.addTab(panel, title)
-            self.panels[title] = panel
+        self.tabs.addTab(self.basis, "Basis")
+        self.tabs.addTab(self.compare, "Compare")
+        self.tabs.addTab(self.denoise, "Denoise")
         middle = holding(column(self.offers, self.problems, self.tabs, grow=self.tabs))
         about_run: dict[str, QWidget] = {
             "Curves": self.curves,
@@ -201,28 +152,24 @@ class MainWindow(QMainWindow):
         self.docks = Docks(
             self, middle, {"Settings": self.settings}, {"Runs": self.runs}, about_run, about_data
         )
-        self.panels |= {dock.windowTitle(): panel for panel, dock in self.docks.of.items()}
-        for each in self.panels.values():  # so that a click says which panel to enlarge
-            each.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        homes = [self.basis.grid, self.settings.preset]
+        self.navigation = Navigation(self, self.tabs, self.docks, homes)
 
     def _explain(self, error: UfldlError) -> None:
         if not self.tabs.isVisible():  # The banner is above them.
             self.docks.shrink()
         self.opening.explain(error)
 
-    def _tab_double_clicked(self, title: str) -> None:
-        self.enlarge(self.panels[title])
-
     def _feature_selected(self) -> None:
         engaged = on_screen(self.population) or self.docks.enlarged
         if self.viewpoint.feature is not None and not engaged:
-            self.reveal(self.inspector)
+            self.navigation.reveal(self.inspector)
 
     def _runs_selected(self) -> None:
         if len(self.runs.selected) > 1:
-            self.reveal(self.compare)
+            self.navigation.reveal(self.compare)
         elif self.compare.isVisible():
-            self.reveal(self.basis)
+            self.navigation.reveal(self.basis)
 
     def _state_changed(self) -> None:
         entry = self.session.entry
@@ -232,6 +179,6 @@ class MainWindow(QMainWindow):
         if state is State.STARTING and before is not state:
             self.problems.hide()
             if self.tabs.isVisible():
-                self.reveal(self.basis)
+                self.navigation.reveal(self.basis)
             if isinstance(QApplication.focusWidget(), QLineEdit):
                 self.tabs.setFocus()  # so that Space pauses

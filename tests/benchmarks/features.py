@@ -98,7 +98,7 @@ def runs(desk, data, scale):
         window.runs.list.item(window.runs.list.count() - 2).setSelected(True)
 
     def denoise():
-        window.reveal(window.denoise)
+        window.navigation.reveal(window.denoise)
         window.denoise.open(Path("noisy.npy"))
         desk.settle()
         window.denoise.start.click()
@@ -126,15 +126,20 @@ def runs(desk, data, scale):
         ("analyze", ufldl_core.analyze, command("analyze", "run.npz", out="a.csv"), "population"),
         ("summary", summarise, command("summary", "run.npz"), "summary"),
     ):
-        yield name, partial(python, run), line, partial(window.reveal, getattr(window, panel))
+        yield (
+            name,
+            partial(python, run),
+            line,
+            partial(window.navigation.reveal, getattr(window, panel)),
+        )
     yield (
         "encode (the window: its sample)",
         partial(ufldl_core.encode, run, data),
         command("encode", "run.npz", *data, out="codes.npy"),
-        partial(window.reveal, window.rebuild),
+        partial(window.navigation.reveal, window.rebuild),
     )
-    window.reveal(window.curves)
-    window.reveal(window.patches)
+    window.navigation.reveal(window.curves)
+    window.navigation.reveal(window.patches)
     yield (
         "compare two (Python and command: as PDF)",
         lambda: export_comparison(line_up([("a", run), ("b", run)]), "both.pdf"),
@@ -147,7 +152,7 @@ def runs(desk, data, scale):
         command("denoise", "noisy.npy", out="clean.npy"),
         denoise,
     )
-    window.reveal(window.basis)
+    window.navigation.reveal(window.basis)
 
 
 PARTS = {"readers": readers, "presets": training, "runs": runs}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
+from PySide6.QtGui import QDropEvent, QGuiApplication
 from scipy.io import savemat
 
 import ufldl_core
@@ -204,3 +204,13 @@ def test_denoising_keeps_the_bit_depth(user, tmp_path):
         "Learned",
         "DCT",
     ]
+
+
+def test_the_copied_script_repeats_the_run(user):
+    run, clipboard, names = user.train(), QGuiApplication.clipboard(), {}
+    user.command("copy_command")
+    user.until(lambda: clipboard.text().startswith("ufldl train --preset sparse"))
+    user.command("copy_python")
+    user.settle()
+    exec(clipboard.text(), names)
+    np.testing.assert_array_equal(names["run"].weights, run.weights)

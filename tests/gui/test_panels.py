@@ -71,7 +71,7 @@ def test_every_control_has_a_name_and_takes_the_keyboard(user):
     kinds = (QAbstractButton, QComboBox, QLineEdit, QSlider, QAbstractSpinBox, QAbstractItemView)
     controls = [
         each
-        for panel in user.window.panels.values()
+        for panel in user.window.navigation.panels.values()
         for kind in kinds
         for each in panel.findChildren(kind)
     ]
@@ -114,7 +114,7 @@ def test_larger_text_still_fits_a_projector(user, size):
     usual = user.window.summary.text.font().pointSizeF()
     user.train()
     user.commands.set_look("text_size", size)
-    for panel in user.window.panels.values():
+    for panel in user.window.navigation.panels.values():
         user.look_at(panel)
     assert user.window.summary.text.font().pointSizeF() > 1.2 * usual
     smallest = user.window.minimumSizeHint()
@@ -128,7 +128,7 @@ def test_a_panel_takes_the_keyboard_fills_the_window_and_gives_it_back(user):
     user.until(window.isActiveWindow)
     user.look_at(window.rebuild)
     before = width()
-    window.go_to(window.rebuild)
+    window.navigation.go_to(window.rebuild)
     assert window.rebuild.patch.hasFocus()
     user.command("enlarge")
     user.until(lambda: width() > 0.9 * window.width())

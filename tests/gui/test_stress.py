@@ -92,7 +92,7 @@ class Monkey:
 
     def look(self):
         window = self.window
-        window.reveal(self.random.choice(list(window.panels.values())))
+        window.navigation.reveal(self.random.choice(list(window.navigation.panels.values())))
         combo = self.random.choice(
             [
                 window.basis.view,

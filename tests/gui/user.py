@@ -125,7 +125,7 @@ class User:
         self.until(lambda: self.session.entry is not before and self.run.iteration >= 2)
 
     def export(self, path, **style):
-        self.window.reveal(self.window.basis)  # Compare would export itself.
+        self.window.navigation.reveal(self.window.basis)  # Compare would export itself.
         self.command("export")
         dialog = self.dialog(ExportDialog)
         self.pick(dialog.format, path.suffix)
@@ -155,7 +155,7 @@ class User:
         )
 
     def look_at(self, panel):
-        self.window.reveal(panel)
+        self.window.navigation.reveal(panel)
         QApplication.processEvents()
         self.settle()
         return panel
