@@ -128,7 +128,7 @@ class Commands(QObject):
         self.pause = add("&Pause", transport.pause_or_go_on, "Space", "pause", can_pause)
         self.step = add("St&ep", transport.step, "F10", "skip-next", can_step)
         self.stop = add("&Stop", session.stop, "Ctrl+.", "stop", can_stop)
-        add("Rep&lay", window.basis.timeline.toggle, "Ctrl+L", "replay", self._has_run)
+        add("Rep&lay", window.basis.timeline.replay, "Ctrl+L", "replay", self._has_run)
         menu.addSeparator()
         kernels = session.workers.kernels
         self.check = add("Check &gradients…", lambda: ChecksDialog(window, kernels).show())

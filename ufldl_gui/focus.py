@@ -1,8 +1,16 @@
-"""Shows where the keyboard is, on the widgets that the style leaves unmarked."""
+"""Shows where the keyboard is, where the style marks it faintly or it is scrolled away."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFocusFrame, QSlider, QWidget
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QApplication,
+    QComboBox,
+    QFocusFrame,
+    QScrollArea,
+    QSlider,
+    QWidget,
+)
 
 
 class FocusRing(QFocusFrame):
@@ -21,6 +29,9 @@ class FocusRing(QFocusFrame):
 
     def _follow(self, _: QWidget | None, focus: QWidget | None) -> None:
         by_keyboard = QApplication.mouseButtons() == Qt.MouseButton.NoButton
-        unmarked = isinstance(focus, QAbstractScrollArea | QSlider)
+        unmarked = isinstance(focus, QAbstractScrollArea | QComboBox | QSlider)
         ours = focus is not None and focus.window() is self._window
         self.setWidget(focus if by_keyboard and unmarked and ours else None)  # type: ignore[arg-type]
+        for area in self._window.findChildren(QScrollArea) if by_keyboard and focus else ():
+            if focus and area.isAncestorOf(focus):
+                area.ensureWidgetVisible(focus, 0, 8)

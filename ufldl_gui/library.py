@@ -2,9 +2,10 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -32,6 +33,7 @@ class Entry:
     stored: bool = False  # whether `path` or `spare` does
     writing: bool = False
     warned: bool = False  # that no safety copy can be written; it is still tried
+    changes: dict[str, Any] = field(default_factory=dict)  # edits to take up when it goes on
     inputs: tuple[str, ...] = ()  # the paths of its data
 
     @property

@@ -152,7 +152,7 @@ class MainWindow(QMainWindow):
         self.docks = Docks(
             self, middle, {"Settings": self.settings}, {"Runs": self.runs}, about_run, about_data
         )
-        homes = [self.basis.grid, self.settings.preset]
+        homes: list[QWidget] = [self.basis.grid, self.settings.preset, self.inspector.number]
         self.navigation = Navigation(self, self.tabs, self.docks, homes)
 
     def _explain(self, error: UfldlError) -> None:

@@ -50,8 +50,7 @@ class Session(QObject):
         self.state = State.IDLE
         self.entry: Entry | None = None
         self.pace: float | None = None  # iterations per second; None is full speed
-        self.changes: dict[str, Any] = {}  # edits that the shown run takes up when it goes on
-        self._taken_up: dict[str, Any] = {}  # the same, on their way to the next step
+        self._taken_up: dict[str, Any] = {}  # `changes` on their way to the next step
         self._training: Training | None = None
         self._starting, self._stepping = Slot(self.workers.kernels), Slot(self.workers.kernels)
         self._showing = Slot(self.workers.files, Priority.URGENT)
@@ -70,6 +69,11 @@ class Session(QObject):
     @property
     def run(self) -> Run | None:
         return self.entry.run if self.entry else None
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """Edits that the shown run takes up when it goes on."""
+        return self.entry.changes if self.entry else {}
 
     @property
     def can_resume(self) -> bool:
@@ -109,7 +113,8 @@ class Session(QObject):
 
         def start(prepared: Prepared, settings: Settings) -> None:
             def started(training: "Training") -> None:
-                self._training, self.changes = training, {}
+                self._training = training
+                self.changes.clear()  # They were meant for this run, not for the last.
                 self._switch(self.library.add(training.run))
                 if paused:
                     self._enter(State.PAUSED)
@@ -172,7 +177,6 @@ class Session(QObject):
             self._let_go()
             if entry and run and entry in self.library.entries:
                 self.library.hold(entry, run)
-            self.changes = {}
             self._switch(entry if entry in self.library.entries else None)
 
         if entry is None or entry.run:
@@ -203,7 +207,7 @@ class Session(QObject):
         training, changes = self._training, self._taken_up
         assert training
         changes |= self.changes
-        self.changes = {}
+        self.changes.clear()
 
         def turn() -> Again | None:
             began = time.monotonic()
@@ -268,7 +272,8 @@ class Session(QObject):
     def _drop_undone_edits(self) -> None:
         """Reset, or another preset, takes an edit out of the form, and so out of the run."""
         form = dict(self.draft.settings)
-        self.changes = {name: value for name, value in self.changes.items() if form[name] == value}
+        for entry in self.library.entries:
+            entry.changes = {name: new for name, new in entry.changes.items() if form[name] == new}
         self.state_changed.emit()
 
     def _supply_failed(self, error: UfldlError) -> None:

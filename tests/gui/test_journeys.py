@@ -102,7 +102,7 @@ def test_a_lecturer_steps_rewinds_and_contrasts(launch):
     compare = user.window.compare
     assert compare.isVisible()
     assert [len(grid.tiles) for grid in compare.grids] == [64, 64, 64]
-    assert "Differs: model pca" in compare.captions[1].text()
+    assert "Another model: PCA." in compare.captions[1].text()
     assert "different costs" in compare.remark.text()
     assert user.window.size().toTuple() == (1280, 690)
 

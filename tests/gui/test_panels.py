@@ -28,6 +28,9 @@ def test_a_clicked_tile_is_inspected_and_the_arrow_keys_move_on(user):
     assert (
         np.corrcoef(inspector.pictures[0].tiles.ravel(), run.weight_tiles[12].ravel())[0, 1] > 0.999
     )
+    user.qtbot.keyClick(inspector.number, Qt.Key.Key_Up)
+    user.settle()
+    assert inspector.text.text().startswith("Feature 13.")
 
 
 def test_the_population_sorts_and_colours_the_grid(user):

@@ -158,8 +158,11 @@ def test_views_and_the_clipboard(user, view):
 
 
 def test_a_new_sparsity_waits_for_a_higher_limit(user):
+    user.train(max_iterations=4)
     user.train(max_iterations=5)
     user.fill(sparsity=0.7)
+    user.select_runs(0)
+    user.select_runs(1)  # The edit waits for its run.
     assert not user.commands.pause.isEnabled()
     user.until(lambda: "Raise it" in user.window.statusBar().state.text())
     user.fill(max_iterations=8)

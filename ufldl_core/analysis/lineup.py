@@ -61,7 +61,7 @@ def line_up(
         if place == MOST_RUNS:
             raise DataError(f"At most {MOST_RUNS} runs can be compared at a time.")
         first = first or run
-        name += "" if run.stop_reason else " (unfinished)"
+        name += _qualifiers(run)
         lineup.names.append(name)
         lineup.settings.append(run.settings)
         lineup.inputs += run.origin.paths
@@ -82,6 +82,14 @@ def same_cost(a: Run, b: Run) -> bool:
     return not differing and a.origin.fingerprint == b.origin.fingerprint
 
 
+def _qualifiers(run: Run) -> str:
+    """What would otherwise be taken for a fault of the method: an early end, a jump in the cost."""
+    values = [*(change.before for change in run.changes), run.settings.sparsity]
+    parts = [f"λ {' → '.join(f'{value:g}' for value in values)}"] * bool(run.changes)
+    parts += ["unfinished"] * (not run.stop_reason)
+    return f" ({', '.join(parts)})" if parts else ""
+
+
 def _basis(name: str, run: Run, first: Run | None, view: str, match: bool) -> Basis:
     tiles, columns = run.whitening.tiles(run.weights, view), grid_columns(run.settings)
     if first is None:
@@ -95,9 +103,9 @@ def _basis(name: str, run: Run, first: Run | None, view: str, match: bool) -> Ba
     if match and run.settings.pool == 1 and not is_baseline:
         tiles, columns = found.aligned(tiles), grid_columns(first.settings)
     caption = f"Similarity {found.similarity:.2f} (chance {found.chance:.2f})."
-    # Another model's preset brings many more differences, which would bury the one that matters.
-    most = 1 if "model" in found.differences else _MOST_TOLD
-    brief, full = (caption + _told(found.differences, each) for each in (most, None))
+    brief, full = (caption + _told(found.differences, most) for most in (_MOST_TOLD, None))
+    if "model" in found.differences:  # Its preset brings many more, which would bury this one.
+        brief = f"{caption} Another model: {run.model.title}."
     return Basis(name, tiles, columns, brief, full)
 
 

@@ -1,7 +1,7 @@
 """The selected feature from every side."""
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtWidgets import QGridLayout, QSpinBox
 
 from ufldl_core.analysis.inspection import Inspection, inspect_feature
 from ufldl_core.export.mosaic import shaded, stretched
@@ -11,7 +11,7 @@ from ufldl_gui.plots import Plot
 from ufldl_gui.session import Session
 from ufldl_gui.tile_view import TileView
 from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import column, label
+from ufldl_gui.widgets import column, label, named, row
 from ufldl_gui.worker import Work
 
 
@@ -19,6 +19,8 @@ class InspectorPanel(LivePanel):
     def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
         super().__init__(session, session.workers.kernels)
         self._viewpoint, self.text = viewpoint, label(wrap=True)
+        self.number = named(QSpinBox(), "Feature number", "Counted from 0.")
+        self.number.valueChanged.connect(viewpoint.select)
         self.pictures = [TileView(name) for name in ("Feature", "Spectrum", "Gabor fit")]
         self._patches = TileView("Strongest patches")
         self._histogram = Plot("Responses")
@@ -37,7 +39,8 @@ class InspectorPanel(LivePanel):
         grid.addWidget(self._patches, 3, 2)
         grid.setRowStretch(1, 4)
         grid.setRowStretch(3, 5)
-        self.set_content(column(self.text, grid, grow=grid, margin=4), scrolls=True)
+        heading = row(self.number, self.text, grow=self.text)
+        self.set_content(column(heading, grid, grow=grid, margin=4), scrolls=True)
         viewpoint.moved.connect(self.outdate)
         viewpoint.marked.connect(self.answer)
 
@@ -46,6 +49,10 @@ class InspectorPanel(LivePanel):
         if run is None or feature is None:
             first = "Click" if run else "Train or open a run, then click"
             return f"{first} a tile of the basis, or move over it with the arrow keys."
+        self.number.blockSignals(True)
+        self.number.setMaximum(run.settings.features - 1)
+        self.number.setValue(feature)
+        self.number.blockSignals(False)
         return lambda: (feature, inspect_feature(run, feature, view))
 
     def present(self, result: tuple[int, Inspection]) -> None:

@@ -40,14 +40,8 @@ class StatusBar(QStatusBar):
         text = session.state.value
         if stage:
             text = f"{text}. {stage}…" if running else f"{stage}…"
-        elif session.can_resume and "sparsity" in session.changes:
-            text = f"Resume goes on with λ = {session.changes['sparsity']:g}; Train starts afresh."
-        elif run and "sparsity" in session.changes and session.state is State.IDLE:
-            text = f"{run.stop_reason} Raise it to go on with the new λ, or press Train."
-        elif run and self._viewpoint.cursor is not None and not running:
-            text = f"Rewound. The run has reached iteration {run.iteration:,}."
-        elif session.state is State.IDLE and run:
-            text = run.stop_reason or "Stopped. Resume goes on from here."
+        elif run and session.state in (State.IDLE, State.PAUSED):
+            text = self._at_rest(run)
         if running and run and not stage:
             fraction = run.progress
         self.state.setText(text)
@@ -59,6 +53,21 @@ class StatusBar(QStatusBar):
         self.progress.setVisible(bool(stage) or session.state in (State.STARTING, State.RUNNING))
         self.progress.setMaximum(0 if fraction is None else 1000)
         self.progress.setValue(round(1000 * (fraction or 0)))
+
+    def _at_rest(self, run: Run) -> str:
+        session = self._session
+        if self._viewpoint.cursor is not None:
+            return f"Rewound. The run has reached iteration {run.iteration:,}."
+        if not session.can_resume:
+            advice = " Raise it to go on with the new λ, or press Train."
+            return run.stop_reason + advice * ("sparsity" in session.changes)
+        if "sparsity" in session.changes:
+            return f"Resume goes on with λ = {session.changes['sparsity']:g}; Train starts afresh."
+        text = "Paused." if session.state is State.PAUSED else "Stopped."
+        own = run.settings.sparsity
+        if run.uses("sparsity") and own != session.draft.settings.sparsity:
+            return f"{text} Resume goes on with the run's own λ = {own:g}, until you type another."
+        return f"{text} Resume goes on from here."
 
 
 def _figures(run: Run) -> str:

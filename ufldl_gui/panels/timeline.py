@@ -31,6 +31,7 @@ class Timeline(QWidget):
         self._position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._position.setMinimumWidth(self.fontMetrics().horizontalAdvance("Iteration 00,000,000"))
         self.setLayout(row(self.play, self.slider, self._position, grow=self.slider))
+        self.mode_changed.connect(self._relabel)
         viewpoint.moved.connect(self._refresh)
         session.run_changed.connect(self._run_changed)
 
@@ -43,14 +44,13 @@ class Timeline(QWidget):
         self._halt() if self.playing else self._advance()
 
     def toggle(self) -> None:
-        if self.playing:
-            self._halt()
-            return
+        self._halt() if self.playing else self.replay(from_start=not self._rewound)
+
+    def replay(self, *, from_start: bool = True) -> None:
         self._session.pause()
-        if self.slider.value() == self.slider.maximum():
+        if from_start:
             self.slider.setValue(0)
         self._player.start(int(1000 / min(self._session.pace or _REPLAY_RATE, _REPLAY_RATE)))
-        self.play.setText("Hold")
         self.mode_changed.emit()
 
     def _advance(self) -> None:
@@ -60,8 +60,10 @@ class Timeline(QWidget):
 
     def _halt(self) -> None:
         self._player.stop()
-        self.play.setText("Replay")
         self.mode_changed.emit()
+
+    def _relabel(self) -> None:
+        self.play.setText("Hold" if self.playing else "Play on" if self._rewound else "Replay")
 
     def _run_changed(self) -> None:
         if self.playing and self._viewpoint.cursor is None:

@@ -28,13 +28,11 @@ class WhiteningPanel(LivePanel):
             spectrum.line(theme.SERIES[0], "after"),
         ]
         self._covariances = [TileView("Covariance before"), TileView("Covariance after")]
-        pictures = row(
-            spectrum,
-            *(
-                column(label(title), view, grow=view)
-                for title, view in zip(("Covariance,", "and after"), self._covariances, strict=True)
-            ),
+        titled = (
+            column(label(view.accessibleName(), wrap=True), view, grow=view)
+            for view in self._covariances
         )
+        pictures = row(spectrum, *titled)
         for place, stretch in enumerate((6, 3, 3)):
             pictures.setStretch(place, stretch)
         content = column(self.owner, self.text, pictures, grow=pictures, margin=4)
