@@ -95,7 +95,11 @@ def draw_picture(axes: "Axes", picture: np.ndarray) -> None:
 
 def use_log_scale(axes: "Axes", which: str) -> None:
     """On the x or the y axis, with plain labels: Matplotlib's own are mathtext."""
+    from matplotlib.ticker import LogLocator
+
     getattr(axes, f"set_{which}scale")("log", nonpositive="mask")
     axis = getattr(axes, f"{which}axis")
+    low, high = getattr(axes, f"get_{which}lim")()
+    axis.set_major_locator(LogLocator(subs=(1, 3) if high < 300 * low else (1,)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter("")

@@ -29,7 +29,7 @@ class WhiteningPanel(LivePanel):
         ]
         self._covariances = [TileView("Covariance before"), TileView("Covariance after")]
         titled = (
-            column(label(view.accessibleName(), wrap=True), view, grow=view)
+            column(label(view.accessibleName().replace(" ", "\n")), view, grow=view)
             for view in self._covariances
         )
         pictures = row(spectrum, *titled)
