@@ -99,7 +99,7 @@ class Commands(QObject):
         self.copy_command = trained("Copy as co&mmand", partial(saving.copy_recipe, as_command))
         self.copy_python = trained("Copy as &Python", partial(saving.copy_recipe, as_python))
         menu.addSeparator()
-        self.reuse = trained("&Use this run's data and settings", self._session.reuse)
+        self.reuse = trained("&Use this run's data and settings", self._window.opening.reuse)
 
         def remove() -> None:
             saving.remove(runs.selected)

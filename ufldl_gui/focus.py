@@ -1,4 +1,4 @@
-"""Shows where the keyboard is, where the style marks it faintly or it is scrolled away."""
+"""Keeps the keyboard's place plain to see: ringed, and scrolled into sight."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
@@ -32,6 +32,6 @@ class FocusRing(QFocusFrame):
         unmarked = isinstance(focus, QAbstractScrollArea | QComboBox | QSlider)
         ours = focus is not None and focus.window() is self._window
         self.setWidget(focus if by_keyboard and unmarked and ours else None)  # type: ignore[arg-type]
-        for area in self._window.findChildren(QScrollArea) if by_keyboard and focus else ():
-            if focus and area.isAncestorOf(focus):
+        for area in self._window.findChildren(QScrollArea):
+            if by_keyboard and focus and area.isAncestorOf(focus):
                 area.ensureWidgetVisible(focus, 0, 8)

@@ -45,7 +45,7 @@ class MainWindow(QMainWindow):
         self.opening = Opening(self, session, pickers, self.problems)
         self.saving = saving = Saving(self, session, viewpoint, pickers)
 
-        self.settings = SettingsPanel(session, self.opening.review_data)
+        self.settings = SettingsPanel(session, self.opening)
         self.runs = RunsPanel(session)
         self.basis = BasisPanel(session, viewpoint)
         self.compare = ComparePanel(session, viewpoint, self.runs, saving)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QWidget
 
 from ufldl_core.errors import MissingData, SettingError, UfldlError
+from ufldl_core.export.recipes import nearest_preset
 from ufldl_core.runs.imported import import_basis
 from ufldl_core.runs.runfile import is_run_file
 from ufldl_core.settings import settings_in
@@ -82,6 +83,22 @@ class Opening:
     def review_data(self) -> None:
         supply, draft = self.session.supply, self.session.draft
         self._review([Path(path) for path in supply.source], draft.only("reading", "sampling"))
+
+    def reuse(self) -> None:
+        """Set up the shown run's settings and, where it was read from files, its data."""
+        draft = self.session.draft
+        if run := self.session.run:
+            preset, values = nearest_preset(run.settings)
+            own = {name: values[name] for name in values if name not in settings_in("reading")}
+            draft.use(preset, own | draft.only("reading"))
+            self.reuse_data(draft.only("sampling"))
+
+    def reuse_data(self, sampling: dict[str, Any] | None = None) -> None:
+        """Load the shown run's data, with the values that the user had given for it."""
+        if (run := self.session.run) and run.origin.kind in ("files", "samples"):
+            names = filter(run.settings.chosen, settings_in("reading", "sampling"))
+            chosen = {name: getattr(run.settings, name) for name in names}
+            self.session.supply.load(run.origin.paths, (sampling or {}) | chosen)
 
     def offer_left_over(self, banner: Banner) -> None:
         library = self.session.library

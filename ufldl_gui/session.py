@@ -9,11 +9,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from ufldl_core.data import Source
 from ufldl_core.errors import UfldlError
-from ufldl_core.export.recipes import nearest_preset
 from ufldl_core.runs.driver import CHECKPOINT_SECONDS
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
-from ufldl_core.settings import Settings, settings_in
+from ufldl_core.settings import Settings
 from ufldl_core.solvers.models import CHANGEABLE
 from ufldl_gui.draft import Draft
 from ufldl_gui.library import Entry, Library
@@ -88,21 +87,6 @@ class Session(QObject):
         prepared = self.supply.prepared
         listed = [path for entry in self.library.entries for path in entry.inputs]
         return [*listed, *(prepared.origin.paths if prepared else ())]
-
-    def reuse(self) -> None:
-        """Set up the shown run's settings and, where it was read from files, its data."""
-        if run := self.run:
-            preset, values = nearest_preset(run.settings)
-            own = {name: values[name] for name in values if name not in settings_in("reading")}
-            self.draft.use(preset, own | self.draft.only("reading"))
-            self.reuse_data()
-
-    def reuse_data(self) -> None:
-        """Load the shown run's data, read and sampled as it was."""
-        if (run := self.run) and run.origin.kind in ("files", "samples"):
-            names = filter(run.settings.chosen, settings_in("reading", "sampling"))
-            kept = self.draft.only("sampling")
-            self.supply.load(run.origin.paths, kept | {n: getattr(run.settings, n) for n in names})
 
     def train(self, *, paused: bool = False) -> None:
         """Start a new run. The shown one stays in the list, and on screen until this one exists."""

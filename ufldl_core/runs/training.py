@@ -60,11 +60,9 @@ class Training:
         run = self.run
         if run.stop_reason:
             return run
-        started, restart = (
-            working_clock(),
-            run.changes and run.changes[-1].iteration == run.iteration,
-        )
-        state = {"weights": run.state["weights"]} if restart else run.state
+        started, state = working_clock(), run.state
+        if run.changes and run.changes[-1].iteration == run.iteration:  # The schedule starts anew.
+            state = {"weights": state["weights"]}
         with cores(run.settings.threads), np.errstate(all="ignore"):
             step = self._solver.step(self._solver.state_type(**state))
             before, after = run.state["weights"], step.state.weights
@@ -96,13 +94,16 @@ class Training:
             if not run.uses("sparsity"):
                 raise SettingError(f"Sparsity has no effect on {run.model.title}.", "sparsity")
             if limit := run.stop_reason_after(**values):
-                advice = "Raise it to go on with another sparsity."
-                name = "max_iterations" if "iterations" in limit else "max_seconds"
-                raise SettingError(f"{limit} {advice}", name)
-            changes, before = list(run.changes), run.settings.sparsity
-            if changes and changes[-1].iteration == run.iteration:  # It never took effect.
-                before = changes.pop().before
-            if settings.sparsity != before:
-                changes.append(Change(run.iteration, "sparsity", before, settings.sparsity))
-            run = replace(run, changes=tuple(changes), finished="")
+                raise SettingError(f"{limit} Raise it to go on with another sparsity.", "sparsity")
+            run = replace(run, changes=_with_sparsity(run, settings.sparsity), finished="")
         self.run, self._solver = replace(run, settings=settings), solver
+
+
+def _with_sparsity(run: Run, sparsity: float) -> tuple[Change, ...]:
+    """The run's changes with this one, which replaces one that no step has followed."""
+    changes, before = list(run.changes), run.settings.sparsity
+    if changes and changes[-1].iteration == run.iteration:
+        before = changes.pop().before
+    if sparsity != before:
+        changes.append(Change(run.iteration, "sparsity", before, sparsity))
+    return tuple(changes)

@@ -1,13 +1,12 @@
 """The data, the preset, the few settings that matter, and the rest folded away."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from ufldl_core.settings import described, presets, settings_in
 from ufldl_core.solvers.models import unused_settings
 from ufldl_gui.fields import Fields
+from ufldl_gui.opening import Opening
 from ufldl_gui.session import Session
 from ufldl_gui.widgets import (
     STRETCH,
@@ -28,7 +27,7 @@ _MAIN = ("features", "sparsity", "patch_size", "patches", "whitening")
 
 
 class SettingsPanel(QWidget):
-    def __init__(self, session: Session, review_data: Callable[[], object]) -> None:
+    def __init__(self, session: Session, opening: Opening) -> None:
         super().__init__()
         self._session, self._draft, self._supply = session, session.draft, session.supply
         self._presets = presets()
@@ -49,9 +48,10 @@ class SettingsPanel(QWidget):
         self.more.toggled.connect(self._unfold)
         self._unfold(False)
         self._reset = button("Reset", self._use_preset_values, "Go back to the preset's values.")
-        review = button("Review…", review_data, "See how the data is read, and change that.")
+        tip = "See how the data is read, and change that."
+        review = button("Review…", opening.review_data, tip)
         tip = "The run on screen learned from other data than a new one would."
-        self.reuse = button("Use the shown run's data", session.reuse_data, tip)
+        self.reuse = button("Use the shown run's data", opening.reuse_data, tip)
 
         content = column(
             row(heading("Data"), STRETCH, review), self._data, self._summary, self.reuse,
