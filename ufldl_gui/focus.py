@@ -32,6 +32,10 @@ class FocusRing(QFocusFrame):
         unmarked = isinstance(focus, QAbstractScrollArea | QComboBox | QSlider)
         ours = focus is not None and focus.window() is self._window
         self.setWidget(focus if by_keyboard and unmarked and ours else None)  # type: ignore[arg-type]
-        for area in self._window.findChildren(QScrollArea):
-            if by_keyboard and focus and area.isAncestorOf(focus):
-                area.ensureWidgetVisible(focus, 0, 8)
+        # Upwards only: the focus also moves while a dialog is being destroyed, and a search of
+        # the window's children would then crash.
+        area = focus if by_keyboard and ours else None
+        while area and not isinstance(area, QScrollArea):
+            area = area.parentWidget()
+        if focus and isinstance(area, QScrollArea):
+            area.ensureWidgetVisible(focus, 0, 8)

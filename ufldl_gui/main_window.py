@@ -34,6 +34,8 @@ from ufldl_gui.session import Session, State
 from ufldl_gui.viewpoint import Viewpoint
 from ufldl_gui.widgets import column, holding, named, on_screen
 
+_MOST_HIDDEN_STOPS = 100
+
 
 class MainWindow(QMainWindow):
     def __init__(self, recovery_root: Path) -> None:
@@ -100,7 +102,7 @@ class MainWindow(QMainWindow):
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Tab passes over the panels that lie behind others."""
-        for _ in self.findChildren(QWidget):  # once round at most
+        for _ in range(_MOST_HIDDEN_STOPS):
             if not super().focusNextPrevChild(forward):
                 return False
             if (focus := self.focusWidget()) is None or on_screen(focus):

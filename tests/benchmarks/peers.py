@@ -225,14 +225,15 @@ JOBS = {
 
 def plot(results, path):
     races = {job: result["curves"] for job, result in results.items() if "curves" in result}
-    figure = Figure((3 * len(races), 2.9), layout="constrained")
+    figure = Figure((3 * len(races), 3.2), layout="constrained")
     for axes, (job, curves) in zip(
         figure.subplots(1, len(races), squeeze=False)[0], races.items(), strict=True
     ):
         for name, seeds in curves.items():
             axes.plot(*zip(*(point for point in seeds[0] if point[0] > 0), strict=True), label=name)
         axes.set(title=job, xscale="log", xlabel="seconds", ylabel="cost per patch")
-        axes.legend(frameon=False)
+        axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.25), ncols=3,
+                    handlelength=1, columnspacing=0.8, fontsize=9)  # fmt: skip
     figure.savefig(path, dpi=100)
 
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QListView
 from scipy.io import savemat
 
 import ufldl_core
@@ -214,3 +215,21 @@ def test_the_copied_script_repeats_the_run(user):
     user.settle()
     exec(clipboard.text(), names)
     np.testing.assert_array_equal(names["run"].weights, run.weights)
+
+
+def test_enter_on_a_completed_name_opens_the_file(user, patches, tmp_path):
+    np.save(tmp_path / "typed.npy", patches)
+    user.until(user.window.isActiveWindow)
+    user.command("open")
+    dialog = user.dialog(QFileDialog)
+    dialog.setDirectory(str(tmp_path))
+    field = dialog.findChild(QLineEdit, "fileNameEdit")
+    user.until(lambda: dialog.findChild(QListView, "listView").model().rowCount())
+    dialog.activateWindow()
+    user.until(field.hasFocus)
+    user.qtbot.keyClicks(field, "typed.npy")
+    user.until(field.completer().popup().isVisible)
+    user.qtbot.keyClick(field.completer().popup(), Qt.Key.Key_Return)
+    # The list is still open as the dialog is destroyed, so the focus moves in the midst of that.
+    QGuiApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    user.until(user.dialog(ImportDialog).ok.isEnabled)

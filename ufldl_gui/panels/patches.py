@@ -44,6 +44,6 @@ class PatchesPanel(LivePanel):
     def present(self, result: tuple[str, np.ndarray, np.ndarray | None]) -> None:
         owner, raw, white = result
         self.owner.setText(owner)
-        self._white_title.setText("Not whitened" if white is None else "Whitened")
+        self._white_title.setText("Left as they are" if white is None else "Whitened")
         self.raw.show_tiles(raw, _SIDE)
         self.white.show_tiles(raw if white is None else white, _SIDE)
