@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QByteArray, QObject, QSettings, Qt, Signal
+from PySide6.QtCore import QByteArray, QObject, QSettings, Qt, Signal, SignalInstance
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabBar, QTabWidget, QWidget
 
 from ufldl_gui.panels.live import LivePanel
@@ -17,7 +17,8 @@ _LEFT_WIDTH, _RIGHT_SHARE = 270, 0.31
 class Docks(QObject):
     """Four groups of tabbed panels: upper left, lower left, upper right and lower right."""
 
-    tab_double_clicked = Signal(str)  # a panel's title
+    tab_clicked = Signal(str)  # a panel's title
+    tab_double_clicked = Signal(str)
 
     def __init__(
         self, window: QMainWindow, middle: QWidget, *corners: Mapping[str, QWidget]
@@ -117,8 +118,15 @@ class Docks(QObject):
                 bar.setElideMode(Qt.TextElideMode.ElideNone)
                 bar.setUsesScrollButtons(False)
                 bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+                bar.tabBarClicked.connect(self._clicked)
                 bar.tabBarDoubleClicked.connect(self._double_clicked)
 
+    def _clicked(self, index: int) -> None:
+        self._tell(self.tab_clicked, index)
+
     def _double_clicked(self, index: int) -> None:
+        self._tell(self.tab_double_clicked, index)
+
+    def _tell(self, signal: SignalInstance, index: int) -> None:
         if isinstance(bar := self.sender(), QTabBar) and index >= 0:
-            self.tab_double_clicked.emit(bar.tabText(index))
+            signal.emit(bar.tabText(index))

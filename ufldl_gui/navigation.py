@@ -22,6 +22,7 @@ class Navigation(QObject):
         self.panels |= {dock.windowTitle(): panel for panel, dock in docks.of.items()}
         for panel in self.panels.values():  # so that a click says which panel to enlarge
             panel.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        docks.tab_clicked.connect(self._tab_clicked)
         docks.tab_double_clicked.connect(lambda title: self.enlarge(self.panels[title]))
 
     def reveal(self, panel: QWidget) -> None:
@@ -64,3 +65,8 @@ class Navigation(QObject):
             self._window.statusBar().clearMessage()
         elif self._window.isFullScreen():
             self.toggle_full_screen()
+
+    def _tab_clicked(self, title: str) -> None:
+        """A tab's panel takes the keyboard, like one that is clicked within."""
+        self.reveal(self.panels[title])
+        self.panels[title].setFocus(Qt.FocusReason.MouseFocusReason)

@@ -141,6 +141,17 @@ def test_a_panel_takes_the_keyboard_fills_the_window_and_gives_it_back(user):
     assert window.basis.isVisible()
 
 
+def test_the_panel_whose_tab_was_clicked_is_the_one_enlarged(user):
+    user.train()
+    window, tabs = user.window, user.window.tabs.tabBar()
+    user.until(window.isActiveWindow)
+    window.navigation.go_to(window.runs)
+    user.click(tabs, tabs.tabRect(1).center())
+    user.command("enlarge")
+    assert window.compare.isVisible()
+    assert not window.runs.isVisible()
+
+
 def test_patches_and_whitening_follow_the_run_and_then_the_form(user):
     window = user.window
     user.train("sparse")

@@ -18,6 +18,7 @@ _NARROWEST = math.log(0.3)
 # An edge is fitted a hair better by an ever slower and taller sine. A slight cost on the amplitude
 # keeps the frequency where the tile has its power.
 _RIDGE = 1e-3
+_NUDGE = np.array([0.05, 0.05, 0, 2e-4, 0.02, 0.02, 0, 0])  # A descent can stop short of a limit.
 
 
 @serial
@@ -122,11 +123,10 @@ def _refine_all(tiles: np.ndarray, fits: np.ndarray, costs: np.ndarray) -> None:
 
 
 def at_limit(fits: np.ndarray, height: int, width: int) -> np.ndarray:
-    """Which of `fits` (k, 8) `_confine` holds: those that a nudge outwards would not move."""
+    """Which of `fits` (k, 8) lie so near a limit that `_confine` would undo a small nudge."""
     held = np.zeros(len(fits), bool)
-    for index, fit in enumerate(fits):
-        for nudge in (-1e-6, 1e-6):
-            moved = fit + nudge * (np.arange(_SIZE) != ANGLE)
+    for sign in (-1, 1):
+        for index, moved in enumerate(fits + sign * _NUDGE):
             confined = moved.copy()
             _confine(confined, height, width)
             held[index] |= (confined != moved).any()
