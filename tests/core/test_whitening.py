@@ -4,6 +4,7 @@ from scipy.io import savemat
 
 import ufldl_core
 from tests import reference
+from ufldl_core.analysis.whiteness import before_and_after
 from ufldl_core.data import read_image, sample_photographs
 from ufldl_core.errors import DataError, SettingError
 from ufldl_core.runs.preparation import prepare
@@ -121,3 +122,11 @@ def test_the_users_array_is_left_alone(patches):
     mine = patches.copy()
     prepared(mine)
     np.testing.assert_array_equal(mine, patches)
+
+
+@pytest.mark.parametrize("method", ["none", "zca", "pca"])
+def test_the_covariance_that_is_shown_is_between_pixels(method):
+    patches = ufldl_core.load_patches(patch_size=4, patches=3000, colour="grey")
+    run = ufldl_core.start(patches, whitening=method, remove_mean=True, features=9).run
+    seen = run.whitening.tiles(run.whitening.apply(patches)).reshape(3000, 16)
+    np.testing.assert_allclose(before_and_after(run)[1].covariance, seen.T @ seen / 3000, atol=1e-5)

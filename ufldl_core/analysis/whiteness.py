@@ -12,7 +12,7 @@ _MOST_ROWS = 256  # of a covariance matrix; more would not show
 
 class Correlations(NamedTuple):
     spectrum: np.ndarray  # the covariance's eigenvalues, as shares of the largest
-    covariance: np.ndarray  # its first rows and columns
+    covariance: np.ndarray  # between the first pixels
 
 
 def before_and_after(data: Prepared | Run) -> tuple[Correlations, Correlations]:
@@ -23,7 +23,8 @@ def before_and_after(data: Prepared | Run) -> tuple[Correlations, Correlations]:
     if whitening.method == "frequency":  # Its eigenvalues are those of the filtered images.
         before = np.linalg.svd(raw, compute_uv=False)[: min(len(raw) - 1, whitening.rank)] ** 2
     corner, after = raw[:, :_MOST_ROWS], whitening.variances
+    axes = whitening.axes[:, :_MOST_ROWS]  # Among components, even raw data looks decorrelated.
     return (
         Correlations(before / (before.max(initial=0) or 1), corner.T @ corner / len(raw)),
-        Correlations(after / after.max(), whitening.covariance()[:_MOST_ROWS, :_MOST_ROWS]),
+        Correlations(after / after.max(), axes.T @ (after[:, None] * axes)),
     )
