@@ -105,7 +105,7 @@ def _basis(name: str, run: Run, first: Run | None, view: str, match: bool) -> Ba
     caption = f"Similarity {found.similarity:.2f} (chance {found.chance:.2f})."
     brief, full = (caption + _told(found.differences, most) for most in (_MOST_TOLD, None))
     if "model" in found.differences:  # Its preset brings many more, which would bury this one.
-        brief = f"{caption} Another model: {run.model.title}."
+        brief = f"{caption} Another model: {run.method}."
     return Basis(name, tiles, columns, brief, full)
 
 

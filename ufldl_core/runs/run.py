@@ -108,16 +108,20 @@ class Run:
         return self.origin.kind != "basis" and setting not in unused_settings(self.settings)
 
     @property
-    def title(self) -> str:
-        """The model and the data, in a few words."""
-        if self.origin.kind == "basis":
-            return self.origin.name
+    def method(self) -> str:
+        """The model with its groups and its solver: textbook topographic sparse coding."""
         grouped = self.settings.pool > 1
         kind = "topographic " if self.topographic else "subspace " if grouped else ""
         solver = "textbook " if self.settings.solver == "textbook" else ""
+        return f"{solver}{kind}{self.model.title}"
+
+    @property
+    def title(self) -> str:
+        """The method and the data, in a few words."""
+        if self.origin.kind == "basis":
+            return self.origin.name
         raw = " without whitening" if self.settings.whitening == "none" else ""
-        name = f"{solver}{kind}{self.model.title}{raw}"
-        return f"{name[0].upper()}{name[1:]} on {self.origin.name}"
+        return f"{self.method[0].upper()}{self.method[1:]}{raw} on {self.origin.name}"
 
     @cached_property
     def weights(self) -> np.ndarray:

@@ -23,6 +23,7 @@ class RunsPanel(QWidget):
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._offer_menu)
         self.menu = QMenu(self)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # The ends tell runs apart.
         self.list.setAlternatingRowColors(True)
         self.list.itemSelectionChanged.connect(self._picked)
         self._placeholder = Placeholder(column(self.list), "")
