@@ -99,8 +99,7 @@ def _basis(name: str, run: Run, first: Run | None, view: str, match: bool) -> Ba
     except DataError:
         caption = "Not matched: its patches are of another size."
         return Basis(name, tiles, columns, caption, caption)
-    is_baseline = run.origin.kind != "basis" and not run.uses("solver")
-    if match and run.settings.pool == 1 and not is_baseline:
+    if match and run.settings.pool == 1 and not run.is_baseline:
         tiles, columns = found.aligned(tiles), grid_columns(first.settings)
     caption = f"Similarity {found.similarity:.2f} (chance {found.chance:.2f})."
     brief, full = (caption + _told(found.differences, most) for most in (_MOST_TOLD, None))

@@ -10,7 +10,6 @@ from ufldl_core.analysis.checks import ORTHONORMALITY_LIMIT
 from ufldl_core.analysis.encoding import contributions, variance_explained
 from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
-from ufldl_core.solvers.models import unused_settings
 from ufldl_core.whitening import WHITE_SLOPE, spectral_slope
 
 _FEWEST_PATCHES = 200  # for a verdict from the sample
@@ -63,7 +62,7 @@ class _Review:
     """The questions to ask of one run, and the measurements that they share."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self._idle = run, unused_settings(run.settings)
+        self.run = run
 
     def sample(self) -> Finding:
         count = len(self.run.evaluation)
@@ -128,7 +127,7 @@ class _Review:
     def variance(self) -> Finding:
         title = "Variance explained"
         text = f"The codes explain {self._explained:.1%} of the variance that the model sees."
-        if "sparsity" in self._idle or self.run.iteration == 0:
+        if not self.run.uses("sparsity") or self.run.iteration == 0:
             return Finding(title, text)
         return self._verdict(title, text, not self._sparsity_advice())
 
@@ -141,7 +140,7 @@ class _Review:
             kinds["unused"] = statistics.is_unused(self._codes) & ~dead
         counts = ", ".join(f"{which.sum():,} {kind}" for kind, which in kinds.items())
         advice = "Lower Features, or raise Patches."
-        if "weight_decay" not in self._idle:
+        if self.run.uses("weight_decay"):
             advice = "Set Solver to fast: under the textbook's weight decay, weak atoms die."
         elif twins.any() and not self.run.settings.remove_mean:
             advice = "Turn on Remove patch mean, or lower Features."
@@ -166,8 +165,7 @@ class _Review:
 
     def _verdict(self, title: str, text: str, fine: bool, advice: str = "") -> Finding:
         """A fault that explains the others is named in place of `advice`."""
-        is_baseline = "solver" in self._idle
-        if is_baseline or len(self.run.evaluation) < _FEWEST_PATCHES:
+        if self.run.is_baseline or len(self.run.evaluation) < _FEWEST_PATCHES:
             return Finding(title, text)
         if fine:
             return Finding(title, text, True)
@@ -179,12 +177,12 @@ class _Review:
     def _once_trained(self, advice: str) -> str:
         run = self.run
         # Textbook coding has no test of convergence, and is meant to stop at its limit.
-        trained = run.stop_reason if "tolerance" in self._idle else run.finished
+        trained = run.finished if run.uses("tolerance") else run.stop_reason
         return advice if trained else _TRAIN_ON
 
     def _sparsity_advice(self) -> str:
         """Which way λ is off, if it is."""
-        if "sparsity" in self._idle:
+        if not self.run.uses("sparsity"):
             return ""
         run, sparsity = self.run, self.run.settings.sparsity
         reached = self._explained / min(1, len(run.weights) / run.whitening.size)

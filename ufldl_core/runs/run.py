@@ -108,6 +108,11 @@ class Run:
         return self.origin.kind != "basis" and setting not in unused_settings(self.settings)
 
     @property
+    def is_baseline(self) -> bool:
+        """Whether the basis is PCA, the DCT or random, which no solver learns."""
+        return self.origin.kind != "basis" and not self.uses("solver")
+
+    @property
     def method(self) -> str:
         """The model with its groups and its solver: textbook topographic sparse coding."""
         grouped = self.settings.pool > 1

@@ -53,7 +53,7 @@ class CurvesPanel(LivePanel):
             return "An imported basis has no history. Population and Compare can show it."
         if run.iteration == 0:
             return "This is the random start. Step takes one iteration, and Resume goes on."
-        if not run.uses("solver"):
+        if run.is_baseline:
             cost = run.history["cost"][-1]
             return (
                 f"A baseline takes no steps. Train ICA, and see how far it gets below {cost:.5g}."
