@@ -17,7 +17,7 @@ _HOMES = {
     "compare": "analysis.matching",
     "encode": "analysis.encoding",
     "decode": "analysis.encoding",
-    "denoise": "analysis.denoising",
+    "denoise": "tasks.denoising",
     "UfldlError": "errors",
 }
 __all__ = list(_HOMES)

@@ -7,14 +7,12 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMainWindow, QTabWidget, QWidget
 
 from ufldl_core.errors import UfldlError
-from ufldl_gui import theme
-from ufldl_gui.commands import Commands
+from ufldl_gui.controllers.commands import Commands
+from ufldl_gui.controllers.docks import Docks
+from ufldl_gui.controllers.navigation import Navigation
+from ufldl_gui.controllers.opening import Opening
+from ufldl_gui.controllers.saving import Saving
 from ufldl_gui.dialogs.pickers import Pickers, confirmed
-from ufldl_gui.docks import Docks
-from ufldl_gui.focus import FocusRing
-from ufldl_gui.navigation import Navigation
-from ufldl_gui.opening import Opening
-from ufldl_gui.panels.banner import Banner
 from ufldl_gui.panels.basis import BasisPanel
 from ufldl_gui.panels.compare import ComparePanel
 from ufldl_gui.panels.curves import CurvesPanel
@@ -28,11 +26,13 @@ from ufldl_gui.panels.settings import SettingsPanel
 from ufldl_gui.panels.status import StatusBar
 from ufldl_gui.panels.summary import SummaryPanel
 from ufldl_gui.panels.whitening import WhiteningPanel
-from ufldl_gui.recovery import Recovery
-from ufldl_gui.saving import Saving
-from ufldl_gui.session import Session, State
-from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import column, holding, named, on_screen
+from ufldl_gui.state.recovery import Recovery
+from ufldl_gui.state.session import Session, State
+from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.widgets import theme
+from ufldl_gui.widgets.banner import Banner
+from ufldl_gui.widgets.builders import column, holding, named, on_screen
+from ufldl_gui.widgets.focus import FocusRing
 
 _MOST_HIDDEN_STOPS = 100
 

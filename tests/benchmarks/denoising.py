@@ -17,8 +17,8 @@ from skimage import data
 from threadpoolctl import threadpool_limits
 
 from tests.benchmarks.measuring import require_one_blas_kernel, row, timed
-from ufldl_core.analysis.denoising import denoise, denoise_dct
-from ufldl_core.analysis.noise import add_noise, quality
+from ufldl_core.tasks.denoising import denoise, denoise_dct
+from ufldl_core.tasks.noise import add_noise, quality
 
 SIGMA = 25
 SIDE = 8

@@ -17,10 +17,10 @@ from matplotlib.figure import Figure
 from tests import reference
 from tests.benchmarks import rivals
 from tests.benchmarks.measuring import require_one_blas_kernel, timed
+from ufldl_core.kernels.chunks import Batch
 from ufldl_core.kernels.penalty import make_penalty
 from ufldl_core.kernels.responses import response_cost
 from ufldl_core.kernels.threads import cores
-from ufldl_core.kernels.tiles import Batch
 from ufldl_core.runs.preparation import prepare
 from ufldl_core.runs.training import Training
 from ufldl_core.settings import Settings, make_settings

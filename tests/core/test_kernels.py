@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests import reference
+from ufldl_core.kernels.chunks import Batch
 from ufldl_core.kernels.coding import code
 from ufldl_core.kernels.moments import mean_and_covariance, transform_in_place
 from ufldl_core.kernels.penalty import make_penalty
@@ -9,7 +10,6 @@ from ufldl_core.kernels.products import product
 from ufldl_core.kernels.responses import response_cost
 from ufldl_core.kernels.smooth_codes import feature_cost
 from ufldl_core.kernels.threads import cores
-from ufldl_core.kernels.tiles import Batch
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.groups import group_factors, group_of
 

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QListView
 from scipy.io import savemat
 
 import ufldl_core
+from ufldl_gui.controllers.opening import recent
 from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.importing import ImportDialog
 from ufldl_gui.dialogs.pickers import Pickers
-from ufldl_gui.opening import recent
 
 
 @pytest.fixture(scope="module")
@@ -131,7 +131,7 @@ def test_a_restored_run_brings_back_its_data_on_request(launch, patches, tmp_pat
 
     user = launch()
     restore, discard, _ = user.window.offers.buttons
-    monkeypatch.setattr("ufldl_gui.opening.confirmed", lambda *_: False)
+    monkeypatch.setattr("ufldl_gui.controllers.opening.confirmed", lambda *_: False)
     user.click(discard)
     assert user.window.offers.isVisible()
     user.click(restore)

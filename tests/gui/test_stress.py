@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QDialog
 import ufldl_core
 from ufldl_core.settings import presets
 from ufldl_gui.dialogs.importing import ImportDialog
-from ufldl_gui.session import State
+from ufldl_gui.state.session import State
 
 ACTIONS = int(os.environ.get("UFLDL_STRESS_ACTIONS", "300"))
 VALUES = {
@@ -148,7 +148,7 @@ class Monkey:
 
 
 def test_random_actions(launch, tmp_path, monkeypatch):
-    monkeypatch.setattr("ufldl_gui.opening.confirmed", lambda *_: True)
+    monkeypatch.setattr("ufldl_gui.controllers.opening.confirmed", lambda *_: True)
     monkey = Monkey(launch, tmp_path)
     for _ in range(ACTIONS):
         monkey.act()

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 import ufldl_core
 from ufldl_core.solvers.coding import FastCoding
-from ufldl_gui.session import State
+from ufldl_gui.state.session import State
 
 SMALL = {"patch_size": 5, "patches": 4000, "features": 16}
 

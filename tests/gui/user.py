@@ -16,7 +16,7 @@ from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.importing import ImportDialog
 from ufldl_gui.main_window import MainWindow
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.session import State
+from ufldl_gui.state.session import State
 
 PATIENCE = 120_000  # ms; kernels may have to compile
 

@@ -94,9 +94,9 @@ def _penalised_checks(
     name: str, penalty: "Penalty", weights: np.ndarray, white: np.ndarray,
     random: np.random.Generator,
 ) -> Iterator[Check]:  # fmt: skip
+    from ufldl_core.kernels.chunks import Batch
     from ufldl_core.kernels.responses import response_cost
     from ufldl_core.kernels.smooth_codes import feature_cost
-    from ufldl_core.kernels.tiles import Batch
 
     batch, few, sparsity = Batch.evenly(white), white[:5], _SETTINGS.sparsity
 
@@ -133,7 +133,7 @@ def _weight_checks(
 def _reconstruction_checks(
     weights: np.ndarray, white: np.ndarray, whitening: Whitening
 ) -> Iterator[Check]:
-    from ufldl_core.kernels.tiles import Batch
+    from ufldl_core.kernels.chunks import Batch
     from ufldl_core.solvers.geometry import Stiefel
     from ufldl_core.solvers.rica import FastRica, reconstruction_cost
 

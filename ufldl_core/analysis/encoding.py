@@ -128,9 +128,9 @@ def _infer(run: Run, white: np.ndarray) -> np.ndarray:
 
     So λ means the same whatever the solver, and a dead atom's code is 0.
     """
+    from ufldl_core.kernels.chunks import Batch
     from ufldl_core.kernels.coding import code
     from ufldl_core.kernels.penalty import make_penalty
-    from ufldl_core.kernels.tiles import Batch
 
     settings, atoms = run.settings, run.weights
     penalty = make_penalty(group_factors(settings), settings.smoothing, white.dtype)

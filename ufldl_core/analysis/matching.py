@@ -6,9 +6,9 @@ import numpy as np
 
 from ufldl_core.analysis.statistics import living_rows, unit_rows
 from ufldl_core.errors import DataError
+from ufldl_core.models.registry import unused_settings
 from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
-from ufldl_core.solvers.models import unused_settings
 
 
 class Comparison(NamedTuple):

@@ -70,7 +70,7 @@ def _dispatch(words: list[str]) -> None:
         _overview(words)
         return
     name = words[0]
-    command = import_module(f"{__package__}.{name}")
+    command = import_module(f"{__package__}.commands.{name}")
     parser = _Parser(f"ufldl {name}", description=COMMANDS[name], allow_abbrev=False)
     command.configure(parser)
     # Only the intermixed parser lets files come after flags, and only the plain one knows "--".

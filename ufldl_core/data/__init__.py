@@ -13,8 +13,8 @@ from ufldl_core.data.dataset import (
     sample_photographs,
 )
 from ufldl_core.data.limits import require_memory
-from ufldl_core.data.sampling import Sample, sample_patches
-from ufldl_core.data.windows import ImageFilter
+from ufldl_core.data.sampling.sample import Sample, sample_patches
+from ufldl_core.data.sampling.windows import ImageFilter
 
 __all__ = [
     "ArrayInfo",

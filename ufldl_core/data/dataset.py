@@ -12,9 +12,9 @@ import numpy as np
 from ufldl_core import progress
 from ufldl_core.data.arrays import ArrayInfo, StoredArray, in_memory
 from ufldl_core.data.files import reading
-from ufldl_core.data.layout import arrange
+from ufldl_core.data.layout.axes import arrange
 from ufldl_core.data.limits import require_memory
-from ufldl_core.data.pixels import not_finite
+from ufldl_core.data.sampling.pixels import not_finite
 from ufldl_core.data.sources import IMAGES, Contents, choose, survey
 from ufldl_core.data.stacks import Shape, Stack, fingerprint
 from ufldl_core.errors import DataError, SettingError

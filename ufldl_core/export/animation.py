@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from ufldl_core.export.captions import captioned
-from ufldl_core.export.subject import MOST_PIXELS, Subject
+from ufldl_core.export.rendering import MOST_PIXELS, Subject
 from ufldl_core.progress import report
 
 _MOST_FRAMES = 80

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ufldl_core.export.subject import Subject
+from ufldl_core.export.rendering import Subject
 from ufldl_core.solvers.groups import group_factors
 
 

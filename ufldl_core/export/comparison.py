@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ufldl_core.analysis.lineup import Lineup
-from ufldl_core.export.mosaic import Style, mosaic
 from ufldl_core.export.page import COLOURS, WIDTH, draw_picture, legible, save_page, use_log_scale
+from ufldl_core.render.grid import Style, mosaic
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import numpy as np
 
 from ufldl_core.export.page import COLOURS, WIDTH, draw_picture, use_log_scale, write_page
-from ufldl_core.export.subject import Subject
+from ufldl_core.export.rendering import Subject
 from ufldl_core.runs.run import Run
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.export import animation, arrays, figure, grid, recipes, tables
-from ufldl_core.export.subject import Subject, checked_style
+from ufldl_core.export.rendering import Subject, checked_style
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
 from ufldl_core.progress import report

@@ -2,7 +2,7 @@
 
 from typing import BinaryIO
 
-from ufldl_core.export.subject import SOFTWARE, Subject
+from ufldl_core.export.rendering import SOFTWARE, Subject
 
 
 def write_png(subject: Subject, file: BinaryIO) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from ufldl_core.export.subject import MOST_PIXELS, SOFTWARE
+from ufldl_core.export.rendering import MOST_PIXELS, SOFTWARE
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
 from ufldl_core.progress import report

@@ -7,9 +7,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from ufldl_core.analysis.pictures import load_picture
 from ufldl_core.errors import UfldlError
 from ufldl_core.output import writing
+from ufldl_core.tasks.pictures import load_picture
 
 _KINDS = {1: "grey", 2: "grey with alpha", 3: "colour", 4: "colour with alpha"}
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ufldl_core.analysis.gabor import GOOD_FIT, Gabors, fit_gabors
-from ufldl_core.export.mosaic import Style
 from ufldl_core.export.page import COLOURS, WIDTH, save_page
-from ufldl_core.export.subject import Subject
+from ufldl_core.export.rendering import Subject
+from ufldl_core.render.grid import Style
 from ufldl_core.runs.run import Run
 
 if TYPE_CHECKING:

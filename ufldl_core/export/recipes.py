@@ -4,9 +4,9 @@ import shlex
 from typing import Any
 
 from ufldl_core.errors import UfldlError
+from ufldl_core.models.registry import fitted
 from ufldl_core.runs.run import Run
 from ufldl_core.settings import Settings, flag, make_settings, presets, settings_in
-from ufldl_core.solvers.models import fitted
 
 Values = dict[str, Any]
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ufldl_core.kernels import lasso, smooth_codes
+from ufldl_core.kernels.chunks import Batch, aligned_zeros, blocks, lane_count, padded_atoms
 from ufldl_core.kernels.penalty import Penalty
 from ufldl_core.kernels.products import product, spectral_norm
-from ufldl_core.kernels.tiles import Batch, aligned_zeros, blocks, lane_count, padded_atoms
 
 _FINEST_MOVE = 1e-3  # of a code; under a tiny λ, finer ones would only chase rounding errors
 

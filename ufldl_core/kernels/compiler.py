@@ -33,7 +33,7 @@ _OPTIONS: dict[str, Any] = {
 }
 
 # Numba notices an edit to a kernel's own file only, so the folder is named after the others.
-_SHARED_FILES = ("compiler.py", "tiles.py", "penalty.py")
+_SHARED_FILES = ("compiler.py", "chunks.py", "penalty.py")
 
 
 def _cache_folder() -> str:

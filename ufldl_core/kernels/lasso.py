@@ -7,8 +7,8 @@ over a row of the Gram matrix, and a patch needs only a few updates for each act
 import numpy as np
 from numba import prange
 
+from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, gather, ranked, tiles_of
 from ufldl_core.kernels.compiler import parallel, serial
-from ufldl_core.kernels.tiles import INDEX_BITS, aligned_zeros, gather, ranked, tiles_of
 
 TILE = 128
 _TURNS = 4

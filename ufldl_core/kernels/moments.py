@@ -7,8 +7,8 @@ import numpy as np
 from numba import prange
 from numba.extending import get_cython_function_address
 
+from ufldl_core.kernels.chunks import blocks, lane_count, span
 from ufldl_core.kernels.compiler import parallel, serial
-from ufldl_core.kernels.tiles import blocks, lane_count, span
 
 _TILE = 256
 

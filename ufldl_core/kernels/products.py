@@ -3,8 +3,8 @@
 import numpy as np
 from numba import prange
 
+from ufldl_core.kernels.chunks import blocks, lane_count, span
 from ufldl_core.kernels.compiler import parallel
-from ufldl_core.kernels.tiles import blocks, lane_count, span
 
 _PANEL = 64
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import prange
 
+from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, blocks, padded_atoms, ranked
 from ufldl_core.kernels.compiler import parallel, serial
-from ufldl_core.kernels.tiles import INDEX_BITS, aligned_zeros, blocks, padded_atoms, ranked
 
 _MOST_ATOMS = 24  # in one code; the time grows with their square
 _TILE = 64

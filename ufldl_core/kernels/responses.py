@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import prange
 
+from ufldl_core.kernels.chunks import Batch, add_product, blocks, gather, lane_count, tiles_of
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.penalty import Penalty, penalty_and_pull
-from ufldl_core.kernels.tiles import Batch, add_product, blocks, gather, lane_count, tiles_of
 
 _TILE = 256
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import prange
 
+from ufldl_core.kernels.chunks import add_product, blocks, gather, tiles_of
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.penalty import Penalty, penalty_and_pull
-from ufldl_core.kernels.tiles import add_product, blocks, gather, tiles_of
 
 TILE = 64
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from ufldl_core.data import list_arrays, read_items
 from ufldl_core.errors import DataError, SettingError
+from ufldl_core.models.registry import MODELS
 from ufldl_core.runs.run import Origin, Run
 from ufldl_core.settings import Settings
-from ufldl_core.solvers.models import MODELS
 from ufldl_core.whitening import Whitening
 
 

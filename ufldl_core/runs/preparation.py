@@ -8,9 +8,9 @@ import numpy as np
 from ufldl_core import whitening as white
 from ufldl_core.data import Dataset, Sample, Source, open_dataset, require_memory, sample_patches
 from ufldl_core.errors import DataError, MissingData, SettingError
+from ufldl_core.models.registry import MODELS
 from ufldl_core.runs.run import Origin, Run
 from ufldl_core.settings import Settings, settings_in
-from ufldl_core.solvers.models import MODELS
 
 EVALUATION_PATCHES = 2000
 MOST_VALUES = 4096  # in a patch: the covariance's eigenvectors take a time cubic in them

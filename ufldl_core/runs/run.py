@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ufldl_core.models.registry import MODELS, Model, fitted, unused_settings
 from ufldl_core.runs.history import FIGURES, History, Snapshot, thinned
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.groups import is_topographic
-from ufldl_core.solvers.models import MODELS, Model, fitted, unused_settings
 from ufldl_core.whitening import Whitening
 
 _NEAR_LIMIT = 1000  # iterations

@@ -10,12 +10,12 @@ from ufldl_core.data import Source, require_memory
 from ufldl_core.errors import SettingError
 from ufldl_core.kernels.compiler import working_clock
 from ufldl_core.kernels.threads import cores
+from ufldl_core.models.registry import CHANGEABLE, MODELS, fitted
 from ufldl_core.runs.history import Recorder, with_snapshot
 from ufldl_core.runs.preparation import Prepared, prepare_again
 from ufldl_core.runs.run import Change, Run
 from ufldl_core.settings import Settings, flag
 from ufldl_core.solvers.base import Solver
-from ufldl_core.solvers.models import CHANGEABLE, MODELS, fitted
 
 DIVERGED = "Diverged: the cost was no longer finite. The last good basis is kept."
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import fft
 
+from ufldl_core.kernels.chunks import Batch
 from ufldl_core.kernels.responses import response_cost
-from ufldl_core.kernels.tiles import Batch
 from ufldl_core.solvers.base import Solver, State, Step
 from ufldl_core.whitening import Whitening
 

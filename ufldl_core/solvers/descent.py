@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufldl_core.kernels.tiles import Batch
+from ufldl_core.kernels.chunks import Batch
 from ufldl_core.solvers.base import Solver, State, Step
 from ufldl_core.solvers.batches import Batches
 from ufldl_core.solvers.directions import Pairs, momentum_step, quasi_newton, remembered, shrinking

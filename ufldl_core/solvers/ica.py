@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ufldl_core.kernels.chunks import Batch
 from ufldl_core.kernels.responses import response_cost
-from ufldl_core.kernels.tiles import Batch
 from ufldl_core.solvers.base import Solver, State, Step
 from ufldl_core.solvers.descent import STALLED, WINDOW, Descent, Evaluation, settled
 from ufldl_core.solvers.directions import shrinking

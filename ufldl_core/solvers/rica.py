@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from ufldl_core.kernels.chunks import Batch
 from ufldl_core.kernels.products import product
 from ufldl_core.kernels.responses import response_cost
-from ufldl_core.kernels.tiles import Batch
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.descent import Descent, Evaluation
 from ufldl_core.solvers.geometry import Spheres

@@ -13,11 +13,11 @@ import numpy as np
 
 from ufldl_core.data import Source, open_dataset
 from ufldl_core.errors import SettingError, UfldlError
+from ufldl_core.models.registry import fitted
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import open_run
 from ufldl_core.settings import Settings, flag, make_settings, settings_in
-from ufldl_core.solvers.models import fitted
 from ufldl_core.sweep.folder import run_files
 
 Status = Literal["trained", "resumed", "skipped", "failed"]

@@ -6,9 +6,9 @@ from pathlib import Path
 from PIL import Image
 
 from ufldl_core.export.captions import BACKGROUND, captioned
-from ufldl_core.export.mosaic import Style
-from ufldl_core.export.subject import MOST_PIXELS, Subject
+from ufldl_core.export.rendering import MOST_PIXELS, Subject
 from ufldl_core.output import writing
+from ufldl_core.render.grid import Style
 from ufldl_core.runs.run import Run
 from ufldl_core.sweep.jobs import Job
 

@@ -4,8 +4,8 @@ from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QDialog, QProgressBar, QTreeWidgetItem, QWidget
 
 from ufldl_core.analysis.checks import Check, as_text, run_checks
-from ufldl_gui import theme
-from ufldl_gui.widgets import button, column, dialog_buttons, label, named, row, table
+from ufldl_gui.widgets import theme
+from ufldl_gui.widgets.builders import button, column, dialog_buttons, label, named, row, table
 from ufldl_gui.worker import Priority, Slot, Worker
 
 

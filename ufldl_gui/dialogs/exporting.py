@@ -11,12 +11,11 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QSpinBox, QWidget
 from ufldl_core.export import PICTURES
 from ufldl_core.export.figure import figure_picture
 from ufldl_core.export.formats import TILE_FORMATS, formats_for
-from ufldl_core.export.mosaic import COLOUR_MAPS, CONTRASTS, Style
-from ufldl_core.export.subject import Subject
+from ufldl_core.export.rendering import Subject
+from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, Style
 from ufldl_core.runs.run import Run
 from ufldl_core.whitening import VIEWS
-from ufldl_gui.plots import PictureView
-from ufldl_gui.widgets import (
+from ufldl_gui.widgets.builders import (
     STRETCH,
     Placeholder,
     checkbox,
@@ -27,6 +26,7 @@ from ufldl_gui.widgets import (
     named,
     row,
 )
+from ufldl_gui.widgets.plots import PictureView
 from ufldl_gui.worker import Priority, Slot, Worker
 
 _FIGURES = (".svg", ".pdf")

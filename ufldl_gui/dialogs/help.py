@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from PySide6.QtWidgets import QDialog, QTabWidget, QTextBrowser, QWidget
 
-from ufldl_gui.widgets import column, dialog_buttons, named
+from ufldl_gui.widgets.builders import column, dialog_buttons, named
 
 _PAGES = {"start": "Getting started", "models": "The models", "plots": "Reading the plots"}
 

@@ -8,13 +8,11 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidgetItem, QWidge
 
 from ufldl_core.data import ArrayInfo, list_arrays
 from ufldl_core.errors import SettingError, UfldlError
-from ufldl_core.export.mosaic import shaded, stretched
+from ufldl_core.render.grid import shaded, stretched
 from ufldl_core.runs.preview import Preview, preview_basis, preview_data
 from ufldl_core.settings import settings_in
-from ufldl_gui.draft import Draft
-from ufldl_gui.fields import Fields
-from ufldl_gui.tile_view import TileView
-from ufldl_gui.widgets import (
+from ufldl_gui.state.settings_model import Draft
+from ufldl_gui.widgets.builders import (
     STRETCH,
     Placeholder,
     column,
@@ -27,6 +25,8 @@ from ufldl_gui.widgets import (
     table,
     tooltip,
 )
+from ufldl_gui.widgets.fields import Fields
+from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Priority, Slot, Worker
 
 _SHOWN = 144

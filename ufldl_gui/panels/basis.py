@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ufldl_core.export.mosaic import CONTRASTS, shaded, tinted
+from ufldl_core.render.grid import CONTRASTS, shaded, tinted
 from ufldl_core.runs.run import Run
 from ufldl_core.solvers.groups import grid_columns, group_of
 from ufldl_core.whitening import VIEWS
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.timeline import Timeline
-from ufldl_gui.session import Session
-from ufldl_gui.tile_view import TileView
-from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import STRETCH, button, column, combo, label, row
+from ufldl_gui.state.session import Session
+from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.widgets.builders import STRETCH, button, column, combo, label, row
+from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
 
 

@@ -9,17 +9,26 @@ from PySide6.QtWidgets import QGridLayout
 
 from ufldl_core.analysis.lineup import MOST_BASES, MOST_RUNS, Lineup, line_up
 from ufldl_core.export.comparison import export_comparison
-from ufldl_core.export.mosaic import shaded
 from ufldl_core.export.page import FIGURE_FORMATS
-from ufldl_gui import theme
+from ufldl_core.render.grid import shaded
+from ufldl_gui.controllers.saving import Saving
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.runs import RunsPanel
-from ufldl_gui.plots import AXES, Plot, set_points
-from ufldl_gui.saving import Saving
-from ufldl_gui.session import Session
-from ufldl_gui.tile_view import TileView
-from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import STRETCH, button, checkbox, column, combo, label, row, show_text
+from ufldl_gui.state.session import Session
+from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.widgets import theme
+from ufldl_gui.widgets.builders import (
+    STRETCH,
+    button,
+    checkbox,
+    column,
+    combo,
+    label,
+    row,
+    show_text,
+)
+from ufldl_gui.widgets.plots import AXES, Plot, set_points
+from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
 
 

@@ -7,12 +7,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt
 
 from ufldl_core.runs.run import Run
-from ufldl_gui import theme
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.plots import AXES, Plot, set_points
-from ufldl_gui.session import Session
-from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import STRETCH, checkbox, column, combo, label, row
+from ufldl_gui.state.session import Session
+from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.widgets import theme
+from ufldl_gui.widgets.builders import STRETCH, checkbox, column, combo, label, row
+from ufldl_gui.widgets.plots import AXES, Plot, set_points
 from ufldl_gui.worker import Work
 
 

@@ -8,21 +8,20 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from ufldl_core.analysis.denoising import denoise
-from ufldl_core.analysis.noise import estimate_sigma
-from ufldl_core.analysis.pictures import colours, full_scale, load_picture
-from ufldl_core.analysis.trial import trial
 from ufldl_core.data import sample_photographs
 from ufldl_core.errors import UfldlError
-from ufldl_core.export.mosaic import stretched
 from ufldl_core.export.picture import picture_suffixes, save_picture
 from ufldl_core.export.targets import check_output
+from ufldl_core.render.grid import stretched
 from ufldl_core.runs.run import Run
+from ufldl_core.tasks.denoising import denoise
+from ufldl_core.tasks.noise import estimate_sigma
+from ufldl_core.tasks.pictures import colours, full_scale, load_picture
+from ufldl_core.tasks.trial import trial
+from ufldl_gui.controllers.saving import Saving
 from ufldl_gui.dialogs.pickers import PICTURE_FILES
-from ufldl_gui.plots import PictureView
-from ufldl_gui.saving import Saving
-from ufldl_gui.session import Session
-from ufldl_gui.widgets import (
+from ufldl_gui.state.session import Session
+from ufldl_gui.widgets.builders import (
     STRETCH,
     Placeholder,
     button,
@@ -33,6 +32,7 @@ from ufldl_gui.widgets import (
     named,
     row,
 )
+from ufldl_gui.widgets.plots import PictureView
 from ufldl_gui.worker import Priority, Slot
 
 _LESSON_NOISE = 25 / 255  # of full scale: the usual test

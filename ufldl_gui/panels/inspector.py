@@ -4,14 +4,14 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout, QSpinBox
 
 from ufldl_core.analysis.inspection import Inspection, inspect_feature
-from ufldl_core.export.mosaic import shaded, stretched
-from ufldl_gui import theme
+from ufldl_core.render.grid import shaded, stretched
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.plots import Plot
-from ufldl_gui.session import Session
-from ufldl_gui.tile_view import TileView
-from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import column, label, named, row
+from ufldl_gui.state.session import Session
+from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.widgets import theme
+from ufldl_gui.widgets.builders import column, label, named, row
+from ufldl_gui.widgets.plots import Plot
+from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
 
 

@@ -8,8 +8,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
 from ufldl_core.errors import UfldlError
-from ufldl_gui.session import Session, State
-from ufldl_gui.widgets import Placeholder, column, holding, on_screen, scrolling
+from ufldl_gui.state.session import Session, State
+from ufldl_gui.widgets.builders import Placeholder, column, holding, on_screen, scrolling
 from ufldl_gui.worker import Priority, Slot, Work, Worker
 
 

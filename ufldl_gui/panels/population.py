@@ -9,13 +9,13 @@ from PySide6.QtGui import QFont, QFontMetrics, QPalette
 from PySide6.QtWidgets import QGridLayout
 
 from ufldl_core.analysis.gabor import GOOD_FIT, Gabors, fit_gabors
-from ufldl_gui import theme
+from ufldl_gui.controllers.saving import Saving
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.plots import Plot
-from ufldl_gui.saving import Saving
-from ufldl_gui.session import Session
-from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import button, column, combo, label, on_screen, row, shrinkable
+from ufldl_gui.state.session import Session
+from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.widgets import theme
+from ufldl_gui.widgets.builders import button, column, combo, label, on_screen, row, shrinkable
+from ufldl_gui.widgets.plots import Plot
 from ufldl_gui.worker import Work
 
 

@@ -3,9 +3,9 @@
 from PySide6.QtCore import QItemSelectionModel, QPoint, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QMenu, QWidget
 
-from ufldl_gui.library import Entry
-from ufldl_gui.session import Session
-from ufldl_gui.widgets import Placeholder, column, named, tooltip
+from ufldl_gui.state.library import Entry
+from ufldl_gui.state.session import Session
+from ufldl_gui.widgets.builders import Placeholder, column, named, tooltip
 
 
 class RunsPanel(QWidget):

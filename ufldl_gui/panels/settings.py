@@ -3,12 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QToolButton, QWidget
 
+from ufldl_core.models.registry import unused_settings
 from ufldl_core.settings import described, presets, settings_in
-from ufldl_core.solvers.models import unused_settings
-from ufldl_gui.fields import Fields
-from ufldl_gui.opening import Opening
-from ufldl_gui.session import Session
-from ufldl_gui.widgets import (
+from ufldl_gui.controllers.opening import Opening
+from ufldl_gui.state.session import Session
+from ufldl_gui.widgets.builders import (
     STRETCH,
     button,
     column,
@@ -22,6 +21,7 @@ from ufldl_gui.widgets import (
     show_text,
     shrinkable,
 )
+from ufldl_gui.widgets.fields import Fields
 
 _MAIN = ("features", "sparsity", "patch_size", "patches", "whitening")
 

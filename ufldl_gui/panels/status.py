@@ -4,9 +4,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from ufldl_core.runs.run import Run
-from ufldl_gui.session import Session, State
-from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import label, named
+from ufldl_gui.state.session import Session, State
+from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.widgets.builders import label, named
 
 _RATE_WINDOW = 20  # iterations
 _NOTICE = 5000  # ms

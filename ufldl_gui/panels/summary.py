@@ -5,11 +5,11 @@ from html import escape
 from PySide6.QtWidgets import QTextBrowser
 
 from ufldl_core.analysis.summary import Finding, summarise, without_repeats
-from ufldl_gui import theme
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.session import Session
-from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import column, named
+from ufldl_gui.state.session import Session
+from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.widgets import theme
+from ufldl_gui.widgets.builders import column, named
 from ufldl_gui.worker import Work
 
 _MARKS = {

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
 from ufldl_core.runs.history import Snapshot
-from ufldl_gui.session import Session, State
-from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import button, label, named, row
+from ufldl_gui.state.session import Session, State
+from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.widgets.builders import button, label, named, row
 
 _REPLAY_RATE = 20  # snapshots per second, unless the pace is slower
 

@@ -3,15 +3,15 @@
 import numpy as np
 
 from ufldl_core.analysis.whiteness import Correlations, before_and_after
-from ufldl_core.export.mosaic import stretched
+from ufldl_core.render.grid import stretched
 from ufldl_core.whitening import Whitening
-from ufldl_gui import theme
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.plots import Plot
-from ufldl_gui.session import Session
-from ufldl_gui.tile_view import TileView
-from ufldl_gui.viewpoint import Viewpoint
-from ufldl_gui.widgets import clipped, column, label, row
+from ufldl_gui.state.session import Session
+from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.widgets import theme
+from ufldl_gui.widgets.builders import clipped, column, label, row
+from ufldl_gui.widgets.plots import Plot
+from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
 
 _METHODS = {"zca": "ZCA", "pca": "PCA", "frequency": "Frequency filter", "none": "No whitening"}

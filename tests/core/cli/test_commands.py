@@ -13,7 +13,7 @@ from tests.core.export.small_runs import assert_same_run, save_patches, small_pa
 from ufldl_core.analysis.checks import Check
 from ufldl_core.cli.dispatch import COMMANDS
 from ufldl_core.export import FORMATS
-from ufldl_core.export.mosaic import COLOUR_MAPS, CONTRASTS, Style
+from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, Style
 from ufldl_core.settings import Settings, flag
 from ufldl_core.whitening import VIEWS
 

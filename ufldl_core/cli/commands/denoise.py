@@ -1,0 +1,34 @@
+"""ufldl denoise IMAGE [--sigma S] [--run RUN] --out IMAGE"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ufldl_core.cli import options
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("image", type=Path, metavar="IMAGE", help="a picture, or one in a .npy")
+    meaning = "the noise's standard deviation, in the file's own units (default: estimate it)"
+    parser.add_argument("--sigma", type=float, metavar="S", help=meaning)
+    meaning = "use this run's basis (default: learn one on the picture)"
+    parser.add_argument("--run", type=Path, metavar="RUN", help=meaning)
+    options.add_out(parser, "IMAGE", "the result, at the input's bit depth")
+
+
+def execute(arguments: Namespace) -> None:
+    from ufldl_core.cli.bars import say
+    from ufldl_core.cli.files import open_result
+    from ufldl_core.export.picture import check_picture_path, save_picture
+    from ufldl_core.export.targets import check_output
+    from ufldl_core.tasks.denoising import denoise
+    from ufldl_core.tasks.pictures import load_picture
+
+    run, out = open_result(arguments.run) if arguments.run else None, arguments.out
+    inputs = [arguments.image, arguments.run, *run.origin.paths] if run else [arguments.image]
+    check_output(out, inputs, overwrite=arguments.overwrite)
+    image = load_picture(arguments.image)
+    check_picture_path(image, out)
+    result = denoise(image, arguments.sigma, run)
+    save_picture(result.image, out)
+    how = "estimated" if arguments.sigma is None else "given"
+    say(f"Noise: sigma {result.sigma:.4g}, as {how}.", f"Saved {out}.")

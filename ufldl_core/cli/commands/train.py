@@ -1,0 +1,32 @@
+"""ufldl train [DATA...] --preset NAME --out RUN.npz"""
+
+from argparse import ArgumentParser, Namespace
+
+from ufldl_core.cli import options
+from ufldl_core.cli.messages import describe_start, describe_unused
+from ufldl_core.settings import described, make_settings
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [DATA ...] [--preset NAME] [--SETTING VALUE ...] --out RUN.npz"
+    options.add_data(parser)
+    options.add_preset(parser)
+    options.add_out(parser, "RUN.npz", "the run file, which is also the checkpoint")
+    options.add_settings(parser, described())
+
+
+def execute(arguments: Namespace) -> None:
+    from ufldl_core.cli.bars import say
+    from ufldl_core.cli.files import check_run_output
+
+    chosen = options.chosen(arguments)
+    settings = make_settings(arguments.preset, **chosen)
+    check_run_output(arguments.out, [*arguments.data, arguments.preset], arguments.overwrite)
+
+    from ufldl_core.cli.training import train_to_file
+    from ufldl_core.runs.preparation import prepare
+    from ufldl_core.runs.training import Training
+
+    training = Training.start(prepare(arguments.data, settings), settings)
+    say(*describe_start(training.run), *describe_unused(settings, chosen))
+    train_to_file(training, arguments.out, arguments.overwrite)

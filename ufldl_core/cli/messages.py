@@ -1,0 +1,40 @@
+"""A run in words."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from ufldl_core.models.registry import MODELS, unused_settings
+from ufldl_core.settings import Settings, flag
+
+if TYPE_CHECKING:
+    from ufldl_core.runs.run import Run
+
+
+def describe_start(run: "Run") -> list[str]:
+    """What was read, how it was whitened, and what is learned from it."""
+    height, width, channels = run.whitening.shape
+    kind = "colour" if channels == 3 else "grey"
+    return [
+        f"Data: {run.origin.name}: {run.origin.summary}.",
+        f"Patches: {run.settings.patches:,} of {height} x {width}, {kind}.",
+        f"Whitening: {run.whitening.method}. {run.whitening.reason}",
+        f"Model: {run.title}, {run.settings.features:,} features in {run.whitening.size:,} "
+        "dimensions.",
+        *(f"Note: {note}" for note in run.notes),
+    ]
+
+
+def describe_end(run: "Run") -> list[str]:
+    """Why the run stopped, and where."""
+    cost = f", cost {run.history['cost'][-1]:.6g}" if run.iteration else ""
+    return [
+        run.stop_reason or "Not finished.",
+        f"Iteration {run.iteration:,}{cost}, after {run.seconds:.1f} s of training.",
+    ]
+
+
+def describe_unused(settings: Settings, given: Iterable[str]) -> list[str]:
+    """A note for each flag that was given in vain."""
+    model = f"{settings.solver} {MODELS[settings.model].title}"
+    unused = unused_settings(settings)
+    return [f"Note: {flag(name)} has no effect on {model}." for name in given if name in unused]

@@ -1,0 +1,1 @@
+"""Which axis of an array is which, and how a matrix holds its items."""

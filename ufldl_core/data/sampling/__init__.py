@@ -1,0 +1,1 @@
+"""From a data set to the patches that a run learns from."""

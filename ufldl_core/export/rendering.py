@@ -1,0 +1,116 @@
+"""What an export shows: a run, at one moment of its timeline, in one style."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from ufldl_core.errors import SettingError
+from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, Style, arranged, shaded
+from ufldl_core.runs.run import Run
+from ufldl_core.solvers.groups import grid_columns
+from ufldl_core.whitening import VIEWS
+
+SOFTWARE = "UFLDL Studio"
+MOST_PIXELS = 64_000_000  # many programs refuse to open a larger picture
+
+_CHOICES = {"view": VIEWS, "contrast": CONTRASTS, "colour_map": COLOUR_MAPS}
+_RANGES = {"scale": range(1, 257), "gap": range(257)}
+
+
+def checked_style(values: dict[str, Any]) -> Style:
+    """The `Style` with these fields, or a refusal that names the one that is wrong."""
+    for name, value in values.items():
+        title = name.replace("_", " ").capitalize()
+        if name in _RANGES:
+            _check_within(name, value, _RANGES[name])
+        elif name not in _CHOICES:
+            known = ", ".join(_CHOICES | _RANGES)
+            raise SettingError(f"There is no style option {name!r}. Use {known}.", name)
+        elif value not in list(_CHOICES[name]):
+            raise SettingError(f"{title} cannot be {value}: use {', '.join(_CHOICES[name])}.", name)
+    values = values | {name: int(values[name]) for name in _RANGES if name in values}
+    return Style(**values)
+
+
+def _check_within(name: str, value: Any, allowed: range) -> None:
+    if not isinstance(value, Integral) or int(value) not in allowed:
+        rule = f"use a whole number from {allowed[0]} to {allowed[-1]:,}"
+        raise SettingError(f"{name.capitalize()} cannot be {value}: {rule}.", name)
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    run: Run
+    style: Style
+    iteration: int
+    weights: np.ndarray
+    tile: np.ndarray | None = None  # one shaded tile, to be shown in place of the grid
+
+    @classmethod
+    def of(cls, run: Run, style: Style, iteration: int | None = None) -> Self:
+        """The run as it is, or its last snapshot up to `iteration`."""
+        if iteration is not None:
+            _check_within("iteration", iteration, range(run.iteration + 1))
+        then = run.at(iteration)
+        return cls(run, style, then.iteration, then.weights)
+
+    def tiles(self) -> np.ndarray:
+        """(k, h, w, c) float64, in the style's view."""
+        return self.run.whitening.tiles(self.weights.astype(np.float64), self.style.view)
+
+    def each_tile(self) -> Iterator[Self]:
+        """A subject for each tile. They are shaded together, as a shared contrast needs."""
+        return (replace(self, tile=tile) for tile in self._shades())
+
+    def picture(self) -> np.ndarray:
+        """uint8, (H, W) grey or (H, W, 3)."""
+        height, width = self.size()
+        if height * width > MOST_PIXELS:
+            raise SettingError(
+                f"The picture would be {width:,} x {height:,} pixels, past the limit of "
+                f"{MOST_PIXELS:,} in all. Use a smaller scale or gap.",
+                "scale",
+            )
+        if self.tile is None:
+            columns = grid_columns(self.run.settings)
+            picture = arranged(self._shades(), columns, self.style.scale, self.style.gap)
+        else:
+            picture = arranged(self.tile[None], 1, self.style.scale, gap=0)
+        return picture[..., 0] if picture.shape[2] == 1 else picture
+
+    def size(self) -> tuple[int, int]:
+        """The picture's height and width."""
+        scale, gap, columns = self.style.scale, self.style.gap, grid_columns(self.run.settings)
+        rows, (height, width, _) = -(-len(self.weights) // columns), self.run.whitening.shape
+        if self.tile is not None:
+            return height * scale, width * scale
+        return rows * (height * scale + gap) + gap, columns * (width * scale + gap) + gap
+
+    def caption(self) -> str:
+        """What tells this basis from others of its title."""
+        run, settings = self.run, self.run.settings
+        height, width, _ = run.whitening.shape
+        parts = [f"{settings.features:,} features of {height} × {width}"]
+        if run.uses("sparsity"):
+            later = [change.before for change in run.changes if change.iteration >= self.iteration]
+            parts.append(f"λ = {later[0] if later else settings.sparsity:g}")
+        if (pool := settings.pool) > 1:
+            parts.append(f"groups of {pool} × {pool}" if run.topographic else f"groups of {pool}")
+        parts += ["log intensity"] * (settings.intensity == "log")
+        return ", ".join(parts + [f"seed {settings.seed}"] * run.uses("solver"))
+
+    def description(self) -> str:
+        """The metadata of a picture: JSON in ASCII. It names the data, but not where it is kept."""
+        run = self.run
+        about = {"data": run.origin.name, "iteration": self.iteration, "style": asdict(self.style)}
+        if run.origin.kind != "basis":
+            about["settings"] = dict(run.settings)
+            about["changes"] = [change._asdict() for change in run.changes]
+        return json.dumps(about)
+
+    def _shades(self) -> np.ndarray:
+        return shaded(self.tiles(), self.style.contrast, self.style.colour_map)

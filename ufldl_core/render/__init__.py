@@ -1,0 +1,1 @@
+"""Grids and colours, for the window and the exports alike."""

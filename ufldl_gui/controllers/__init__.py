@@ -1,0 +1,1 @@
+"""Menus, file flows and navigation: what the user's commands do."""

@@ -1,0 +1,218 @@
+"""The menus and the toolbar: what each command does, and when it can be given."""
+
+from functools import partial
+from importlib.metadata import metadata
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSettings, QSize, Qt
+from PySide6.QtGui import QFontMetrics, QGuiApplication, QKeySequence, QShortcut
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QMenu,
+    QMessageBox,
+    QSizePolicy,
+    QWidget,
+)
+
+from ufldl_core.export.recipes import as_command, as_python
+from ufldl_gui.controllers.actions import Actions
+from ufldl_gui.controllers.opening import recent
+from ufldl_gui.controllers.transport import Transport
+from ufldl_gui.dialogs.checks import ChecksDialog
+from ufldl_gui.dialogs.help import HelpDialog
+from ufldl_gui.state.session import State
+from ufldl_gui.widgets import theme
+from ufldl_gui.widgets.builders import combo, label, named
+
+if TYPE_CHECKING:
+    from ufldl_gui.main_window import MainWindow
+
+_Key = QKeySequence.StandardKey
+_PACES = {None: "Full speed"} | {rate: f"{rate} per second" for rate in (100, 30, 10, 3, 1)}
+
+
+class Commands(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window, self._session, self._actions = window, window.session, Actions()
+        self._transport = Transport(window.session, window.viewpoint, window.basis.timeline)
+        self._file_menu(window.menuBar().addMenu("&File"))
+        self._edit_menu(window.menuBar().addMenu("&Edit"))
+        self._run_menu(window.menuBar().addMenu("&Run"))
+        self._view_menu(window.menuBar().addMenu("&View"))
+        self._help_menu(window.menuBar().addMenu("&Help"))
+        self._toolbar()
+        for signal in (
+            self._session.state_changed,
+            self._session.supply.changed,
+            window.runs.selection_changed,
+            window.basis.timeline.mode_changed,
+        ):
+            signal.connect(self._refresh)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._restore_look)
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._lend_space_key)
+        self._restore_look()
+        self._refresh()
+
+    def set_look(self, key: str, name: str) -> None:
+        """Change the `theme` or the `text_size`, for good."""
+        QSettings().setValue(key, name)
+        self._restore_look()
+
+    def _has_run(self) -> bool:
+        return self._session.run is not None
+
+    def _was_trained(self) -> bool:
+        return self._session.run is not None and self._session.run.origin.kind != "basis"
+
+    def _can_start(self) -> bool:
+        session = self._session
+        objection = session.draft.mistakes or session.supply.objection
+        return session.state is not State.STARTING and not objection
+
+    def _file_menu(self, menu: QMenu) -> None:
+        opening, saving = self._window.opening, self._window.saving
+        add = partial(self._actions.add, menu)
+        self.open = add("&Open…", opening.choose_files, _Key.Open, "folder-open-outline")
+        self.open_folder = add("Open &folder…", opening.choose_folder, "Ctrl+Shift+O")
+        self.recent = menu.addMenu("Open &recent")
+        self.recent.aboutToShow.connect(self._list_recent)
+        add("Open sample &photographs", opening.open_samples)
+        self.import_basis = add("&Import a basis…", opening.choose_basis, "Ctrl+I", "import")
+        menu.addSeparator()
+        of_run = partial(add, when=self._has_run)
+        self.save = of_run("&Save", saving.save, _Key.Save, "content-save-outline")
+        self.save_as = of_run("Save &as…", saving.save_as, "Ctrl+Shift+S")
+        self.export = of_run("&Export…", self._window.export, "Ctrl+E", "export-variant")
+        self.export_fits = of_run("Export &Gabor statistics…", saving.export_fits)
+        menu.addSeparator()
+        add("&Quit", self._window.close, "Ctrl+Q")
+
+    def _edit_menu(self, menu: QMenu) -> None:
+        saving, runs = self._window.saving, self._window.runs
+        add = partial(self._actions.add, menu)
+        trained = partial(add, when=self._was_trained)
+        self.copy = add("&Copy basis", saving.copy_picture, _Key.Copy, when=self._has_run)
+        self.copy_command = trained("Copy as co&mmand", partial(saving.copy_recipe, as_command))
+        self.copy_python = trained("Copy as &Python", partial(saving.copy_recipe, as_python))
+        menu.addSeparator()
+        self.reuse = trained("&Use this run's data and settings", self._window.opening.reuse)
+
+        def remove() -> None:
+            saving.remove(runs.selected)
+
+        self.remove = add("&Remove selected runs", remove, "Del", when=lambda: runs.selected)
+        self.remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        runs.list.addAction(self.remove)
+        runs.menu.addAction(self.save)
+        self._actions.add(runs.menu, "&Export…", saving.export)  # this run, even among several
+        runs.menu.addActions([self.reuse, self.remove])
+
+    def _run_menu(self, menu: QMenu) -> None:
+        window, session, transport = self._window, self._session, self._transport
+        add = partial(self._actions.add, menu)
+
+        def can_pause() -> bool:
+            return transport.moving or transport.can_go_on
+
+        def can_step() -> bool:
+            return transport.can_go_on or self._can_start()
+
+        def can_stop() -> bool:
+            return session.state is not State.IDLE or session.supply.loading
+
+        self.train = add("&Train", session.train, "Ctrl+R", "creation", self._can_start)
+        self.pause = add("&Pause", transport.pause_or_go_on, "Space", "pause", can_pause)
+        self.step = add("St&ep", transport.step, "F10", "skip-next", can_step)
+        self.stop = add("&Stop", session.stop, "Ctrl+.", "stop", can_stop)
+        add("Rep&lay", window.basis.timeline.replay, "Ctrl+L", "replay", self._has_run)
+        menu.addSeparator()
+        kernels = session.workers.kernels
+        self.check = add("Check &gradients…", lambda: ChecksDialog(window, kernels).show())
+        self._actions.accented = self.train
+
+    def _view_menu(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._actions.add, menu)
+        add("Zoom &in", lambda: window.zoom(1.5), _Key.ZoomIn, "magnify-plus-outline")
+        add("Zoom &out", lambda: window.zoom(1 / 1.5), _Key.ZoomOut, "magnify-minus-outline")
+        add("&Fit", lambda: window.zoom(None), "Ctrl+0", "fit-to-screen-outline")
+        menu.addSeparator()
+        for number, (title, panel) in enumerate(window.navigation.panels.items(), 1):
+            add(
+                title,
+                partial(window.navigation.go_to, panel),
+                f"Ctrl+{number}" if number < 10 else "",
+            )
+        menu.addSeparator()
+        self.enlarge = add(
+            "&Enlarge this panel", window.navigation.enlarge, "Ctrl+M", "arrow-expand"
+        )
+        arrange = menu.addAction("&Arrange panels")
+        arrange.toggled.connect(window.docks.set_movable)
+        arrange.setCheckable(True)
+        add("&Reset layout", window.docks.reset)
+        menu.addSeparator()
+        add("Full &screen", window.navigation.toggle_full_screen, "F11")
+        QShortcut(QKeySequence("Esc"), window).activated.connect(window.navigation.back_to_normal)
+        for title, key in (("&Theme", "theme"), ("Text si&ze", "text_size")):
+            choose = partial(self.set_look, key)
+            self._actions.add_choice(menu.addMenu(title), theme.LOOKS[key], _look(key), choose)
+
+    def _help_menu(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._actions.add, menu)
+        about = "UFLDL Studio {Version}\n\n{Summary}.".format_map(metadata("ufldl-studio"))
+        self.help = add("&Help", lambda: HelpDialog(window).show(), "F1", "help-circle-outline")
+        add("&About", lambda: QMessageBox.about(window, "UFLDL Studio", about))
+
+    def _toolbar(self) -> None:
+        bar = named(self._window.addToolBar("Toolbar"), "Toolbar")
+        bar.setObjectName("toolbar")
+        bar.setMovable(False)
+        bar.toggleViewAction().setVisible(False)
+        bar.setIconSize(QSize(20, 20))
+        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        bar.addActions([self.open, self.save, self.export])
+        bar.addSeparator()
+        bar.addActions([self.train, self.pause, self.step, self.stop])
+        bar.addSeparator()
+        tip = "Slows a run to watching speed, in iterations per second. The result is the same."
+        self.pace = combo("Pace", _PACES, lambda rate: setattr(self._session, "pace", rate), tip)
+        spacer = QWidget()
+        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        for widget in (label("  Pace  "), self.pace, spacer):
+            bar.addWidget(widget)
+        bar.addAction(self.help)
+        self._pause_button = bar.widgetForAction(self.pause)
+
+    def _restore_look(self) -> None:
+        theme.apply(_look("theme"), _look("text_size"))
+        self._actions.draw_icons()
+        button = self._pause_button  # Its neighbours keep their places when its text changes.
+        button.setMinimumWidth(QFontMetrics(QApplication.font()).horizontalAdvance("Resume") + 44)
+
+    def _refresh(self) -> None:
+        self._actions.refresh()
+        text = "&Play on" if self._transport.rewound else "Res&ume"
+        look = (text, "play") if self._transport.can_go_on else ("&Pause", "pause")
+        self._actions.relabel(self.pause, *look)
+
+    def _lend_space_key(self, _: QWidget | None, focus: QWidget | None) -> None:
+        """Space presses a button that has been reached with Tab."""
+        self.pause.setShortcut("" if isinstance(focus, QAbstractButton) else "Space")
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for paths in recent():
+            more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
+            text = str(paths[0]).replace("&", "&&") + more
+            self._actions.add(self.recent, text, partial(self._window.opening.open, paths))
+        if self.recent.isEmpty():
+            self.recent.addAction("Nothing yet").setEnabled(False)
+
+
+def _look(key: str) -> str:
+    name, options = QSettings().value(key), theme.LOOKS[key]
+    return str(name) if name in options else next(iter(options))

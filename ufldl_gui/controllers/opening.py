@@ -1,0 +1,162 @@
+"""Opening things: data, runs, sweeps, bases learned elsewhere, and runs that were left unsaved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QWidget
+
+from ufldl_core.errors import MissingData, SettingError, UfldlError
+from ufldl_core.export.recipes import nearest_preset
+from ufldl_core.runs.imported import import_basis
+from ufldl_core.runs.runfile import is_run_file
+from ufldl_core.settings import settings_in
+from ufldl_core.sweep import is_sweep, run_files
+from ufldl_gui.dialogs.importing import ImportDialog
+from ufldl_gui.dialogs.pickers import BASIS_FILES, DATA_FILES, Pickers, confirmed
+from ufldl_gui.state.session import Session
+from ufldl_gui.widgets.banner import Banner
+
+_MOST_RECENT = 8
+
+
+def recent() -> list[list[Path]]:
+    """What was opened lately, the latest first."""
+    entries: Any = QSettings().value("recent", [], list)
+    return [[Path(name) for name in entry.split("\0")] for entry in entries]
+
+
+def _remember(paths: Sequence[Path]) -> None:
+    latest = [path.absolute() for path in paths]
+    entries = [latest, *(entry for entry in recent() if entry != latest)][:_MOST_RECENT]
+    QSettings().setValue("recent", ["\0".join(map(str, entry)) for entry in entries])
+
+
+@dataclass
+class Opening:
+    window: QWidget
+    session: Session
+    pickers: Pickers
+    problems: Banner
+
+    def choose_files(self) -> None:
+        self.pickers.open_files("Open data or runs", DATA_FILES, self.open)
+
+    def choose_folder(self) -> None:
+        self.pickers.open_folder("Open a folder of pictures, or a sweep", self.open)
+
+    def choose_basis(self) -> None:
+        self.pickers.open_file("Import a basis", BASIS_FILES, self._import_basis)
+
+    def open(self, paths: list[Path], *, ask: bool = True) -> None:
+        """Runs are listed. Data goes through the import dialog, or without `ask` straight in."""
+
+        def sort_out() -> tuple[list[Path], list[Path]]:
+            runs, data = [], []
+            for path in paths:
+                if is_sweep(path):
+                    runs += run_files(path)
+                elif is_run_file(path):
+                    runs.append(path)
+                else:
+                    data.append(path)
+            return runs, data
+
+        def sorted_out(found: tuple[list[Path], list[Path]]) -> None:
+            runs, data = found
+            if runs:
+                _remember([path for path in paths if path not in data])
+                self.session.library.open(runs, self.session.show)
+            if data and ask:
+                self._review(data, {})
+            elif data:
+                self._load(data, {})
+
+        self.problems.hide()
+        self.session.workers.files.submit(sort_out, sorted_out)
+
+    def open_samples(self) -> None:
+        self.session.supply.load(())
+
+    def review_data(self) -> None:
+        supply, draft = self.session.supply, self.session.draft
+        self._review([Path(path) for path in supply.source], draft.only("reading", "sampling"))
+
+    def reuse(self) -> None:
+        """Set up the shown run's settings and, where it was read from files, its data."""
+        draft = self.session.draft
+        if run := self.session.run:
+            preset, values = nearest_preset(run.settings)
+            own = {name: values[name] for name in values if name not in settings_in("reading")}
+            draft.use(preset, own | draft.only("reading"))
+            self.reuse_data(draft.only("sampling"))
+
+    def reuse_data(self, sampling: dict[str, Any] | None = None) -> None:
+        """Load the shown run's data, with the values that the user had given for it."""
+        if (run := self.session.run) and run.origin.kind in ("files", "samples"):
+            names = filter(run.settings.chosen, settings_in("reading", "sampling"))
+            chosen = {name: getattr(run.settings, name) for name in names}
+            self.session.supply.load(run.origin.paths, (sampling or {}) | chosen)
+
+    def offer_left_over(self, banner: Banner) -> None:
+        library = self.session.library
+        paths = library.recovery.left_over()
+        count = "One unsaved run" if len(paths) == 1 else f"{len(paths)} unsaved runs"
+
+        def restore() -> None:
+            library.open(paths, self.session.show, spare=True)
+
+        def discard() -> None:
+            if confirmed(self.window, f"Discard {count.lower()} for good, unseen?"):
+                library.discard(*paths)
+            else:
+                banner.show()
+
+        if paths:
+            text = f"{count} {'was' if len(paths) == 1 else 'were'} kept from last time."
+            banner.say(text, {"Restore": restore, "Discard…": discard})
+
+    def _review(self, paths: list[Path], values: dict[str, Any]) -> None:
+        session = self.session
+        dialog = ImportDialog(
+            self.window, session.workers.files, paths, session.draft.preset, values
+        )
+        dialog.chosen.connect(lambda chosen: self._load(paths, chosen))
+        dialog.open()
+
+    def _load(self, paths: list[Path], chosen: dict[str, Any]) -> None:
+        if paths:
+            _remember(paths)
+        self.session.supply.load(paths, chosen)
+
+    def _import_basis(self, path: Path) -> None:
+        session = self.session
+
+        def read(reading: dict[str, Any]) -> None:
+            session.workers.files.submit(
+                lambda: import_basis(path, **reading),
+                lambda run: session.show(session.library.add(run)),
+            )
+
+        dialog = ImportDialog(
+            self.window, session.workers.files, [path], session.draft.preset, {}, basis=True
+        )
+        dialog.chosen.connect(read)
+        dialog.open()
+
+    def explain(self, error: UfldlError) -> None:
+        """Show a failure, with a button for its remedy where there is one."""
+        session, pickers = self.session, self.pickers
+        if isinstance(error, MissingData):
+            title = "Find the run's data"
+            choices = {
+                "Find files…": lambda: pickers.open_files(title, DATA_FILES, session.resume),
+                "Find folder…": lambda: pickers.open_folder(title, session.resume),
+            }
+            self.problems.say(str(error), choices)
+        elif isinstance(error, SettingError) and error.setting in settings_in("reading"):
+            self.problems.say(str(error), {"Review the data…": self.review_data})
+        elif error is not session.supply.objection:  # which is flagged beside its field
+            self.problems.say(str(error))

@@ -1,0 +1,141 @@
+"""Getting a run out: saving, exporting and copying. Each takes the run as it is at that moment."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QWidget
+
+from ufldl_core.analysis.table import analyze
+from ufldl_core.export import FORMATS, export_run
+from ufldl_core.export.page import FIGURE_FORMATS
+from ufldl_core.export.population import export_population
+from ufldl_core.export.rendering import Subject
+from ufldl_core.export.tables import write_table
+from ufldl_core.export.targets import check_output
+from ufldl_core.render.grid import Style
+from ufldl_core.runs.run import Run
+from ufldl_gui.dialogs.exporting import ExportDialog
+from ufldl_gui.dialogs.pickers import Pickers, confirmed
+from ufldl_gui.state.library import Entry
+from ufldl_gui.state.session import Session
+from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.worker import Worker
+
+
+@dataclass
+class Saving:
+    window: QWidget
+    session: Session
+    viewpoint: Viewpoint
+    pickers: Pickers
+    suffix: str = ".png"  # of the last export
+
+    def save(self) -> None:
+        entry = self.session.entry
+        if entry and entry.path:
+            self._save(entry, entry.path)
+        else:
+            self.save_as()
+
+    def save_as(self) -> None:
+        if entry := self.session.entry:
+            self.pickers.save_file(
+                "Save the run", {".npz": "Run"}, _stem(entry), lambda path: self._save(entry, path)
+            )
+
+    def write(
+        self, title: str, kinds: Mapping[str, str], stem: str,
+        write: Callable[[Path], Sequence[Path] | None], worker: Worker | None = None,
+    ) -> None:  # fmt: skip
+        """Ask for a path, and `write` it in the background unless it is some run's data."""
+
+        def chosen(path: Path) -> None:
+            inputs = self.session.inputs
+
+            def work() -> Sequence[Path]:
+                check_output(path, inputs)
+                return write(path) or [path]
+
+            (worker or self.session.workers.files).submit(work, self._wrote)
+
+        self.pickers.save_file(title, kinds, stem, chosen)
+
+    def export(self) -> None:
+        entry, run = self.session.entry, self.session.run
+        if entry is None or run is None:
+            return
+
+        def choose_path(suffix: str, options: dict[str, Any]) -> None:
+            self.suffix, kinds = suffix, {suffix: FORMATS[suffix]}
+            self.write("Export", kinds, _stem(entry), lambda path: export_run(run, path, **options))
+
+        pictures, cursor = self.session.workers.pictures, self.viewpoint.cursor
+        dialog = ExportDialog(self.window, pictures, entry.name, run, cursor, self._style())
+        dialog.format.setCurrentIndex(max(0, dialog.format.findData(self.suffix)))
+        dialog.chosen.connect(choose_path)
+        dialog.open()
+
+    def export_fits(self) -> None:
+        """The table of all features or, by another extension, the figure of their Gabor fits."""
+        entry, run, view = self.session.entry, self.viewpoint.run, self.viewpoint.view
+        if entry is None or run is None:
+            return
+
+        def write(path: Path) -> None:
+            if path.suffix.lower() in FIGURE_FORMATS:
+                export_population(run, path, view)
+            else:
+                write_table(analyze(run, view), path)
+
+        kinds, kernels = {".csv": "CSV table"} | FIGURE_FORMATS, self.session.workers.kernels
+        self.write("Export the Gabor statistics", kinds, f"{_stem(entry)}-gabors", write, kernels)
+
+    def copy_picture(self) -> None:
+        run, style = self.viewpoint.run, self._style()
+
+        def copy(picture: np.ndarray) -> None:
+            kinds, (height, width) = QImage.Format, picture.shape[:2]
+            kind = kinds.Format_Grayscale8 if picture.ndim == 2 else kinds.Format_RGB888
+            pixels = picture.tobytes()
+            image = QImage(pixels, width, height, len(pixels) // height, kind)
+            QGuiApplication.clipboard().setImage(image.copy())
+            self.session.noticed.emit("Copied the basis.")
+
+        if run:
+            self.session.workers.pictures.submit(lambda: Subject.of(run, style).picture(), copy)
+
+    def copy_recipe(self, recipe: Callable[[Run], str]) -> None:
+        def copy(text: str) -> None:
+            QGuiApplication.clipboard().setText(text)
+            self.session.noticed.emit("Copied. Running it repeats this run.")
+
+        if run := self.session.run:
+            self.session.workers.files.submit(lambda: recipe(run), copy)
+
+    def remove(self, entries: list[Entry]) -> None:
+        """Take runs off the list, after asking if that would lose one. Files stay."""
+        unsaved = sum(not entry.saved for entry in entries)
+        question = f"Discard {unsaved} unsaved run{'s' * (unsaved > 1)}?"
+        if not unsaved or confirmed(self.window, question):
+            self.session.remove(entries)
+
+    def _style(self) -> Style:
+        return Style(view=self.viewpoint.view, contrast=self.viewpoint.contrast)
+
+    def _save(self, entry: Entry, path: Path) -> None:
+        self.session.library.save(entry, path, self.session.inputs, lambda: self._wrote([path]))
+
+    def _wrote(self, paths: Sequence[Path]) -> None:
+        more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
+        self.session.noticed.emit(f"Wrote {paths[0]}{more}.")
+
+
+def _stem(entry: Entry) -> str:
+    if entry.path:
+        return entry.path.stem
+    return re.sub(r"\W+", "-", f"{entry.title} {entry.number}").lower()

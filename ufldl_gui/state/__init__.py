@@ -1,0 +1,1 @@
+"""What the window holds and is doing. No widgets."""

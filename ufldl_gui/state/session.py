@@ -1,0 +1,277 @@
+"""The state machine between the workers and the views."""
+
+import time
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from ufldl_core.data import Source
+from ufldl_core.errors import UfldlError
+from ufldl_core.models.registry import CHANGEABLE
+from ufldl_core.runs.driver import CHECKPOINT_SECONDS
+from ufldl_core.runs.preparation import Prepared
+from ufldl_core.runs.run import Run
+from ufldl_core.settings import Settings
+from ufldl_gui.state.library import Entry, Library
+from ufldl_gui.state.patch_loader import Supply
+from ufldl_gui.state.recovery import Recovery
+from ufldl_gui.state.settings_model import Draft
+from ufldl_gui.worker import Again, Priority, Slot, Workers
+
+if TYPE_CHECKING:
+    from ufldl_core.runs.training import Training
+
+_FRAME_INTERVAL = 33  # ms
+
+
+class State(Enum):
+    IDLE = "Ready"
+    STARTING = "Starting"
+    RUNNING = "Training"
+    PAUSED = "Paused"
+
+
+class Session(QObject):
+    """One run is shown at a time, and only the shown run trains."""
+
+    state_changed = Signal()
+    run_changed = Signal()  # `run` is another run, or a later moment of the same
+    failed = Signal(object)
+    noticed = Signal(str)  # something went well, or happened by the way
+
+    def __init__(self, parent: QObject, recovery: Recovery) -> None:
+        super().__init__(parent)
+        self.workers, self.draft = Workers(self), Draft(self)
+        self.supply = Supply(self, self.workers.kernels, self.draft)
+        self.library = Library(self, self.workers.files, recovery)
+        self.state = State.IDLE
+        self.entry: Entry | None = None
+        self.pace: float | None = None  # iterations per second; None is full speed
+        self._taken_up: dict[str, Any] = {}  # `changes` on their way to the next step
+        self._training: Training | None = None
+        self._starting, self._stepping = Slot(self.workers.kernels), Slot(self.workers.kernels)
+        self._showing = Slot(self.workers.files, Priority.URGENT)
+
+        self._frames = QTimer(self, interval=_FRAME_INTERVAL)
+        self._frames.timeout.connect(self._publish)
+        self._checkpoints = QTimer(self, interval=int(1000 * CHECKPOINT_SECONDS))
+        self._checkpoints.timeout.connect(self._checkpoint)
+        self._checkpoints.start()
+        self.draft.edited.connect(self._note_edit)
+        self.draft.changed.connect(self._drop_undone_edits)
+        self.supply.failed.connect(self._supply_failed)
+        for worker in self.workers.all:
+            worker.failed.connect(self.failed)
+
+    @property
+    def run(self) -> Run | None:
+        return self.entry.run if self.entry else None
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """Edits that the shown run takes up when it goes on."""
+        return self.entry.changes if self.entry else {}
+
+    @property
+    def can_resume(self) -> bool:
+        run, at_rest = self.run, self.state in (State.IDLE, State.PAUSED)
+        if run is None or run.origin.kind == "basis" or not at_rest:
+            return False
+        return not (run.stop_reason_after(**self.changes) if self.changes else run.stop_reason)
+
+    @property
+    def inputs(self) -> list[str | Path]:
+        """The data of every listed run and of the next one, which nothing may be written over."""
+        prepared = self.supply.prepared
+        listed = [path for entry in self.library.entries for path in entry.inputs]
+        return [*listed, *(prepared.origin.paths if prepared else ())]
+
+    def train(self, *, paused: bool = False) -> None:
+        """Start a new run. The shown one stays in the list, and on screen until this one exists."""
+        if self.draft.mistakes:
+            return
+        self._let_go()
+        self._enter(State.STARTING)
+
+        def start(prepared: Prepared, settings: Settings) -> None:
+            def started(training: "Training") -> None:
+                self._training = training
+                self.changes.clear()  # They were meant for this run, not for the last.
+                self._switch(self.library.add(training.run))
+                if paused:
+                    self._enter(State.PAUSED)
+                else:
+                    self._drive(once=False)
+
+            self._starting.submit(
+                lambda: _training().start(prepared, settings), started, self._fail
+            )
+
+        self.supply.when_ready(start)
+
+    def pause(self) -> None:
+        if self.state is State.RUNNING:
+            self._stepping.cancel()
+            self._enter(State.PAUSED)
+            # A step may be past its last chance to cancel. This job runs right after it.
+            self._stepping.submit(lambda: None, self._rest)
+
+    def resume(self, source: Source | None = None, *, once: bool = False) -> None:
+        """Go on with the shown run; `source` is where its data is, if that has moved."""
+        run = self.run
+        if run is None or not self.can_resume:
+            return
+        if self._training:
+            self._drive(once=once)
+            return
+
+        def resumed(training: "Training") -> None:
+            self._training = training
+            self._drive(once=once)
+
+        self._showing.cancel()
+        self._enter(State.STARTING)
+        self._starting.submit(lambda: _training().resume(run, source), resumed, self._fail)
+
+    def step(self) -> None:
+        """One iteration of the shown run or, if it cannot go on, a new run at its start."""
+        if self.state is State.RUNNING:
+            self.pause()
+        elif self.can_resume:
+            self.resume(once=True)
+        elif self.state is not State.STARTING:
+            self.train(paused=True)
+
+    def stop(self) -> None:
+        if self.state in (State.IDLE, State.STARTING):
+            self.supply.cancel()
+        self._let_go()
+
+    def show(self, entry: Entry | None) -> None:
+        """Put another run on screen. One that is training stops, and can be resumed later."""
+        self._showing.cancel()
+        if entry is self.entry:
+            return
+
+        def loaded(run: Run | None) -> None:
+            if entry and self.entry and self.state is State.RUNNING:
+                self.noticed.emit(f"Run {self.entry.number} has stopped. Select it to resume it.")
+            self._let_go()
+            if entry and run and entry in self.library.entries:
+                self.library.hold(entry, run)
+            self._switch(entry if entry in self.library.entries else None)
+
+        if entry is None or entry.run:
+            loaded(entry.run if entry else None)
+        else:
+            self._showing.submit(self.library.loader(entry), loaded)
+
+    def remove(self, entries: list[Entry]) -> None:
+        if self.entry in entries:
+            self.show(None)
+        self.library.remove(entries)
+
+    def store(self) -> None:
+        """Pause, and put every unsaved run where the next launch finds it."""
+        self.pause()
+        self._publish()
+        self.workers.files.drain()  # or an older checkpoint could land on top
+        self.library.store_all()
+
+    def close(self) -> None:
+        self._frames.stop()
+        self._checkpoints.stop()
+        self.supply.cancel()
+        self.workers.close()
+        self.library.recovery.release()
+
+    def _drive(self, *, once: bool) -> None:
+        training, changes = self._training, self._taken_up
+        assert training
+        changes |= self.changes
+        self.changes.clear()
+
+        def turn() -> Again | None:
+            began = time.monotonic()
+            if changes:
+                values = dict(changes)
+                changes.clear()
+                training.change(**values)
+            if training.step().stop_reason or once:
+                return None
+            return Again(began + 1 / self.pace - time.monotonic() if self.pace else 0)
+
+        if once:  # Steps queue up, so that none is lost to a quick second press.
+            self._enter(State.PAUSED)
+            self._stepping.append(turn, self._rest, self._fail)
+        else:
+            self._enter(State.RUNNING)
+            self._stepping.submit(turn, self._rest, self._fail)
+
+    def _rest(self, _: None = None) -> None:
+        self._publish()
+        if self.run and self.run.stop_reason:
+            self._checkpoint()
+            self._enter(State.IDLE)
+        self.library.changed.emit()
+        self.state_changed.emit()
+
+    def _let_go(self) -> None:
+        self._starting.cancel()
+        self._stepping.cancel()
+        self.supply.when_ready(None)
+        self._publish()
+        self._training, self._taken_up = None, {}
+        self._checkpoint()
+        self._enter(State.IDLE)
+        self.library.changed.emit()
+
+    def _switch(self, entry: Entry | None) -> None:
+        self.entry = entry
+        self.run_changed.emit()
+        self.state_changed.emit()
+
+    def _enter(self, state: State) -> None:
+        self.state = state
+        self._frames.start() if state is State.RUNNING else self._frames.stop()
+        self.state_changed.emit()
+
+    def _publish(self) -> None:
+        if self._training and self.entry and (run := self._training.run) is not self.entry.run:
+            self.library.update(self.entry, run)
+            self.run_changed.emit()
+
+    def _checkpoint(self) -> None:
+        for entry in self.library.entries:
+            self.library.checkpoint(entry)
+
+    def _note_edit(self, name: str) -> None:
+        run, value = self.run, getattr(self.draft.settings, name)
+        if run and name in CHANGEABLE and run.uses(name) and value != getattr(run.settings, name):
+            self.changes[name] = value
+            self.state_changed.emit()
+
+    def _drop_undone_edits(self) -> None:
+        """Reset, or another preset, takes an edit out of the form, and so out of the run."""
+        form = dict(self.draft.settings)
+        for entry in self.library.entries:
+            entry.changes = {name: new for name, new in entry.changes.items() if form[name] == new}
+        self.state_changed.emit()
+
+    def _supply_failed(self, error: UfldlError) -> None:
+        if self.state is State.STARTING and not self._starting.busy:
+            self._enter(State.IDLE)
+        self.failed.emit(error)
+
+    def _fail(self, error: UfldlError) -> None:
+        self._let_go()
+        self.failed.emit(error)
+
+
+def _training() -> "type[Training]":
+    """Imported by the worker: Numba takes longer to load than the window may."""
+    from ufldl_core.runs.training import Training
+
+    return Training

@@ -1,0 +1,1 @@
+"""Controls and views that know nothing of any one panel."""

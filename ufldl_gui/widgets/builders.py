@@ -1,0 +1,225 @@
+"""Small builders for standard widgets, so that each gets a name and shows text as text."""
+
+from collections.abc import Callable, Mapping
+from html import escape
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QIcon, QPalette
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QStackedLayout,
+    QTreeWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ufldl_gui.widgets import theme
+
+W = TypeVar("W", bound=QWidget)
+STRETCH = None
+
+
+def named(widget: W, name: str, tip: str = "") -> W:
+    widget.setAccessibleName(name)
+    if isinstance(widget, QAbstractButton | QComboBox):  # A click leaves Space to Pause.
+        widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if tip:
+        widget.setToolTip(tooltip(tip))
+        widget.setAccessibleDescription(tip)
+    return widget
+
+
+def on_screen(widget: QWidget) -> bool:
+    """A dock behind another's tab still counts as visible, but Qt moves it off the window."""
+    return widget.isVisible() and widget.mapTo(widget.window(), widget.rect().center()).x() >= 0
+
+
+def tooltip(text: str) -> str:
+    """Plain text as a tooltip, which wraps only if it is rich text."""
+    return f"<p>{escape(text)}</p>"
+
+
+def label(text: str = "", *, wrap: bool = False, quiet: bool = False) -> QLabel:
+    """Never rich text: a file's name may look like markup."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    if quiet:
+        widget.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+    return widget
+
+
+def clipped() -> QLabel:
+    """A quiet line that is cut short rather than widen its panel."""
+    widget = label(quiet=True)
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    return widget
+
+
+def heading(text: str) -> QLabel:
+    widget = label(text)
+    font = widget.font()
+    font.setBold(True)
+    widget.setFont(font)
+    return widget
+
+
+def error_label() -> QLabel:
+    widget = label(wrap=True)
+    palette = QPalette()
+    palette.setColor(QPalette.ColorRole.WindowText, theme.BAD)
+    widget.setPalette(palette)
+    widget.hide()
+    return widget
+
+
+def show_text(widget: QLabel, text: str) -> None:
+    """A label that takes no room while it has nothing to say."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
+def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
+    widget = named(QPushButton(text, autoDefault=False), text.rstrip("…"), tip)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def checkbox(
+    text: str, toggled: Callable[[bool], object] | None = None, tip: str = "", checked: bool = False
+) -> QCheckBox:
+    widget = named(QCheckBox(text), text, tip)
+    widget.setChecked(checked)
+    if toggled:
+        widget.toggled.connect(toggled)
+    return widget
+
+
+def combo(
+    name: str, options: Mapping[Any, str], picked: Callable[[Any], object], tip: str = ""
+) -> QComboBox:
+    """A list of `options`, from value to text, that calls `picked` with the value."""
+    widget = named(QComboBox(), name, tip)
+    for value, text in options.items():
+        widget.addItem(text, value)
+    widget.currentIndexChanged.connect(lambda: picked(widget.currentData()))
+    return widget
+
+
+def shrinkable(widget: QComboBox) -> QComboBox:
+    """Let a list be narrower than its longest entry."""
+    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    widget.setMinimumContentsLength(5)
+    return widget
+
+
+def table(name: str, *headers: str) -> QTreeWidget:
+    widget = named(QTreeWidget(), name)
+    widget.setHeaderLabels(headers)
+    widget.setRootIsDecorated(False)
+    widget.setAlternatingRowColors(True)
+    widget.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    return widget
+
+
+def dialog_buttons(dialog: QDialog, accept: str = "") -> QDialogButtonBox:
+    """Close or, with a name for the button that accepts, that and Cancel."""
+    kinds = QDialogButtonBox.StandardButton
+    box = QDialogButtonBox(kinds.Ok | kinds.Cancel if accept else kinds.Close)
+    if accept:
+        box.button(kinds.Ok).setText(accept)
+    for each in box.buttons():
+        each.setIcon(QIcon())
+    box.accepted.connect(dialog.accept)
+    box.rejected.connect(dialog.reject)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box
+
+
+class _Scrolling(QScrollArea):
+    def minimumSizeHint(self) -> QSize:
+        """Never narrower than its content, since it scrolls only up and down."""
+        content, bar = self.widget(), self.verticalScrollBar().sizeHint().width()
+        width = content.minimumSizeHint().width() if content else 0
+        return QSize(width + bar, super().minimumSizeHint().height())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().event(event)
+
+
+def scrolling(content: QWidget, name: str) -> QScrollArea:
+    area = named(_Scrolling(widgetResizable=True), name)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # It scrolls to whatever is focused within.
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    return area
+
+
+def holding(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def row(
+    *items: QWidget | QLayout | None, grow: QWidget | QLayout | None = None, margin: int = 0
+) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, grow, margin)
+
+
+def column(
+    *items: QWidget | QLayout | None, grow: QWidget | QLayout | None = None, margin: int = 0
+) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, grow, margin)
+
+
+def _filled(
+    layout: QBoxLayout,
+    items: tuple[QWidget | QLayout | None, ...],
+    grow: QWidget | QLayout | None,
+    margin: int,
+) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, int(item is grow))
+        else:
+            layout.addWidget(item, int(item is grow))
+    return layout
+
+
+class Placeholder(QStackedLayout):
+    """Shows its content, or in its place a line that says what to do next."""
+
+    def __init__(self, content: QLayout, hint: str) -> None:
+        super().__init__()
+        self.hint = label(wrap=True, quiet=True)
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.hint.setMargin(12)
+        self.hint.setBackgroundRole(QPalette.ColorRole.Base)
+        self.hint.setAutoFillBackground(True)
+        self.addWidget(holding(content))
+        self.addWidget(self.hint)
+        self.say(hint)
+
+    def say(self, hint: str) -> None:
+        """Show `hint`, or the content if it is empty."""
+        self.hint.setText(hint)
+        self.setCurrentIndex(int(bool(hint)))

@@ -1,0 +1,98 @@
+"""Form fields for settings, derived from their descriptions."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
+
+from ufldl_core.errors import SettingError
+from ufldl_core.settings import described, flag
+from ufldl_gui.state.settings_model import Draft
+from ufldl_gui.widgets.builders import combo, error_label, label, named, show_text, shrinkable
+
+_SYMBOLS = {"sparsity": " λ", "smoothing": " ε", "weight_decay": " γ"}
+
+
+class Field:
+    """One setting's label and editor, and the line under them that says what is wrong."""
+
+    def __init__(self, name: str, draft: Draft, form: QFormLayout) -> None:
+        about = described()[name]
+        self.name, self._draft, self._form = name, draft, form
+        self.editor: QComboBox | QCheckBox | QLineEdit
+        if about.choices:
+            options = {choice: choice for choice in about.choices}
+            self.editor = shrinkable(combo(about.title, options, self._edit))
+        elif about.kind == "boolean":
+            self.editor = QCheckBox()
+            self.editor.toggled.connect(self._edit)
+        else:
+            self.editor = QLineEdit(placeholderText="auto" if about.optional else "")
+            self.editor.textEdited.connect(lambda text: self._edit(self._typed(text)))
+        tip = f"{about.meaning} On the command line: {flag(name)}."
+        self.label = named(label(about.title + _SYMBOLS.get(name, "")), about.title, tip)
+        self.label.setBuddy(named(self.editor, about.title, tip))
+        self.message = error_label()
+        form.addRow(self.label, self.editor)
+        form.addRow(self.message)
+
+    def refresh(self, value: Any, problem: str, used: bool) -> None:
+        """Show `value`, unless the editor holds the user's own spelling of it, or their mistake."""
+        editor = self.editor
+        editor.blockSignals(True)
+        if isinstance(editor, QComboBox):
+            editor.setCurrentIndex(editor.findData(value))
+        elif isinstance(editor, QCheckBox):
+            editor.setChecked(value)
+        elif self.name not in self._draft.mistakes and not self._spells(editor.text(), value):
+            editor.setText(_spelled(value))
+        editor.blockSignals(False)
+        font = self.label.font()
+        font.setBold(self.name in self._draft.chosen)
+        self.label.setFont(font)
+        self._form.setRowVisible(editor, used or bool(problem))
+        self._form.setRowVisible(self.message, bool(problem))
+        show_text(self.message, problem)
+
+    def _spells(self, text: str, value: Any) -> bool:
+        try:
+            typed = self._draft.base.changed(**{self.name: self._typed(text)})
+        except SettingError:
+            return False
+        return bool(getattr(typed, self.name) == value)
+
+    def _typed(self, text: str) -> str | None:
+        about, text = described()[self.name], text.strip()
+        if about.kind == "integer" and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+            return text.replace(",", "")
+        return text or (None if about.optional else "empty")
+
+    def _edit(self, value: Any) -> None:
+        self._draft.edit(self.name, value)
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:g}"
+    return value or ""
+
+
+class Fields(QWidget):
+    """A form of some settings. A value that the user set has a bold label."""
+
+    def __init__(self, names: Iterable[str], draft: Draft) -> None:
+        super().__init__()
+        self._draft, form = draft, QFormLayout(self)
+        form.setContentsMargins(0, 0, 0, 0)
+        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.by_name = {name: Field(name, draft, form) for name in names}
+
+    def refresh(self, unused: Iterable[str] = (), objection: SettingError | None = None) -> bool:
+        """Show the draft, without the `unused` settings. Returns whether a field is flagged."""
+        problems = {objection.setting: str(objection)} if objection else {}
+        problems.update(self._draft.mistakes.items())
+        settings = self._draft.settings
+        for name, field in self.by_name.items():
+            field.refresh(getattr(settings, name), problems.get(name, ""), name not in unused)
+        return any(name in problems for name in self.by_name)

@@ -1,0 +1,134 @@
+"""pyqtgraph, set up once: views that follow the theme, and curves that stay quick to draw."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QFont, QFontMetrics, QPalette
+from PySide6.QtWidgets import QApplication, QSizePolicy
+
+from ufldl_gui.widgets.builders import named
+
+pg.setConfigOptions(imageAxisOrder="row-major", exitCleanup=False)
+
+_SIDES = ("bottom", "left")
+_RESTYLING = (QEvent.Type.PaletteChange, QEvent.Type.FontChange, QEvent.Type.Polish)
+AXES = {"iteration": "Iteration", "seconds": "Seconds"}
+
+
+class Canvas(pg.GraphicsView):
+    """One pyqtgraph item, in the application's colours and font."""
+
+    def __init__(self, name: str, item: pg.GraphicsWidget) -> None:
+        super().__init__()
+        named(self, name)
+        self.setCentralItem(item)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMinimumSize(60, 60)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in _RESTYLING:
+            self.restyle(QApplication.palette(), QApplication.font())
+        return super().event(event)
+
+    def restyle(self, palette: QPalette, font: QFont) -> None:
+        self.setBackground(palette.base().color())
+
+
+class PictureView(Canvas):
+    """A uint8 picture that can be zoomed and dragged."""
+
+    def __init__(self, name: str) -> None:
+        self.box = pg.ViewBox(invertY=True, lockAspect=True, enableMenu=False)
+        self.image = pg.ImageItem()
+        super().__init__(name, self.box)
+        self.box.addItem(self.image)
+
+    def show_picture(self, picture: np.ndarray) -> None:
+        is_grey = picture.shape[2:] == (1,)
+        self.image.setImage(picture[..., 0] if is_grey else picture, autoLevels=False)
+
+
+class _Axis(pg.AxisItem):
+    """pyqtgraph labels every logarithmic tick, however they overlap, and halves iterations."""
+
+    counts = False
+
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        levels = super().tickSpacing(low, high, size)
+        whole = [level for level in levels if level[0] % 1 == 0] or [(1, 0)]
+        return whole if self.counts else levels
+
+    def logTickValues(self, low: float, high: float, size: float, usual: Any) -> list[Any]:
+        line = QFontMetrics(QApplication.font()).height()
+        room, decades = size / line / (1.5 if self.orientation == "left" else 4), np.arange(-40, 40)
+        ladders = [range(10, 100), range(10, 100, 10), (10, 20, 50), (10, 30), (10,)]
+        for steps in ladders:
+            ticks = np.add.outer(decades, np.log10(steps)).ravel()
+            ticks = ticks[(ticks >= low) & (ticks <= high)]
+            if len(ticks) < 2 or np.diff(ticks).min() * room >= high - low:
+                break
+        return [(1, ticks[:: int(len(ticks) / max(room, 1)) + 1].tolist())]
+
+    def logTickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [f"{10**value:.4g}" for value in values]
+
+
+class Plot(Canvas):
+    def __init__(
+        self, name: str, x: str = "", y: str = "", *, legend: int = 0, counts: bool = False
+    ) -> None:
+        """`legend` is the most entries in a line above the plot. With `counts`, x is whole."""
+        self.axes = {side: _Axis(side) for side in _SIDES}
+        self.item = item = pg.PlotItem(axisItems=self.axes, enableMenu=False)
+        self.legend = pg.LegendItem(offset=(-4, 1), colCount=legend) if legend else None
+        super().__init__(name, item)
+        self.axes["bottom"].counts = counts
+        for axis, text in zip(self.axes.values(), (x, y), strict=True):
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTextLevel=1, maxTickLevel=1)
+            if text:
+                axis.setLabel(text)
+        if self.legend is not None:
+            self.legend.layout.setContentsMargins(0, 0, 0, 0)
+            self.legend.setParentItem(item)
+
+    def line(self, colour: Any, name: str = "", **pen: Any) -> pg.PlotDataItem:
+        """An empty curve. An antialiased pen would take many times longer to draw."""
+        curve = self.item.plot(pen=pg.mkPen(colour, **{"width": 2} | pen), connect="finite")
+        if name and self.legend is not None:
+            self.legend.addItem(curve, escape(name))
+        return curve
+
+    def wipe(self) -> None:
+        self.item.clear()
+        if self.legend is not None:
+            self.legend.clear()
+
+    def restyle(self, palette: QPalette, font: QFont) -> None:
+        super().restyle(palette, font)
+        quiet, line = palette.placeholderText().color(), QFontMetrics(font).height()
+        self.item.layout.setContentsMargins(2, 6 if self.legend is None else line + 10, 10, 2)
+        self.setMinimumHeight(5 * line + (0 if self.legend is None else line + 10))
+        for axis in self.axes.values():
+            axis.label.setFont(font)
+            axis.setTickFont(font)
+            axis.setTickDensity(min(1, 14 / line))
+            axis.setPen(quiet)
+            axis.setTextPen(quiet)
+        if self.legend is not None:
+            size = f"{font.pointSizeF()}pt"
+            self.legend.opts |= {"labelTextColor": palette.text().color(), "labelTextSize": size}
+            for _, text in self.legend.items:
+                text.setText(text.text, color=palette.text().color(), size=size)
+
+
+def set_points(curve: pg.PlotDataItem, x: np.ndarray, y: np.ndarray) -> None:
+    """A curve of one point shows as a dot, unless a logarithmic axis would have no place for it."""
+    colour, lone = curve.opts["pen"].color(), len(x) == 1 and y[0] > 0
+    curve.setData(
+        x, y, symbol="o" if lone else None, symbolSize=5, symbolPen=None, symbolBrush=colour
+    )
