@@ -17,7 +17,7 @@ from ufldl_core.settings import DEFAULT_PRESET, Settings, make_settings
 
 def load_patches(data: Data = (), **settings: Any) -> np.ndarray:
     """Patches (m, h, w, c) as read, not whitened. No `data` means the sample photographs."""
-    chosen = Settings().changed(**settings)
+    chosen = Settings().with_user_values(**settings)
     return sample_patches(open_dataset(as_source(data), chosen), chosen).patches
 
 

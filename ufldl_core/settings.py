@@ -31,23 +31,31 @@ class Settings(BaseModel):
     layout: Literal[
         "auto", "rows", "columns", "hw", "hwc", "chw", "nhw", "hwn", "nhwc", "nchw", "hwcn"
     ] = _setting(
-        "auto", "reading", "Layout",
+        "auto",
+        "reading",
+        "Layout",
         "What the array's axes are: a matrix with one item in each of its rows or columns, or "
         "axes in the order given (n items, h height, w width, c colour).",
-    )  # fmt: skip
+    )
     item_shape: str | None = _setting(
-        None, "reading", "Item shape",
+        None,
+        "reading",
+        "Item shape",
         "Height x width, or height x width x channels, of the items in a matrix: 28x28, 8x8x3.",
         pattern=r"^[1-9]\d*x[1-9]\d*(x[1-9]\d*)?$",
-    )  # fmt: skip
+    )
     pixel_order: Literal["auto", "row-major", "column-major"] = _setting(
-        "auto", "reading", "Pixel order",
+        "auto",
+        "reading",
+        "Pixel order",
         "How a matrix lists an item's pixels. MATLAB files are column-major, others row-major.",
-    )  # fmt: skip
+    )
     colour_order: Literal["auto", "interleaved", "planar"] = _setting(
-        "auto", "reading", "Colour order",
+        "auto",
+        "reading",
+        "Colour order",
         "Whether a matrix holds colour pixel by pixel, or as three whole planes.",
-    )  # fmt: skip
+    )
     label_column: Literal["auto", "none", "first", "last"] = _setting(
         "auto", "reading", "Label column", "A column of a table that holds labels, not pixels."
     )
@@ -62,97 +70,143 @@ class Settings(BaseModel):
         20_000, "sampling", "Patches", "How many patches to take (m).", ge=2, le=100_000_000
     )
     colour: Literal["keep", "grey", "auto"] = _setting(
-        "keep", "sampling", "Colour",
+        "keep",
+        "sampling",
+        "Colour",
         "Keep the data's colour, or turn it grey. auto turns images grey, and leaves ready-cut "
         "patches as they are.",
-    )  # fmt: skip
+    )
     intensity: Literal["plain", "log"] = _setting(
-        "plain", "sampling", "Intensity",
+        "plain",
+        "sampling",
+        "Intensity",
         "The values as they are stored, or log(1 + value), which is usual for linear images "
         "such as van Hateren's.",
-    )  # fmt: skip
+    )
     downscale: float = _setting(
-        1.0, "sampling", "Downscale", "Shrink images by this factor before cutting patches.",
-        ge=1, le=64,
-    )  # fmt: skip
+        1.0,
+        "sampling",
+        "Downscale",
+        "Shrink images by this factor before cutting patches.",
+        ge=1,
+        le=64,
+    )
     skip_flat: float = _setting(
-        0.0, "sampling", "Skip flat patches",
+        0.0,
+        "sampling",
+        "Skip flat patches",
         "Skip patches whose standard deviation is below this share of their image's. "
         "Constant patches, such as letterbox bars, are never cut from images.",
-        ge=0, le=1,
-    )  # fmt: skip
+        ge=0,
+        le=1,
+    )
 
     whitening: Literal["auto", "zca", "pca", "frequency", "none"] = _setting(
-        "auto", "whitening", "Whitening",
+        "auto",
+        "whitening",
+        "Whitening",
         "How correlations between pixels are removed. auto measures the data and chooses.",
-    )  # fmt: skip
+    )
     components: int | None = _setting(
-        None, "whitening", "Components",
-        "Keep only this many leading principal components (n). Empty keeps all.", ge=1,
-    )  # fmt: skip
+        None,
+        "whitening",
+        "Components",
+        "Keep only this many leading principal components (n). Empty keeps all.",
+        ge=1,
+    )
     regularisation: float = _setting(
-        0.0, "whitening", "Regularisation",
+        0.0,
+        "whitening",
+        "Regularisation",
         "Added to each eigenvalue before ZCA or PCA whitening, as a share of their mean, so "
         "that noise is not amplified (the whitening's ε).",
-        ge=0, le=100,
-    )  # fmt: skip
+        ge=0,
+        le=100,
+    )
     remove_mean: bool = _setting(
         False, "whitening", "Remove patch mean", "Subtract each patch's own mean brightness."
     )
 
     model: Literal["ica", "rica", "sparse", "pca", "dct", "random"] = _setting(
-        "sparse", "model", "Model",
+        "sparse",
+        "model",
+        "Model",
         "Orthonormal ICA, reconstruction ICA, sparse coding, or a baseline that is not learned.",
-    )  # fmt: skip
+    )
     features: int = _setting(
         121, "model", "Features", "How many features to learn (k).", ge=1, le=4096
     )
     sparsity: float = _setting(
-        0.3, "model", "Sparsity",
+        0.3,
+        "model",
+        "Sparsity",
         "Weight of the penalty (λ). Larger values explain each patch with fewer features.",
-        ge=1e-6, le=100,
-    )  # fmt: skip
+        ge=1e-6,
+        le=100,
+    )
     smoothing: float = _setting(
-        0.0, "model", "Smoothing",
+        0.0,
+        "model",
+        "Smoothing",
         "Rounds the penalty's corner: sqrt(s² + ε). At 0, sparse coding gives true zeros.",
-        ge=0, le=100,
-    )  # fmt: skip
+        ge=0,
+        le=100,
+    )
     pool: int = _setting(
-        1, "model", "Pool",
+        1,
+        "model",
+        "Pool",
         "Size of the groups that share a penalty (V): the side of a window on the torus, or "
         "the features in a subspace. 1 means no groups.",
-        ge=1, le=64,
-    )  # fmt: skip
+        ge=1,
+        le=64,
+    )
     groups: Literal["torus", "subspaces"] = _setting(
-        "torus", "model", "Groups",
+        "torus",
+        "model",
+        "Groups",
         "Overlapping windows on a torus give a topographic map; subspaces are disjoint.",
-    )  # fmt: skip
+    )
     weight_decay: float = _setting(
-        0.01, "model", "Weight decay",
-        "Weight of ‖A‖² in textbook sparse coding (γ).", ge=1e-9, le=100,
-    )  # fmt: skip
+        0.01,
+        "model",
+        "Weight decay",
+        "Weight of ‖A‖² in textbook sparse coding (γ).",
+        ge=1e-9,
+        le=100,
+    )
 
     solver: Literal["fast", "textbook"] = _setting(
         "fast", "solver", "Solver", "The tuned solver, or the exercise's own steps."
     )
     batch_size: int = _setting(
-        2000, "solver", "Batch size",
-        "Patches in each round of textbook sparse coding (b).", ge=1, le=100_000,
-    )  # fmt: skip
+        2000,
+        "solver",
+        "Batch size",
+        "Patches in each round of textbook sparse coding (b).",
+        ge=1,
+        le=100_000,
+    )
     tolerance: float = _setting(
-        1e-5, "solver", "Tolerance",
+        1e-5,
+        "solver",
+        "Tolerance",
         "A run has converged when its cost falls by less than this share over its latest steps.",
-        ge=0, le=1,
-    )  # fmt: skip
+        ge=0,
+        le=1,
+    )
     seed: int = _setting(
         0, "solver", "Seed", "The same seed gives the same result.", ge=0, le=2**31 - 1
     )
     max_iterations: int | None = _setting(
-        None, "solver", "Iteration limit",
+        None,
+        "solver",
+        "Iteration limit",
         "Stop at this iteration, counted from the start. Empty means 10,000, or 200 for "
         "textbook sparse coding, whose atoms die if it goes on.",
-        ge=1, le=100_000_000,
-    )  # fmt: skip
+        ge=1,
+        le=100_000_000,
+    )
     max_seconds: float | None = _setting(
         None, "solver", "Time limit", "Stop after this many seconds of training.", gt=0
     )
@@ -160,11 +214,11 @@ class Settings(BaseModel):
         None, "solver", "Threads", "How many cores to use. Empty uses all.", ge=1, le=4096
     )
 
-    def chosen(self, name: str) -> bool:
+    def is_user_set(self, name: str) -> bool:
         """Whether the user set this value. A preset's value adapts to the data; theirs does not."""
         return name in self.model_fields_set
 
-    def changed(self, **values: Any) -> Self:
+    def with_user_values(self, **values: Any) -> Self:
         """A validated copy in which `values` count as chosen."""
         try:
             valid = self.model_validate(dict(self) | values)
@@ -172,7 +226,7 @@ class Settings(BaseModel):
             raise _refusal(error) from None
         return self.model_construct(self.model_fields_set | set(values), **dict(valid))
 
-    def implied(self, **values: Any) -> Self:
+    def with_derived_values(self, **values: Any) -> Self:
         """A copy with values that the program worked out, and that do not count as chosen."""
         return self.model_construct(self.model_fields_set, **dict(self) | values)
 
@@ -182,11 +236,11 @@ class Settings(BaseModel):
         if value == current:
             return self
         title = self.__class__.model_fields[name].title
-        if self.chosen(name):
+        if self.is_user_set(name):
             raise SettingError(f"{title} cannot be {current}: {reason}. Use {choices}.", name)
         new, old = (f"{each:,}" if isinstance(each, int) else each for each in (value, current))
         notes.append(f"{title}: {new} instead of {old}, as {reason}.")
-        return self.implied(**{name: value})
+        return self.with_derived_values(**{name: value})
 
 
 def _refusal(error: ValidationError) -> SettingError:
@@ -223,9 +277,13 @@ def described() -> dict[str, Description]:
     for name, schema in Settings.model_json_schema()["properties"].items():
         value = schema.get("anyOf", [schema])[0]
         result[name] = Description(
-            schema["title"], schema["description"], schema["group"], value["type"],
-            tuple(value.get("enum", ())), "anyOf" in schema,
-        )  # fmt: skip
+            schema["title"],
+            schema["description"],
+            schema["group"],
+            value["type"],
+            tuple(value.get("enum", ())),
+            "anyOf" in schema,
+        )
     return result
 
 
@@ -267,10 +325,10 @@ def make_settings(preset: str | Path = DEFAULT_PRESET, **chosen: Any) -> Setting
     about = values.pop("about", {})
     # An exported preset lists the values that its author set, so that it repeats their run.
     fixed = about.get("chosen", []) if isinstance(about, dict) else []
-    return restored(values, fixed if isinstance(fixed, list) else []).changed(**chosen)
+    return restored(values, fixed if isinstance(fixed, list) else []).with_user_values(**chosen)
 
 
 def restored(values: dict[str, Any], chosen: Iterable[str]) -> Settings:
     """Validated settings of which only the names in `chosen` count as the user's."""
-    valid = Settings().changed(**values)
+    valid = Settings().with_user_values(**values)
     return Settings.model_construct({name for name in values if name in chosen}, **dict(valid))

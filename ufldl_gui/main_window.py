@@ -28,7 +28,7 @@ from ufldl_gui.panels.summary import SummaryPanel
 from ufldl_gui.panels.whitening import WhiteningPanel
 from ufldl_gui.state.recovery import Recovery
 from ufldl_gui.state.session import Session, State
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.banner import Banner
 from ufldl_gui.widgets.builders import column, holding, named, on_screen
@@ -41,32 +41,32 @@ class MainWindow(QMainWindow):
     def __init__(self, recovery_root: Path) -> None:
         super().__init__()
         self.session = session = Session(self, Recovery(recovery_root))
-        self.viewpoint = viewpoint = Viewpoint(self, session)
+        self.view_state = view_state = ViewState(self, session)
         self.problems, self.offers = Banner(theme.BAD), Banner(theme.SERIES[0])
         pickers = Pickers(self)
         self.opening = Opening(self, session, pickers, self.problems)
-        self.saving = saving = Saving(self, session, viewpoint, pickers)
+        self.saving = saving = Saving(self, session, view_state, pickers)
 
         self.settings = SettingsPanel(session, self.opening)
         self.runs = RunsPanel(session)
-        self.basis = BasisPanel(session, viewpoint)
-        self.compare = ComparePanel(session, viewpoint, self.runs, saving)
+        self.basis = BasisPanel(session, view_state)
+        self.compare = ComparePanel(session, view_state, self.runs, saving)
         self.denoise = DenoisePanel(session, saving)
-        self.curves = CurvesPanel(session, viewpoint)
-        self.inspector = InspectorPanel(session, viewpoint)
-        self.population = PopulationPanel(session, viewpoint, saving)
-        self.summary = SummaryPanel(session, viewpoint)
-        self.patches = PatchesPanel(session, viewpoint)
-        self.whitening = WhiteningPanel(session, viewpoint)
-        self.rebuild = RebuildPanel(session, viewpoint)
+        self.curves = CurvesPanel(session, view_state)
+        self.inspector = InspectorPanel(session, view_state)
+        self.population = PopulationPanel(session, view_state, saving)
+        self.summary = SummaryPanel(session, view_state)
+        self.patches = PatchesPanel(session, view_state)
+        self.whitening = WhiteningPanel(session, view_state)
+        self.rebuild = RebuildPanel(session, view_state)
         self._place_panels()
-        self.setStatusBar(StatusBar(session, viewpoint))
+        self.setStatusBar(StatusBar(session, view_state))
         self.commands = Commands(self)
         FocusRing(self)
 
         session.failed.connect(self._explain)
         session.noticed.connect(self.problems.hide)
-        viewpoint.marked.connect(self._feature_selected)
+        view_state.marked.connect(self._feature_selected)
         self.runs.selection_changed.connect(self._runs_selected)
         session.state_changed.connect(self._state_changed)
         self.setAcceptDrops(True)
@@ -164,7 +164,7 @@ class MainWindow(QMainWindow):
 
     def _feature_selected(self) -> None:
         engaged = on_screen(self.population) or self.docks.enlarged
-        if self.viewpoint.feature is not None and not engaged:
+        if self.view_state.feature is not None and not engaged:
             self.navigation.reveal(self.inspector)
 
     def _runs_selected(self) -> None:

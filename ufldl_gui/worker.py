@@ -189,7 +189,7 @@ class Workers(QObject):
         self.kernels.close()
 
 
-class Slot:
+class LatestJob:
     """The jobs of one purpose, such as a panel's: a new request makes earlier ones pointless."""
 
     def __init__(self, worker: Worker, priority: Priority = Priority.ROUTINE) -> None:

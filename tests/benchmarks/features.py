@@ -54,10 +54,10 @@ def readers(desk, _, scale):
 
 def training(desk, data, scale):
     def train(preset, values):
-        desk.session.draft.use(preset, values)
+        desk.session.settings_model.use(preset, values)
         desk.session.train()
 
-    desk.session.supply.load(data)
+    desk.session.patch_loader.load(data)
     for preset in presets():
         values = {"patches": scale * make_settings(preset).patches}
         values |= {"max_iterations": 100} if preset == "ica-textbook" else {}
@@ -73,14 +73,14 @@ def training(desk, data, scale):
 
 def runs(desk, data, scale):
     window, session, size = desk.window, desk.session, RUNS[scale]
-    session.supply.load(data)
+    session.patch_loader.load(data)
     for method in ("zca", "pca", "frequency"):
         values = size | {"whitening": method}
         yield (
             f"sample, and whiten by {method}",
             partial(prepare, data, make_settings("sparse", **values)),
             None,
-            partial(session.draft.use, "sparse", values),
+            partial(session.settings_model.use, "sparse", values),
         )
     run = ufldl_core.train(data, **size)
     run.save("run.npz", overwrite=True)
@@ -90,9 +90,9 @@ def runs(desk, data, scale):
 
     def scrub():
         for snapshot in run.snapshots[:20]:
-            window.viewpoint.seek(snapshot.iteration)
+            window.view_state.seek(snapshot.iteration)
             desk.settle()
-        window.viewpoint.seek(None)
+        window.view_state.seek(None)
 
     def compare():
         window.runs.list.item(window.runs.list.count() - 2).setSelected(True)

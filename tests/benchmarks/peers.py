@@ -29,7 +29,7 @@ from ufldl_core.whitening import fit_whitening, whiten_in_place
 
 def ours(prepared, settings, seed):
     """The trace of a preset as shipped, left to stop by itself."""
-    training = Training.start(prepared, settings.changed(seed=seed))
+    training = Training.start(prepared, settings.with_user_values(seed=seed))
     time.sleep(0.3)  # lets the peers' idle BLAS threads stop spinning
     trace = [(0.0, training.run.state["weights"])]
     while not training.run.stop_reason:
@@ -232,8 +232,15 @@ def plot(results, path):
         for name, seeds in curves.items():
             axes.plot(*zip(*(point for point in seeds[0] if point[0] > 0), strict=True), label=name)
         axes.set(title=job, xscale="log", xlabel="seconds", ylabel="cost per patch")
-        axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.25), ncols=3,
-                    handlelength=1, columnspacing=0.8, fontsize=9)  # fmt: skip
+        axes.legend(
+            frameon=False,
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.25),
+            ncols=3,
+            handlelength=1,
+            columnspacing=0.8,
+            fontsize=9,
+        )
     figure.savefig(path, dpi=100)
 
 

@@ -119,7 +119,7 @@ def measure(path, patches):
             sizes.append(process.memory_info().rss)
 
     threading.Thread(target=watch_memory, daemon=True).start()
-    settings = Settings().changed(patches=patches)
+    settings = Settings().with_user_values(patches=patches)
     start = time.perf_counter()
     dataset = open_dataset([path], settings)
     opened = time.perf_counter()

@@ -87,9 +87,17 @@ def picard_o(patches, start, limit):
     signals = np.ascontiguousarray(patches.T)
     with Stopwatch(limit) as watch, warnings.catch_warnings(action="ignore"):
         picard(
-            signals, _Contrast(watch), ortho=True, extended=False, whiten=False, centering=False,
-            w_init=start.astype(np.float32), check_fun=False, max_iter=10**6, tol=1e-7,
-        )  # fmt: skip
+            signals,
+            _Contrast(watch),
+            ortho=True,
+            extended=False,
+            whiten=False,
+            centering=False,
+            w_init=start.astype(np.float32),
+            check_fun=False,
+            max_iter=10**6,
+            tol=1e-7,
+        )
     return _as_weights(watch.trace, patches)
 
 
@@ -105,9 +113,14 @@ def spams_atoms(patches, features, sparsity, seconds, seed, **tuning):
     start = patches[random.choice(len(patches), features, replace=False)]
     start = start / np.linalg.norm(start, axis=1, keepdims=True)
     return spams.trainDL(
-        patches.T, D=np.asfortranarray(start.T), lambda1=sparsity / 2, iter=-seconds, mode=2,
-        verbose=False, **tuning,
-    ).T  # fmt: skip
+        patches.T,
+        D=np.asfortranarray(start.T),
+        lambda1=sparsity / 2,
+        iter=-seconds,
+        mode=2,
+        verbose=False,
+        **tuning,
+    ).T
 
 
 def sklearn_dictionary(patches, features, sparsity, limit, seed):

@@ -58,12 +58,15 @@ class Desk:
 
         session, panels = self.session, self.window.findChildren(LivePanel)
         return self.wait(
-            lambda: session.workers.idle and not session.supply.loading
-            and all(panel.settled for panel in panels)
-        )  # fmt: skip
+            lambda: (
+                session.workers.idle
+                and not session.patch_loader.loading
+                and all(panel.settled for panel in panels)
+            )
+        )
 
     def use(self, preset, **values):
-        self.session.draft.use(preset, values)
+        self.session.settings_model.use(preset, values)
         self.settle()
         self.stall = 0.0
 
@@ -72,9 +75,13 @@ class Desk:
         before, basis = self.session.entry, self.window.basis
         self.session.train()
         return self.wait(
-            lambda: self.session.entry is not before and basis.shown and basis.shown.iteration
-            and basis.shown.snapshots[0] is self.session.run.snapshots[0]
-        )  # fmt: skip
+            lambda: (
+                self.session.entry is not before
+                and basis.shown
+                and basis.shown.iteration
+                and basis.shown.snapshots[0] is self.session.run.snapshots[0]
+            )
+        )
 
     def watch(self):
         """Seconds from Train to the run's end, with none of this script's own timers in the way."""

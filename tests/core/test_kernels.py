@@ -73,8 +73,8 @@ def test_l1_codes_are_optimal_and_their_statistics_right(features):
     codes, best = reference.lasso(atoms, patches.astype(float), 0.8, 2000)
     assert found.residual + 0.8 * found.penalty == pytest.approx(best, rel=1e-4)
     assert np.mean((found.codes == 0) == (codes == 0)) > 0.99
-    pull = found.codes.T @ (patches - found.codes @ atoms) / len(patches)
-    np.testing.assert_allclose(found.pull, pull, atol=1e-5)
+    neg_gradient = found.codes.T @ (patches - found.codes @ atoms) / len(patches)
+    np.testing.assert_allclose(found.neg_gradient, neg_gradient, atol=1e-5)
     np.testing.assert_allclose(found.energy, np.mean(found.codes**2, axis=0), rtol=1e-4)
 
 

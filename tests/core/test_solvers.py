@@ -193,7 +193,12 @@ def test_a_run_without_active_codes_does_not_claim_to_have_converged():
 def test_no_direction_collapses_while_a_map_of_filters_anneals():
     shortest = []
     ufldl_core.train(
-        preset="tica", patch_size=10, components=81, features=81, patches=20_000, max_iterations=90,
+        preset="tica",
+        patch_size=10,
+        components=81,
+        features=81,
+        patches=20_000,
+        max_iterations=90,
         on_step=lambda run: shortest.append(np.linalg.norm(run.state["weights"], -2)),
-    )  # fmt: skip
+    )
     assert min(shortest) > 0.8

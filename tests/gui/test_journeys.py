@@ -89,7 +89,7 @@ def test_a_lecturer_steps_rewinds_and_contrasts(launch):
     assert (user.window.basis.shown.iteration, user.run.iteration) == (1, 3)
     user.command("pause")
     user.until(lambda: user.commands.pause.iconText() == "Resume")
-    assert (user.window.viewpoint.run.iteration, user.run.iteration) == (3, 3)
+    assert (user.window.view_state.run.iteration, user.run.iteration) == (3, 3)
     user.command("pause")
     user.settle()
     assert "✗" not in user.look_at(user.window.summary).text.toPlainText()

@@ -40,7 +40,7 @@ def test_the_population_sorts_and_colours_the_grid(user):
     order = np.argsort(population.fits.orientation)
     assert user.likeness_on_screen(run.weight_tiles[order]) > 0.99
     user.click_tile(0)
-    assert user.window.viewpoint.feature == order[0]
+    assert user.window.view_state.feature == order[0]
     user.pick(population.colour, "phase")
     user.settle()
     assert user.window.basis.grid.tiles.shape[3] == 3

@@ -64,10 +64,18 @@ class Monkey:
 
     def act(self):
         weights = {
-            self.control: 30, self.change_setting: 8, self.change_preset: 6, self.scrub: 6,
-            self.look: 12, self.select: 5, self.open: 3, self.export: 2, self.save: 1,
-            self.denoise: 2, self.reopen: 0.5,
-        }  # fmt: skip
+            self.control: 30,
+            self.change_setting: 8,
+            self.change_preset: 6,
+            self.scrub: 6,
+            self.look: 12,
+            self.select: 5,
+            self.open: 3,
+            self.export: 2,
+            self.save: 1,
+            self.denoise: 2,
+            self.reopen: 0.5,
+        }
         self.random.choices(list(weights), list(weights.values()))[0]()
         self.user.qtbot.wait(self.random.choice([1, 1, 5, 30]))
 

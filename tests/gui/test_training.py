@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
 import ufldl_core
-from ufldl_core.solvers.coding import FastCoding
+from ufldl_core.solvers.coding import SparseCoding
 from ufldl_gui.state.session import State
 
 SMALL = {"patch_size": 5, "patches": 4000, "features": 16}
@@ -100,7 +100,7 @@ def test_a_wrong_value_is_flagged_beside_its_field(user):
 
 def test_a_failure_shows_one_message_and_leaves_the_last_result(user, monkeypatch):
     run = user.train()
-    monkeypatch.setattr(FastCoding, "first_weights", lambda _: 1 / 0)
+    monkeypatch.setattr(SparseCoding, "first_weights", lambda _: 1 / 0)
     user.command("train")
     user.settle()
     assert "ZeroDivisionError" in user.problem
@@ -136,11 +136,11 @@ def test_the_timeline_and_the_curves_seek(user):
     assert user.likeness_on_screen(run.whitening.tiles(run.snapshots[0].weights)) > 0.99
     point = plot.item.vb.mapViewToScene(QPointF(20, run.history["cost"][19]))
     user.click(plot.viewport(), plot.mapFromScene(point))
-    assert user.window.viewpoint.cursor == timeline.slider.value() == 20
+    assert user.window.view_state.cursor == timeline.slider.value() == 20
     user.qtbot.keyClick(timeline.slider, Qt.Key.Key_End)
     user.qtbot.keyClick(timeline.slider, Qt.Key.Key_Left)
     user.click(timeline.play)
-    user.until(lambda: user.window.viewpoint.cursor is None)
+    user.until(lambda: user.window.view_state.cursor is None)
 
 
 @pytest.mark.parametrize("view", ["filters", "basis"])

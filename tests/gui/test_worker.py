@@ -4,7 +4,7 @@ import pytest
 
 from ufldl_core.errors import UfldlError
 from ufldl_core.progress import report
-from ufldl_gui.worker import Again, Priority, Slot, Worker
+from ufldl_gui.worker import Again, LatestJob, Priority, Worker
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_urgent_jobs_go_first_and_answer_on_the_windows_thread(worker, qtbot):
     ("work", "priority"), [(endless, Priority.LONG), (Again, Priority.ROUTINE)]
 )
 def test_work_that_never_ends_takes_turns_and_can_be_cancelled(worker, qtbot, work, priority):
-    slot, results = Slot(worker, priority), []
+    slot, results = LatestJob(worker, priority), []
     slot.submit(work, results.append, results.append)
     worker.submit(lambda: "served", results.append)
     qtbot.waitUntil(lambda: results == ["served"])

@@ -45,7 +45,7 @@ class User:
         self.until(
             lambda: (
                 self.session.workers.idle
-                and not self.session.supply.loading
+                and not self.session.patch_loader.loading
                 and all(panel.settled for panel in panels)
             )
         )

@@ -80,8 +80,8 @@ def _penalties(random: np.random.Generator) -> dict[str, "Penalty"]:
 
     groupings = {
         "no groups": [],
-        "topographic": group_factors(_SETTINGS.changed(pool=3)),
-        "subspaces": group_factors(_SETTINGS.changed(pool=4, groups="subspaces")),
+        "topographic": group_factors(_SETTINGS.with_user_values(pool=3)),
+        "subspaces": group_factors(_SETTINGS.with_user_values(pool=4, groups="subspaces")),
         "random groups": [random.random((10, _SETTINGS.features))],
     }
     return {
@@ -91,9 +91,12 @@ def _penalties(random: np.random.Generator) -> dict[str, "Penalty"]:
 
 
 def _penalised_checks(
-    name: str, penalty: "Penalty", weights: np.ndarray, white: np.ndarray,
+    name: str,
+    penalty: "Penalty",
+    weights: np.ndarray,
+    white: np.ndarray,
     random: np.random.Generator,
-) -> Iterator[Check]:  # fmt: skip
+) -> Iterator[Check]:
     from ufldl_core.kernels.chunks import Batch
     from ufldl_core.kernels.responses import response_cost
     from ufldl_core.kernels.smooth_codes import feature_cost
@@ -135,9 +138,9 @@ def _reconstruction_checks(
 ) -> Iterator[Check]:
     from ufldl_core.kernels.chunks import Batch
     from ufldl_core.solvers.geometry import Stiefel
-    from ufldl_core.solvers.rica import FastRica, reconstruction_cost
+    from ufldl_core.solvers.rica import ReconstructionICA, reconstruction_cost
 
-    solver, batch = FastRica(white, whitening, _SETTINGS), Batch.evenly(white)
+    solver, batch = ReconstructionICA(white, whitening, _SETTINGS), Batch.evenly(white)
 
     def of_weights(trial: np.ndarray) -> tuple[float, np.ndarray]:
         evaluation = solver.evaluate(trial, batch)

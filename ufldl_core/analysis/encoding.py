@@ -136,7 +136,12 @@ def _infer(run: Run, white: np.ndarray) -> np.ndarray:
     penalty = make_penalty(group_factors(settings), settings.smoothing, white.dtype)
     steps = _GROUPED_STEPS if settings.pool > 1 else _UNGROUPED_STEPS
     codes = code(
-        living_rows(atoms), Batch.evenly(white), penalty, settings.sparsity, keep=True,
-        precision=_PRECISION, steps=steps,
-    ).codes  # fmt: skip
+        living_rows(atoms),
+        Batch.evenly(white),
+        penalty,
+        settings.sparsity,
+        keep=True,
+        precision=_PRECISION,
+        steps=steps,
+    ).codes
     return codes / np.where(is_dead(atoms), np.inf, norms(atoms)).astype(np.float32)

@@ -79,9 +79,18 @@ def fit_gabors(tiles: np.ndarray) -> Gabors:
     # Half a turn of the stripes reverses u, and with it the odd part.
     phase = np.degrees(np.arctan2(-odd * np.cos(angle - np.radians(orientation)), even))
     gabors = Gabors(
-        x, y, orientation, frequency, _wrapped(phase, 360), np.exp(log_width), np.exp(log_length),
-        np.full(count, np.nan), held, np.hypot(even, odd)[:, None] * colours, (height, width),
-    )  # fmt: skip
+        x,
+        y,
+        orientation,
+        frequency,
+        _wrapped(phase, 360),
+        np.exp(log_width),
+        np.exp(log_length),
+        np.full(count, np.nan),
+        held,
+        np.hypot(even, odd)[:, None] * colours,
+        (height, width),
+    )
     errors, energies = (np.sum(each**2, axis=(1, 2, 3)) for each in (tiles - gabors.tiles(), tiles))
     gabors.r_squared[alive] = 1 - errors[alive] / energies[alive]
     return gabors

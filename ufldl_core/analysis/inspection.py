@@ -39,9 +39,13 @@ def inspect_feature(run: Run, index: int, view: str = "weights") -> Inspection:
     codes = evaluation_codes(run)[:, index].astype(np.float64)
     strongest = np.argsort(-np.abs(codes))[: min(_TOP_PATCHES, np.count_nonzero(codes))]
     return Inspection(
-        tiles[0], _spectrum(tiles[0]), gabor, *_distribution(codes), run.evaluation[strongest],
+        tiles[0],
+        _spectrum(tiles[0]),
+        gabor,
+        *_distribution(codes),
+        run.evaluation[strongest],
         group_of(index, run.settings),
-    )  # fmt: skip
+    )
 
 
 def _spectrum(tile: np.ndarray) -> np.ndarray:

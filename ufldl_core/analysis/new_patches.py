@@ -58,7 +58,7 @@ def _settings(run: Run, source: Source, chosen: dict[str, Any]) -> Settings:
         "colour": "grey" if run.whitening.shape[2] == 1 else "keep",
     }
     free = {*settings_in("reading", "sampling"), "seed", "threads"} - set(fixed)
-    settings = Settings().changed(**chosen | fixed)
+    settings = Settings().with_user_values(**chosen | fixed)
     for name, value in chosen.items():
         if name not in free and value != getattr(own, name):
             raise SettingError(f"{flag(name)} is fixed by the run, at {getattr(own, name)}.", name)
@@ -70,17 +70,19 @@ def _settings(run: Run, source: Source, chosen: dict[str, Any]) -> Settings:
         inherited["layout"] = layouts.get(source.shape[1:], "auto")
     elif source and tuple(str(Path(path).absolute()) for path in source) == run.origin.paths:
         inherited |= {name: getattr(own, name) for name in settings_in("reading")}
-    return settings.implied(**{k: v for k, v in inherited.items() if k not in chosen})
+    return settings.with_derived_values(**{k: v for k, v in inherited.items() if k not in chosen})
 
 
 def _fitted(run: Run, dataset: Dataset, settings: Settings) -> tuple[Settings, bool]:
     """The settings for this data, and whether it is ready-cut. Such patches are all taken."""
     size = run.whitening.shape[:2]
     patch_sized = all(stack.shape[:2] == size for stack in dataset.stacks)
-    if patch_sized and not settings.chosen("downscale"):
-        settings = settings.implied(downscale=1.0)
+    if patch_sized and not settings.is_user_set("downscale"):
+        settings = settings.with_derived_values(downscale=1.0)
     try:
-        probe = sample_patches(dataset, settings.implied(patches=2, skip_flat=0.0), max_images=1)
+        probe = sample_patches(
+            dataset, settings.with_derived_values(patches=2, skip_flat=0.0), max_images=1
+        )
     except SettingError as error:
         if error.setting != "patch_size":
             raise
@@ -90,8 +92,8 @@ def _fitted(run: Run, dataset: Dataset, settings: Settings) -> tuple[Settings, b
         ) from None
     if probe.ready_cut:
         everything = {"patches": dataset.count, "skip_flat": 0.0}
-        settings = settings.implied(
-            **{k: v for k, v in everything.items() if not settings.chosen(k)}
+        settings = settings.with_derived_values(
+            **{k: v for k, v in everything.items() if not settings.is_user_set(k)}
         )
     return settings, probe.ready_cut
 

@@ -12,8 +12,17 @@ from ufldl_core.runs.run import Run
 from ufldl_core.solvers.groups import grid_columns
 
 _GABOR_COLUMNS = (
-    "x", "y", "orientation", "frequency", "phase", "width", "length", "r_squared", "nx", "ny",
-)  # fmt: skip
+    "x",
+    "y",
+    "orientation",
+    "frequency",
+    "phase",
+    "width",
+    "length",
+    "r_squared",
+    "nx",
+    "ny",
+)
 _CODE_COLUMNS = {
     "kurtosis": statistics.kurtosis,
     "active_share": statistics.active_shares,

@@ -79,9 +79,12 @@ def training_bar(start: "Run") -> Iterator[Callable[["Run"], None]]:
         if bar is None:
             total = None if run.progress is None else run.settings.max_iterations
             bar = tqdm(
-                desc="Training", total=total, initial=start.iteration,
-                mininterval=0.1 if sys.stderr.isatty() else _LOG_INTERVAL_SECONDS, miniters=1,
-            )  # fmt: skip
+                desc="Training",
+                total=total,
+                initial=start.iteration,
+                mininterval=0.1 if sys.stderr.isatty() else _LOG_INTERVAL_SECONDS,
+                miniters=1,
+            )
         if run.iteration:
             bar.set_postfix_str(f"cost {run.history['cost'][-1]:.6g}", refresh=False)
         if run.stop_reason:

@@ -97,7 +97,7 @@ def open_dataset(source: Source, settings: Settings) -> Dataset:
     if isinstance(source, np.ndarray):
         values = np.asarray(source)
         contents = Contents("The array", arrays=[in_memory("The array", values)])
-        return _join("Array", (), [contents], settings.changed(variable=None))
+        return _join("Array", (), [contents], settings.with_user_values(variable=None))
     if not source:
         return _join("Sample photographs", (), list(map(_survey, sample_photographs())), settings)
     if not all(isinstance(path, str | os.PathLike) for path in source):
@@ -184,7 +184,7 @@ def read_image(path: str | Path) -> np.ndarray:
     for array in (part for whole in arrays for part in whole.parts or (whole,)):
         layout = "hw" if len(array.shape) == 2 else "auto"
         with reading(contents.name):
-            stacks.append(arrange(array, Settings().changed(layout=layout))[0])
+            stacks.append(arrange(array, Settings().with_user_values(layout=layout))[0])
     if (count := sum(stack.count for stack in stacks)) > 1:
         raise DataError(f"{contents.name} holds {count:,} images. Save the one you want by itself.")
     image = stacks[0].read(np.arange(1))[0]

@@ -5,15 +5,15 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ufldl_core.export.rendering import Subject
+from ufldl_core.export.rendering import RunRendering
 from ufldl_core.solvers.groups import group_factors
 
 
-def write_npy(subject: Subject, file: BinaryIO) -> None:
-    np.save(file, subject.tiles())
+def write_npy(rendering: RunRendering, file: BinaryIO) -> None:
+    np.save(file, rendering.tiles())
 
 
-def write_mat(subject: Subject, file: BinaryIO) -> None:
+def write_mat(rendering: RunRendering, file: BinaryIO) -> None:
     """The exercises' variables, with pixels column-major and colour as whole planes.
 
     Weights and whitening are both rotated back to pixel positions. So `ZCAWhite` is p x p even
@@ -21,7 +21,7 @@ def write_mat(subject: Subject, file: BinaryIO) -> None:
     """
     from scipy.io import savemat
 
-    run, whitening = subject.run, subject.run.whitening
+    run, whitening = rendering.run, rendering.run.whitening
     order = np.arange(len(whitening.mean)).reshape(whitening.shape).ravel("F")
     weights = run.weight_tiles.reshape(len(run.weights), -1)[:, order]
     zca = whitening.matrix if whitening.in_pixels else whitening.rotation.T @ whitening.matrix
@@ -32,7 +32,7 @@ def write_mat(subject: Subject, file: BinaryIO) -> None:
         "patchDim": float(whitening.shape[0]),
         "imageChannels": float(whitening.shape[2]),
         "costHistory": run.history["cost"],
-        "runSettings": subject.description(),
+        "runSettings": rendering.description(),
     }
     if factors := group_factors(run.settings):
         variables["groupMatrix"] = reduce(np.matmul, reversed(factors)).astype(np.float64)

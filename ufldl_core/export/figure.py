@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import numpy as np
 
 from ufldl_core.export.page import COLOURS, WIDTH, draw_picture, use_log_scale, write_page
-from ufldl_core.export.rendering import Subject
+from ufldl_core.export.rendering import RunRendering
 from ufldl_core.runs.run import Run
 
 if TYPE_CHECKING:
@@ -18,42 +18,46 @@ if TYPE_CHECKING:
 _MOST_LABELLED_CHANGES = 6
 
 
-def write_figure(kind: str, subject: Subject, file: BinaryIO, dpi: int = 300) -> None:
-    write_page(partial(_draw, subject), file, kind, subject.run.title, subject.description(), dpi)
+def write_figure(kind: str, rendering: RunRendering, file: BinaryIO, dpi: int = 300) -> None:
+    write_page(
+        partial(_draw, rendering), file, kind, rendering.run.title, rendering.description(), dpi
+    )
 
 
-def figure_picture(subject: Subject) -> np.ndarray:
+def figure_picture(rendering: RunRendering) -> np.ndarray:
     """The figure as uint8 RGB, for a preview."""
     from PIL import Image
 
     file = io.BytesIO()
-    write_figure("png", subject, file, dpi=130)
+    write_figure("png", rendering, file, dpi=130)
     return np.asarray(Image.open(file).convert("RGB"))
 
 
-def _draw(subject: Subject, figure: "Figure") -> None:
-    run = subject.run
+def _draw(rendering: RunRendering, figure: "Figure") -> None:
+    run = rendering.run
     figure.set_size_inches(WIDTH if run.iteration else WIDTH / 2, 3.8)
     if not run.iteration:
-        _draw_grid(figure.subplots(), subject, "")
+        _draw_grid(figure.subplots(), rendering, "")
         return
     axes = figure.subplot_mosaic([["grid", "cost"], ["grid", "step"]], height_ratios=[3, 2])
     axes["step"].sharex(axes["cost"])
-    _draw_grid(axes["grid"], subject, "(a) ")
+    _draw_grid(axes["grid"], rendering, "(a) ")
     _draw_cost(axes["cost"], run)
     _draw_steps(axes["step"], run)
     for each in (axes["cost"], axes["step"]):
         for change in run.changes:
             each.axvline(change.iteration, color="0.5", linestyle="--", linewidth=0.6)
-    if 0 < subject.iteration < run.iteration:
-        axes["cost"].plot(subject.iteration, run.history["cost"][subject.iteration - 1], "ko", ms=3)
+    if 0 < rendering.iteration < run.iteration:
+        axes["cost"].plot(
+            rendering.iteration, run.history["cost"][rendering.iteration - 1], "ko", ms=3
+        )
 
 
-def _draw_grid(axes: "Axes", subject: Subject, letter: str) -> None:
-    draw_picture(axes, subject.picture())
-    axes.set_xlabel(textwrap.fill(subject.caption(), 58))
-    moment = f" at iteration {subject.iteration:,}" if subject.run.iteration else ""
-    axes.set_title(f"{letter}{subject.style.view.capitalize()}{moment}")
+def _draw_grid(axes: "Axes", rendering: RunRendering, letter: str) -> None:
+    draw_picture(axes, rendering.picture())
+    axes.set_xlabel(textwrap.fill(rendering.caption(), 58))
+    moment = f" at iteration {rendering.iteration:,}" if rendering.run.iteration else ""
+    axes.set_title(f"{letter}{rendering.style.view.capitalize()}{moment}")
 
 
 def _draw_curve(axes: "Axes", values: np.ndarray, label: str, colour: str) -> None:
@@ -64,9 +68,15 @@ def _draw_curve(axes: "Axes", values: np.ndarray, label: str, colour: str) -> No
 def _draw_legend(axes: "Axes") -> None:
     """In the title's line, where it hides no curve."""
     axes.legend(
-        loc="lower right", bbox_to_anchor=(1, 1), ncols=4, fontsize=7, borderaxespad=0.2,
-        handlelength=1, handletextpad=0.4, columnspacing=0.9,
-    )  # fmt: skip
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=4,
+        fontsize=7,
+        borderaxespad=0.2,
+        handlelength=1,
+        handletextpad=0.4,
+        columnspacing=0.9,
+    )
 
 
 def _draw_cost(axes: "Axes", run: Run) -> None:
@@ -80,10 +90,16 @@ def _draw_cost(axes: "Axes", run: Run) -> None:
         axes.set_ylim(low, high + 0.4 * (high - low))  # the labels hang clear of the curves
         for change in run.changes:
             axes.annotate(
-                f"λ = {change.after:g}", (change.iteration, 1), xytext=(2, -1), color="0.3",
-                xycoords=("data", "axes fraction"), textcoords="offset points", rotation=90,
-                va="top", fontsize=7,
-            )  # fmt: skip
+                f"λ = {change.after:g}",
+                (change.iteration, 1),
+                xytext=(2, -1),
+                color="0.3",
+                xycoords=("data", "axes fraction"),
+                textcoords="offset points",
+                rotation=90,
+                va="top",
+                fontsize=7,
+            )
     axes.set(title="(b) Cost", ylabel="cost per patch")
     axes.tick_params(labelbottom=False)
 

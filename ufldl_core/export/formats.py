@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.export import animation, arrays, figure, grid, recipes, tables
-from ufldl_core.export.rendering import Subject, checked_style
+from ufldl_core.export.rendering import RunRendering, checked_style
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
 from ufldl_core.progress import report
@@ -16,17 +16,17 @@ from ufldl_core.runs.run import Run
 
 class _Format(NamedTuple):
     label: str
-    write: Callable[[Subject, BinaryIO], object]
+    write: Callable[[RunRendering, BinaryIO], object]
     picture: bool = False
     needs_training: bool = False
 
 
-def _write_history(subject: Subject, file: BinaryIO) -> None:
-    file.write(tables.as_csv(tables.history(subject.run)))
+def _write_history(rendering: RunRendering, file: BinaryIO) -> None:
+    file.write(tables.as_csv(tables.history(rendering.run)))
 
 
-def _write_preset(subject: Subject, file: BinaryIO) -> None:
-    file.write(recipes.as_toml(subject.run).encode())
+def _write_preset(rendering: RunRendering, file: BinaryIO) -> None:
+    file.write(recipes.as_toml(rendering.run).encode())
 
 
 _FORMATS = {
@@ -74,16 +74,16 @@ def export_run(
     form = _FORMATS[extension]
     if extension not in formats_for(run):
         raise UfldlError(f"An imported basis was not trained here, so it has no {form.label}.")
-    subject = Subject.of(run, checked_style(style), iteration if form.picture else None)
+    rendering = RunRendering.of(run, checked_style(style), iteration if form.picture else None)
 
-    parts = {path: subject}
+    parts = {path: rendering}
     if tiles:
         if extension not in TILE_FORMATS:
             raise SettingError("Separate tiles are PNG or TIFF files. Use .png or .tif.", "tiles")
         digits = len(str(run.settings.features - 1))
         parts = {
             path.with_stem(f"{path.stem}-{feature:0{digits}}"): tile
-            for feature, tile in enumerate(subject.each_tile())
+            for feature, tile in enumerate(rendering.each_tile())
         }
         for target in parts:
             check_output(target, run.origin.paths, overwrite=overwrite)

@@ -2,20 +2,20 @@
 
 from typing import BinaryIO
 
-from ufldl_core.export.rendering import SOFTWARE, Subject
+from ufldl_core.export.rendering import SOFTWARE, RunRendering
 
 
-def write_png(subject: Subject, file: BinaryIO) -> None:
+def write_png(rendering: RunRendering, file: BinaryIO) -> None:
     from PIL import Image, PngImagePlugin
 
     text = PngImagePlugin.PngInfo()
     text.add_text("Software", SOFTWARE)
-    text.add_text("Description", subject.description())
-    Image.fromarray(subject.picture()).save(file, "PNG", pnginfo=text)
+    text.add_text("Description", rendering.description())
+    Image.fromarray(rendering.picture()).save(file, "PNG", pnginfo=text)
 
 
-def write_tiff(subject: Subject, file: BinaryIO) -> None:
+def write_tiff(rendering: RunRendering, file: BinaryIO) -> None:
     from PIL import Image
 
-    tags = {"software": SOFTWARE, "description": subject.description()}
-    Image.fromarray(subject.picture()).save(file, "TIFF", compression="tiff_lzw", **tags)
+    tags = {"software": SOFTWARE, "description": rendering.description()}
+    Image.fromarray(rendering.picture()).save(file, "TIFF", compression="tiff_lzw", **tags)

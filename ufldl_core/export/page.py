@@ -67,9 +67,13 @@ def write_page(
 
 
 def save_page(
-    draw: Drawing, path: str | Path, title: str, description: str, inputs: Sequence[str | Path],
+    draw: Drawing,
+    path: str | Path,
+    title: str,
+    description: str,
+    inputs: Sequence[str | Path],
     overwrite: bool,
-) -> None:  # fmt: skip
+) -> None:
     """Write a figure in the one of the `FIGURE_FORMATS` that the extension names."""
     check_output(path, inputs, extensions=FIGURE_FORMATS, overwrite=overwrite)
     with writing(path) as file:

@@ -29,10 +29,13 @@ def _write_tiff(file: BinaryIO, image: np.ndarray) -> None:
 
     channels = np.atleast_3d(image).shape[2]
     imwrite(
-        file, image, photometric="rgb" if channels >= 3 else "minisblack",
+        file,
+        image,
+        photometric="rgb" if channels >= 3 else "minisblack",
         planarconfig="contig" if channels > 1 else None,
-        extrasamples=["unassalpha"] if channels in (2, 4) else None, metadata=None,
-    )  # fmt: skip
+        extrasamples=["unassalpha"] if channels in (2, 4) else None,
+        metadata=None,
+    )
 
 
 def _write_netpbm(file: BinaryIO, image: np.ndarray) -> None:

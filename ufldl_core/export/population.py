@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ufldl_core.analysis.gabor import GOOD_FIT, Gabors, fit_gabors
 from ufldl_core.export.page import COLOURS, WIDTH, save_page
-from ufldl_core.export.rendering import Subject
+from ufldl_core.export.rendering import RunRendering
 from ufldl_core.render.grid import Style
 from ufldl_core.runs.run import Run
 
@@ -18,12 +18,12 @@ def export_population(
     run: Run, path: str | Path, view: str = "weights", *, overwrite: bool = False
 ) -> None:
     """Write the figure as PDF, SVG or PNG."""
-    subject = Subject.of(run, Style(view=view))
-    draw = partial(_draw, fit_gabors(subject.tiles()), subject)
-    save_page(draw, path, run.title, subject.description(), run.origin.paths, overwrite)
+    rendering = RunRendering.of(run, Style(view=view))
+    draw = partial(_draw, fit_gabors(rendering.tiles()), rendering)
+    save_page(draw, path, run.title, rendering.description(), run.origin.paths, overwrite)
 
 
-def _draw(fits: Gabors, subject: Subject, figure: "Figure") -> None:
+def _draw(fits: Gabors, rendering: RunRendering, figure: "Figure") -> None:
     figure.set_size_inches(WIDTH, 3.0)
     tuning, places, shapes = figure.subplots(1, 3)
     for axes, x, y in (
@@ -45,7 +45,8 @@ def _draw(fits: Gabors, subject: Subject, figure: "Figure") -> None:
     shapes.set(title="(c) Shapes", xlabel="nx (width, cycles)", ylabel="ny (length, cycles)")
     shapes.set(xlim=(0, None), ylim=(0, None))
     figure.supxlabel(
-        f"{subject.caption()}.\nOf the Gabor fits to the {subject.style.view}, {fits.good.sum():,} "
-        f"have R² ≥ {GOOD_FIT}. Open circles lean on a limit of the fit.",
+        f"{rendering.caption()}.\nOf the Gabor fits to the {rendering.style.view}, "
+        f"{fits.good.sum():,} have R² ≥ {GOOD_FIT}. "
+        "Open circles lean on a limit of the fit.",
         fontsize=8,
     )

@@ -4,7 +4,7 @@ import shlex
 from typing import Any
 
 from ufldl_core.errors import UfldlError
-from ufldl_core.models.registry import fitted
+from ufldl_core.models.registry import resolve_settings
 from ufldl_core.runs.run import Run
 from ufldl_core.settings import Settings, flag, make_settings, presets, settings_in
 
@@ -49,9 +49,10 @@ def as_toml(run: Run) -> str:
     values = {
         name: value
         for name, value in first
-        if value is not None and (value != defaults[name] or first.chosen(name) or name == "model")
+        if value is not None
+        and (value != defaults[name] or first.is_user_set(name) or name == "model")
     }
-    about = {"title": run.title, "chosen": [name for name in values if first.chosen(name)]}
+    about = {"title": run.title, "chosen": [name for name in values if first.is_user_set(name)]}
     lines = [f"#   {_resume_command(each)}\n" for each in resumptions]
     if lines:
         lines.insert(
@@ -74,13 +75,13 @@ def _stages(run: Run) -> tuple[Settings, list[Values]]:
     if run.finished or not run.iteration:
         end = max(end, settings.max_iterations or 0)
     limits = [change.iteration for change in changes] + [end]
-    first = settings.implied(
+    first = settings.with_derived_values(
         sparsity=next((each.before for each in run.changes if each.iteration), settings.sparsity),
         max_iterations=None,
         max_seconds=None,
     )
-    if limits[0] != fitted(first, run.whitening.size, []).max_iterations:
-        first = first.changed(max_iterations=limits[0])
+    if limits[0] != resolve_settings(first, run.whitening.size, []).max_iterations:
+        first = first.with_user_values(max_iterations=limits[0])
     return first, [
         {change.setting: change.after, "max_iterations": limit}
         for change, limit in zip(changes, limits[1:], strict=True)
@@ -90,7 +91,7 @@ def _stages(run: Run) -> tuple[Settings, list[Values]]:
 def nearest_preset(settings: Settings) -> tuple[str, Values]:
     """The shipped preset that needs the fewest values on top, and those values."""
     # Data is prepared differently when these are the user's, even at the preset's own value.
-    insisted = set(filter(settings.chosen, settings_in("sampling", "whitening")))
+    insisted = set(filter(settings.is_user_set, settings_in("sampling", "whitening")))
 
     def on_top_of(preset: str) -> Values:
         base = dict(make_settings(preset))

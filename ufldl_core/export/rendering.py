@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ufldl_core.errors import SettingError
-from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, Style, arranged, shaded
+from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, Style, make_grid, normalise_tiles
 from ufldl_core.runs.run import Run
 from ufldl_core.solvers.groups import grid_columns
 from ufldl_core.whitening import VIEWS
@@ -43,7 +43,7 @@ def _check_within(name: str, value: Any, allowed: range) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class RunRendering:
     run: Run
     style: Style
     iteration: int
@@ -77,9 +77,9 @@ class Subject:
             )
         if self.tile is None:
             columns = grid_columns(self.run.settings)
-            picture = arranged(self._shades(), columns, self.style.scale, self.style.gap)
+            picture = make_grid(self._shades(), columns, self.style.scale, self.style.gap)
         else:
-            picture = arranged(self.tile[None], 1, self.style.scale, gap=0)
+            picture = make_grid(self.tile[None], 1, self.style.scale, gap=0)
         return picture[..., 0] if picture.shape[2] == 1 else picture
 
     def size(self) -> tuple[int, int]:
@@ -113,4 +113,4 @@ class Subject:
         return json.dumps(about)
 
     def _shades(self) -> np.ndarray:
-        return shaded(self.tiles(), self.style.contrast, self.style.colour_map)
+        return normalise_tiles(self.tiles(), self.style.contrast, self.style.colour_map)

@@ -1,7 +1,7 @@
 """How a pass over patches is cut up.
 
-A *tile* of patches stays in cache while all the work on it is done. A *lane* is a fixed share of
-a block's tiles with its own partial sums; lanes are added in order, so a result does not depend
+A *chunk* of patches stays in cache while all the work on it is done. A *lane* is a fixed share of
+a block's chunks with its own partial sums; lanes are added in order, so a result does not depend
 on the number of threads. Between *blocks* the caller may cancel.
 """
 
@@ -32,7 +32,7 @@ class Batch(NamedTuple):
 
     patches: np.ndarray
     rows: np.ndarray
-    shares: np.ndarray
+    sample_weight: np.ndarray
 
     @classmethod
     def evenly(cls, patches: np.ndarray, rows: np.ndarray | None = None) -> Self:
@@ -49,9 +49,9 @@ def blocks(count: int, flops_per_patch: float, stage: str = "") -> Iterator[slic
         yield slice(start, min(start + size, count))
 
 
-def lane_count(count: int, tile: int, partial_bytes: int) -> int:
+def lane_count(count: int, chunk: int, partial_bytes: int) -> int:
     """Lanes for `count` patches: a power of two, which shares out evenly over most machines."""
-    wanted = min(-(-count // tile), _MOST_LANES, max(2, _PARTIAL_SUM_BYTES // partial_bytes))
+    wanted = min(-(-count // chunk), _MOST_LANES, max(2, _PARTIAL_SUM_BYTES // partial_bytes))
     return 1 << max(wanted, 1).bit_length() - 1
 
 
@@ -64,9 +64,9 @@ def span(count: int, parts: int, part: int) -> tuple[int, int]:
 
 
 @serial
-def tiles_of(lane: int, lanes: int, count: int, tile: int) -> list[tuple[int, int]]:
-    """Start and stop of each of a lane's tiles, which hold about `tile` patches."""
-    each = max(1, round(count / (lanes * tile)))
+def chunks_of(lane: int, lanes: int, count: int, chunk: int) -> list[tuple[int, int]]:
+    """Start and stop of each of a lane's chunks, which hold about `chunk` patches."""
+    each = max(1, round(count / (lanes * chunk)))
     return [span(count, lanes * each, lane * each + index) for index in range(each)]
 
 
@@ -113,15 +113,15 @@ _prefetch: Any = intrinsic(_emit_prefetch)
 
 @serial
 def gather(patches: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """patches[rows], as a contiguous tile."""
-    tile = np.empty((len(rows), patches.shape[1]), patches.dtype)
+    """patches[rows], as a contiguous chunk."""
+    chunk = np.empty((len(rows), patches.shape[1]), patches.dtype)
     for i in range(len(rows)):
         row, coming = rows[i], rows[min(i + _LOOK_AHEAD, len(rows) - 1)]
         for offset in range(0, patches.strides[0], 64):
             _prefetch(np.int64(patches.ctypes.data) + coming * patches.strides[0] + offset)
         for j in range(patches.shape[1]):
-            tile[i, j] = patches[row, j]
-    return tile
+            chunk[i, j] = patches[row, j]
+    return chunk
 
 
 @serial

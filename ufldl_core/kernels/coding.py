@@ -17,16 +17,22 @@ class Coded(NamedTuple):
 
     residual: float
     penalty: float
-    pull: np.ndarray  # (k, n): sᵀ(x - s A), which is minus half the gradient in A
+    neg_gradient: np.ndarray  # (k, n): sᵀ(x - s A), which is minus half the gradient in A
     energy: np.ndarray  # (k,): s²
     step_size: float  # of the inference
     codes: np.ndarray  # (patches, k), or empty unless asked for
 
 
 def code(
-    atoms: np.ndarray, batch: Batch, penalty: Penalty, sparsity: float, *,
-    precision: float, steps: int, keep: bool = False,
-) -> Coded:  # fmt: skip
+    atoms: np.ndarray,
+    batch: Batch,
+    penalty: Penalty,
+    sparsity: float,
+    *,
+    precision: float,
+    steps: int,
+    keep: bool = False,
+) -> Coded:
     """Minimise ‖s A - x‖² + λ P(s) for each float32 patch x.
 
     Plain L1 stops once no code would move by `precision` · λ/2. Any other penalty takes `steps`
@@ -39,7 +45,7 @@ def code(
         coupling = aligned_zeros(len(atoms), len(atoms))
         product(atoms, atoms.T, out=coupling)
         np.fill_diagonal(coupling, 0)
-        kernel, tile, step_size = lasso.lasso_pass, lasso.TILE, float(lasso.OVERSHOOT)
+        kernel, chunk, step_size = lasso.lasso_pass, lasso.CHUNK, float(lasso.OVERSHOOT)
         options = (coupling, threshold, np.float32(max(precision * sparsity / 2, _FINEST_MOVE)))
         flops = 2 * atoms.size + 16 * len(atoms) ** 2
     else:
@@ -48,17 +54,27 @@ def code(
         step_size = 1 / (1.05 * spectral_norm(descent, 6))  # Too long a step diverges.
         descent *= -step_size
         descent.flat[:: features + 1] += 1
-        kernel, tile, rate = smooth_codes.fista_pass, smooth_codes.TILE, np.float32(step_size)
+        kernel, chunk, rate = smooth_codes.fista_pass, smooth_codes.CHUNK, np.float32(step_size)
         options = (descent, penalty, rate, np.float32(step_size * threshold), steps)
         flops = 6 * atoms.size + 3 * steps * descent.size
 
     codes = np.zeros((len(batch.rows), len(atoms)) if keep else (0, 0), np.float32)
-    lanes = lane_count(len(batch.rows), 2 * tile, 4 * atoms.nbytes)
+    lanes = lane_count(len(batch.rows), 2 * chunk, 4 * atoms.nbytes)
     terms, energies = np.zeros((lanes, 2)), np.zeros((lanes, len(atoms)), np.float32)
-    pulls = np.zeros((lanes, *atoms.shape), np.float32)
+    neg_gradients = np.zeros((lanes, *atoms.shape), np.float32)
     for block in blocks(len(batch.rows), flops, "Encoding" if keep else ""):
-        rows, shares = batch.rows[block], batch.shares[block]
-        kernel(batch.patches, rows, shares, atoms, *options, terms, pulls, energies, codes[block])
+        rows, sample_weight = batch.rows[block], batch.sample_weight[block]
+        kernel(
+            batch.patches,
+            rows,
+            sample_weight,
+            atoms,
+            *options,
+            terms,
+            neg_gradients,
+            energies,
+            codes[block],
+        )
     residual, total_penalty = terms.sum(axis=0).tolist()
-    pull, energy = pulls.sum(axis=0)[:features], energies.sum(axis=0)[:features]
-    return Coded(residual, total_penalty, pull, energy, step_size, codes[:, :features])
+    neg_gradient, energy = neg_gradients.sum(axis=0)[:features], energies.sum(axis=0)[:features]
+    return Coded(residual, total_penalty, neg_gradient, energy, step_size, codes[:, :features])

@@ -7,10 +7,10 @@ over a row of the Gram matrix, and a patch needs only a few updates for each act
 import numpy as np
 from numba import prange
 
-from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, gather, ranked, tiles_of
+from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, chunks_of, gather, ranked
 from ufldl_core.kernels.compiler import parallel, serial
 
-TILE = 128
+CHUNK = 128
 _TURNS = 4
 OVERSHOOT = np.float32(1.45)  # over-relaxation: a third fewer updates on coherent atoms
 
@@ -24,32 +24,35 @@ def _shrunk(value: np.float32, threshold: np.float32) -> np.float32:
 
 @serial
 def _descend(
-    drives: np.ndarray, coupling: np.ndarray, threshold: np.float32, precision: np.float32,
+    correlations: np.ndarray,
+    coupling: np.ndarray,
+    threshold: np.float32,
+    precision: np.float32,
     codes: np.ndarray,
-) -> None:  # fmt: skip
-    """Solve a tile. drives[i, j] is kept at A_j · (x_i - what the other atoms explain)."""
+) -> None:
+    """Solve a chunk. correlations[i, j] is kept at A_j · (x_i - what the other atoms explain)."""
     # An update waits for the last one, so a few patches take turns and the processor overlaps them.
-    count = waiting = min(_TURNS, len(drives))
+    count = waiting = min(_TURNS, len(correlations))
     playing, chosen = np.zeros(count, np.uint32), np.zeros(count, np.uint32)
     changes = np.zeros(count, np.float32)
     for seat in range(count):
         playing[seat] = seat
-    for _ in range(4 * drives.size):  # a bound for when rounding hides the optimum
+    for _ in range(4 * correlations.size):  # a bound for when rounding hides the optimum
         for seat in range(count):
             i, atom, change = playing[seat], chosen[seat], changes[seat]
             largest = np.int32(0)
             for j in range(len(coupling)):
-                drives[i, j] = drive = drives[i, j] - change * coupling[atom, j]
-                largest = max(largest, ranked(_shrunk(drive, threshold) - codes[i, j], j))
+                correlations[i, j] = correlation = correlations[i, j] - change * coupling[atom, j]
+                largest = max(largest, ranked(_shrunk(correlation, threshold) - codes[i, j], j))
             chosen[seat] = largest & INDEX_BITS
         for seat in range(count - 1, -1, -1):
             i, atom = playing[seat], chosen[seat]
-            old, best = codes[i, atom], _shrunk(drives[i, atom], threshold)
+            old, best = codes[i, atom], _shrunk(correlations[i, atom], threshold)
             if abs(best - old) > precision:
                 beyond = old + OVERSHOOT * (best - old)
                 codes[i, atom] = beyond if beyond * best > 0 else best
                 changes[seat] = codes[i, atom] - old
-            elif waiting < len(drives):
+            elif waiting < len(correlations):
                 playing[seat], changes[seat] = waiting, 0
                 waiting += 1
             else:
@@ -62,9 +65,14 @@ def _descend(
 
 @serial
 def _account(
-    residuals: np.ndarray, shares: np.ndarray, atoms: np.ndarray, codes: np.ndarray,
-    terms: np.ndarray, pulls: np.ndarray, energies: np.ndarray,
-) -> None:  # fmt: skip
+    residuals: np.ndarray,
+    sample_weight: np.ndarray,
+    atoms: np.ndarray,
+    codes: np.ndarray,
+    terms: np.ndarray,
+    neg_gradients: np.ndarray,
+    energies: np.ndarray,
+) -> None:
     """Turn patches into residuals, and add up the statistics, visiting active codes only."""
     active = np.empty(codes.shape[1] + 1, np.uint32)
     for i in range(len(codes)):
@@ -77,30 +85,44 @@ def _account(
             for pixel in range(atoms.shape[1]):
                 residuals[i, pixel] -= code * atoms[j, pixel]
         for j in active[:count]:
-            weighted = shares[i] * codes[i, j]
+            weighted = sample_weight[i] * codes[i, j]
             energies[j] += weighted * codes[i, j]
             terms[1] += abs(weighted)
             for pixel in range(atoms.shape[1]):
-                pulls[j, pixel] += weighted * residuals[i, pixel]
+                neg_gradients[j, pixel] += weighted * residuals[i, pixel]
         error = np.float32(0)
         for pixel in range(atoms.shape[1]):
             error += residuals[i, pixel] * residuals[i, pixel]
-        terms[0] += shares[i] * error
+        terms[0] += sample_weight[i] * error
 
 
 @parallel
 def lasso_pass(
-    patches: np.ndarray, rows: np.ndarray, shares: np.ndarray, atoms: np.ndarray,
-    coupling: np.ndarray, threshold: np.float32, precision: np.float32,
-    terms: np.ndarray, pulls: np.ndarray, energies: np.ndarray, kept: np.ndarray,
-) -> None:  # fmt: skip
+    patches: np.ndarray,
+    rows: np.ndarray,
+    sample_weight: np.ndarray,
+    atoms: np.ndarray,
+    coupling: np.ndarray,
+    threshold: np.float32,
+    precision: np.float32,
+    terms: np.ndarray,
+    neg_gradients: np.ndarray,
+    energies: np.ndarray,
+    kept: np.ndarray,
+) -> None:
     """`coupling` is A Aᵀ - I. Codes are written to `kept`, unless it is empty."""
     for lane in prange(len(terms)):
-        for start, stop in tiles_of(np.int64(lane), len(terms), len(rows), TILE):
-            tile = gather(patches, rows[start:stop])
-            drives = np.dot(tile, atoms.T, aligned_zeros(len(tile), len(atoms)))
-            codes = kept[start:stop] if len(kept) else aligned_zeros(len(tile), len(atoms))
-            _descend(drives, coupling, threshold, precision, codes)
+        for start, stop in chunks_of(np.int64(lane), len(terms), len(rows), CHUNK):
+            chunk = gather(patches, rows[start:stop])
+            correlations = np.dot(chunk, atoms.T, aligned_zeros(len(chunk), len(atoms)))
+            codes = kept[start:stop] if len(kept) else aligned_zeros(len(chunk), len(atoms))
+            _descend(correlations, coupling, threshold, precision, codes)
             _account(
-                tile, shares[start:stop], atoms, codes, terms[lane], pulls[lane], energies[lane]
+                chunk,
+                sample_weight[start:stop],
+                atoms,
+                codes,
+                terms[lane],
+                neg_gradients[lane],
+                energies[lane],
             )

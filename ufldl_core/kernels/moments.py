@@ -10,7 +10,7 @@ from numba.extending import get_cython_function_address
 from ufldl_core.kernels.chunks import blocks, lane_count, span
 from ufldl_core.kernels.compiler import parallel, serial
 
-_TILE = 256
+_CHUNK = 256
 
 # np.dot would compute both triangles of a symmetric product.
 _dsyrk = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 10)(
@@ -20,25 +20,37 @@ _dsyrk = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 10)(
 
 @serial
 def _shifted(patches: np.ndarray, shift: np.ndarray, dtype: Any) -> np.ndarray:
-    tile = np.empty(patches.shape, dtype)
-    for i in range(len(tile)):
+    chunk = np.empty(patches.shape, dtype)
+    for i in range(len(chunk)):
         for j in range(len(shift)):
-            tile[i, j] = patches[i, j] - shift[j]
-    return tile
+            chunk[i, j] = patches[i, j] - shift[j]
+    return chunk
 
 
 @serial
-def _add_moments(syrk: Any, tile: np.ndarray, sums: np.ndarray, products: np.ndarray) -> None:
+def _add_moments(syrk: Any, chunk: np.ndarray, sums: np.ndarray, products: np.ndarray) -> None:
     """sums += Σ x, and the lower triangle of products += Σ x xᵀ."""
-    for i in range(len(tile)):
+    for i in range(len(chunk)):
         for j in range(len(sums)):
-            sums[j] += tile[i, j]
+            sums[j] += chunk[i, j]
     upper, plain = np.full(1, ord("U"), np.uint8), np.full(1, ord("N"), np.uint8)
-    width, count, one = np.full(1, len(sums), np.int32), np.full(1, len(tile), np.int32), np.ones(1)
+    width, count, one = (
+        np.full(1, len(sums), np.int32),
+        np.full(1, len(chunk), np.int32),
+        np.ones(1),
+    )
     syrk(
-        upper.ctypes, plain.ctypes, width.ctypes, count.ctypes, one.ctypes, tile.ctypes,
-        width.ctypes, one.ctypes, products.ctypes, width.ctypes,
-    )  # fmt: skip
+        upper.ctypes,
+        plain.ctypes,
+        width.ctypes,
+        count.ctypes,
+        one.ctypes,
+        chunk.ctypes,
+        width.ctypes,
+        one.ctypes,
+        products.ctypes,
+        width.ctypes,
+    )
 
 
 @parallel
@@ -47,17 +59,17 @@ def _moments(
 ) -> None:
     for lane in prange(len(sums)):
         first, last = span(len(patches), len(sums), lane)
-        for start in range(first, last, _TILE):
-            tile = _shifted(patches[start : min(start + _TILE, last)], shift, np.float64)
-            _add_moments(syrk, tile, sums[lane], products[lane])
+        for start in range(first, last, _CHUNK):
+            chunk = _shifted(patches[start : min(start + _CHUNK, last)], shift, np.float64)
+            _add_moments(syrk, chunk, sums[lane], products[lane])
 
 
 @parallel
 def _transform(patches: np.ndarray, mean: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
-    for index in prange(-(-len(patches) // _TILE)):
-        start = np.int64(index) * _TILE
-        tile = _shifted(patches[start : start + _TILE], mean, np.float32)
-        np.dot(tile, matrix.T, out[start : start + _TILE])
+    for index in prange(-(-len(patches) // _CHUNK)):
+        start = np.int64(index) * _CHUNK
+        chunk = _shifted(patches[start : start + _CHUNK], mean, np.float32)
+        np.dot(chunk, matrix.T, out[start : start + _CHUNK])
 
 
 def mean_and_covariance(patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +77,7 @@ def mean_and_covariance(patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     count, width = patches.shape
     # Summing about a rough mean keeps a large offset from cancelling the variance away.
     shift = patches[:: max(1, count // 256)].mean(axis=0, dtype=np.float64)
-    lanes = lane_count(count, 8 * _TILE, 8 * width**2)
+    lanes = lane_count(count, 8 * _CHUNK, 8 * width**2)
     sums, products = np.zeros((lanes, width)), np.zeros((lanes, width, width))
     for block in blocks(count, 2 * width**2, "Measuring the covariance"):
         _moments(_dsyrk, patches[block], shift, sums, products)

@@ -1,6 +1,6 @@
 """The one penalty behind every model:  P(s) = Σ_g sqrt(ε + Σ_j V[g, j] s_j²).
 
-Tiles here have one row per feature, so that pooling is a sum of whole rows.
+Chunks here have one row per feature, so that pooling is a sum of whole rows.
 """
 
 from typing import NamedTuple
@@ -56,8 +56,8 @@ def _pool(rows: np.ndarray, penalty: Penalty, stage: int) -> np.ndarray:
 
 
 @serial
-def penalty_and_pull(codes: np.ndarray, penalty: Penalty) -> tuple[np.ndarray, np.ndarray]:
-    """P of each column of `codes`, and the pull Vᵀ(ε + V s²)^(-1/2), so that ∂P/∂s = s ⊙ pull."""
+def penalty_and_irls_weights(codes: np.ndarray, penalty: Penalty) -> tuple[np.ndarray, np.ndarray]:
+    """P of each column of `codes`, and the weights w for which ∂P/∂s = s ⊙ w."""
     work = np.empty_like(codes)
     flat, squares = codes.ravel(), work.ravel()
     for i in range(len(flat)):

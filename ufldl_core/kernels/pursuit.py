@@ -14,7 +14,7 @@ from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, blocks, padded_
 from ufldl_core.kernels.compiler import parallel, serial
 
 _MOST_ATOMS = 24  # in one code; the time grows with their square
-_TILE = 64
+_CHUNK = 64
 _SPANNED = np.float32(1e-3)  # an atom with no more energy outside the chosen ones' span is spent
 
 
@@ -37,11 +37,11 @@ class Coded(NamedTuple):
 def _centred(
     planes: np.ndarray, corners: np.ndarray, offsets: np.ndarray, means: np.ndarray
 ) -> np.ndarray:
-    """A tile of patches less their `means` (patches, c), which are filled in."""
-    tile = np.empty((len(corners), len(planes) * len(offsets)), np.float32)
+    """A chunk of patches less their `means` (patches, c), which are filled in."""
+    chunk = np.empty((len(corners), len(planes) * len(offsets)), np.float32)
     for i in range(len(corners)):
         for channel in range(len(planes)):
-            source, target = planes[channel, corners[i] :], tile[i, channel * len(offsets) :]
+            source, target = planes[channel, corners[i] :], chunk[i, channel * len(offsets) :]
             total = np.float32(0)
             for pixel in range(len(offsets)):
                 target[pixel] = value = source[offsets[pixel]]
@@ -49,7 +49,7 @@ def _centred(
             means[i, channel] = mean = total / np.float32(len(offsets))
             for pixel in range(len(offsets)):
                 target[pixel] -= mean
-    return tile
+    return chunk
 
 
 @serial
@@ -62,37 +62,43 @@ def _inner(left: np.ndarray, right: np.ndarray) -> np.float32:
 
 @serial
 def _choose(
-    drives: np.ndarray, energy: np.float32, gram: np.ndarray, enough: np.float32,
-    least_gain: np.float32, outside: np.ndarray, overlaps: np.ndarray, support: np.ndarray,
+    correlations: np.ndarray,
+    energy: np.float32,
+    gram: np.ndarray,
+    enough: np.float32,
+    least_gain: np.float32,
+    outside: np.ndarray,
+    overlaps: np.ndarray,
+    support: np.ndarray,
     heights: np.ndarray,
-) -> tuple[int, np.float32]:  # fmt: skip
+) -> tuple[int, np.float32]:
     """Choose atoms for one patch, each time the one that lowers the residual's `energy` most.
 
     Gram-Schmidt turns them into orthonormal directions u. `overlaps[t]` becomes A u_t, and
     `heights[t]` the patch's coordinate on u_t. Returns their number and the energy left.
     """
     count = 0
-    for j in range(len(drives)):
+    for j in range(len(correlations)):
         outside[j] = 1
     while count < len(support) and energy > enough:
         largest = np.int32(0)
-        for j in range(len(drives)):
-            gain = drives[j] * drives[j] / outside[j]
+        for j in range(len(correlations)):
+            gain = correlations[j] * correlations[j] / outside[j]
             largest = max(largest, ranked(gain if outside[j] > _SPANNED else np.float32(0), j))
         atom = np.uint32(largest & INDEX_BITS)
         scale = np.float32(1) / np.sqrt(outside[atom])
-        height = drives[atom] * scale
+        height = correlations[atom] * scale
         if not (outside[atom] > _SPANNED and height * height > least_gain):
             break
         new = overlaps[count]
-        for j in range(len(drives)):
+        for j in range(len(correlations)):
             new[j] = scale * gram[atom, j]
         for earlier in range(count):
             shared = scale * overlaps[earlier, atom]
-            for j in range(len(drives)):
+            for j in range(len(correlations)):
                 new[j] -= shared * overlaps[earlier, j]
-        for j in range(len(drives)):
-            drives[j] -= height * new[j]
+        for j in range(len(correlations)):
+            correlations[j] -= height * new[j]
             outside[j] -= new[j] * new[j]
         support[count], heights[count] = atom, height
         energy -= height * height
@@ -101,25 +107,34 @@ def _choose(
 
 
 @serial
-def _code_tile(
-    noisy: np.ndarray, guide: np.ndarray, corners: np.ndarray, offsets: np.ndarray,
-    atoms: np.ndarray, gram: np.ndarray, residual: np.float32, least_gain: np.float32,
-    support: np.ndarray, codes: np.ndarray, estimates: np.ndarray, variances: np.ndarray,
-) -> None:  # fmt: skip
+def _code_chunk(
+    noisy: np.ndarray,
+    guide: np.ndarray,
+    corners: np.ndarray,
+    offsets: np.ndarray,
+    atoms: np.ndarray,
+    gram: np.ndarray,
+    residual: np.float32,
+    least_gain: np.float32,
+    support: np.ndarray,
+    codes: np.ndarray,
+    estimates: np.ndarray,
+    variances: np.ndarray,
+) -> None:
     guided, one = len(guide) > 0, np.float32(1)
     freedom = np.float32(len(noisy) * (len(offsets) - 1))
     enough = residual * freedom
     means = np.empty((len(corners), len(noisy)), np.float32)
     leading = _centred(guide if guided else noisy, corners, offsets, means)
     patches = _centred(noisy, corners, offsets, means) if guided else leading
-    drives = np.dot(leading, atoms.T, aligned_zeros(len(corners), len(atoms)))
+    correlations = np.dot(leading, atoms.T, aligned_zeros(len(corners), len(atoms)))
     work, heights = aligned_zeros(_MOST_ATOMS + 1, len(atoms)), np.empty(_MOST_ATOMS, np.float32)
     outside, overlaps = work[0], work[1:]
     for i in range(len(corners)):
         patch, chosen, code, estimate = patches[i], support[i], codes[i], estimates[i]
         energy = _inner(leading[i], leading[i])
         count, left = _choose(
-            drives[i], energy, gram, enough, least_gain, outside, overlaps, chosen, heights
+            correlations[i], energy, gram, enough, least_gain, outside, overlaps, chosen, heights
         )
         # Detail that the atoms missed is not noise, so a share of the residual is kept.
         rest = max(freedom - np.float32(count), one)
@@ -153,24 +168,46 @@ def _code_tile(
 
 @parallel
 def _code(
-    noisy: np.ndarray, guide: np.ndarray, corners: np.ndarray, offsets: np.ndarray,
-    atoms: np.ndarray, gram: np.ndarray, residual: np.float32, least_gain: np.float32,
-    support: np.ndarray, codes: np.ndarray, estimates: np.ndarray, variances: np.ndarray,
-) -> None:  # fmt: skip
-    for index in prange(-(-len(corners) // _TILE)):
-        start = np.int64(index) * _TILE
-        stop = start + _TILE
-        _code_tile(
-            noisy, guide, corners[start:stop], offsets, atoms, gram, residual, least_gain,
-            support[start:stop], codes[start:stop], estimates[start:stop], variances[start:stop],
-        )  # fmt: skip
+    noisy: np.ndarray,
+    guide: np.ndarray,
+    corners: np.ndarray,
+    offsets: np.ndarray,
+    atoms: np.ndarray,
+    gram: np.ndarray,
+    residual: np.float32,
+    least_gain: np.float32,
+    support: np.ndarray,
+    codes: np.ndarray,
+    estimates: np.ndarray,
+    variances: np.ndarray,
+) -> None:
+    for index in prange(-(-len(corners) // _CHUNK)):
+        start = np.int64(index) * _CHUNK
+        stop = start + _CHUNK
+        _code_chunk(
+            noisy,
+            guide,
+            corners[start:stop],
+            offsets,
+            atoms,
+            gram,
+            residual,
+            least_gain,
+            support[start:stop],
+            codes[start:stop],
+            estimates[start:stop],
+            variances[start:stop],
+        )
 
 
 @parallel
 def _overlay(
-    corners: np.ndarray, offsets: np.ndarray, estimates: np.ndarray, weights: np.ndarray,
+    corners: np.ndarray,
+    offsets: np.ndarray,
+    estimates: np.ndarray,
+    weights: np.ndarray,
     sums: np.ndarray,
-) -> None:  # fmt: skip
+) -> None:
     """Add weighted estimates to the planes of `sums`, and their weights to its last one."""
     for plane in prange(len(sums)):
         for i in range(len(corners)):
@@ -191,9 +228,12 @@ def _offsets(planes: np.ndarray, atoms: np.ndarray) -> np.ndarray:
 
 
 def pursue(
-    noisy: np.ndarray, corners: np.ndarray, atoms: np.ndarray, stop: Stop,
+    noisy: np.ndarray,
+    corners: np.ndarray,
+    atoms: np.ndarray,
+    stop: Stop,
     guide: np.ndarray | None = None,
-) -> Iterator[Coded]:  # fmt: skip
+) -> Iterator[Coded]:
     """Code patches block by block, with `atoms` (k, c, h, w) of unit norm and zero means.
 
     With a `guide`, an earlier estimate of the picture, atoms are chosen to fit the guide, and the
@@ -207,9 +247,11 @@ def pursue(
         count = len(corners[block])
         coded = Coded(
             corners[block],
-            np.zeros((count, _MOST_ATOMS), np.uint32), np.zeros((count, _MOST_ATOMS), np.float32),
-            np.empty((count, rows.shape[1]), np.float32), np.empty(count, np.float32),
-        )  # fmt: skip
+            np.zeros((count, _MOST_ATOMS), np.uint32),
+            np.zeros((count, _MOST_ATOMS), np.float32),
+            np.empty((count, rows.shape[1]), np.float32),
+            np.empty(count, np.float32),
+        )
         _code(flat, leading, coded.corners, offsets, rows, gram, *map(np.float32, stop), *coded[1:])
         yield coded
 
@@ -217,6 +259,9 @@ def pursue(
 def overlay(coded: Coded, atoms: np.ndarray, sums: np.ndarray) -> None:
     """Add estimates to `sums` (c + 1, h, w), the quieter ones with more weight."""
     _overlay(
-        coded.corners, _offsets(sums, atoms), coded.estimates, 1 / coded.variances,
+        coded.corners,
+        _offsets(sums, atoms),
+        coded.estimates,
+        1 / coded.variances,
         sums.reshape(len(sums), -1),
-    )  # fmt: skip
+    )

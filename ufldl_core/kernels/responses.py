@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import prange
 
-from ufldl_core.kernels.chunks import Batch, add_product, blocks, gather, lane_count, tiles_of
+from ufldl_core.kernels.chunks import Batch, add_product, blocks, chunks_of, gather, lane_count
 from ufldl_core.kernels.compiler import parallel, serial
-from ufldl_core.kernels.penalty import Penalty, penalty_and_pull
+from ufldl_core.kernels.penalty import Penalty, penalty_and_irls_weights
 
-_TILE = 256
+_CHUNK = 256
 
 
 class ResponseCost(NamedTuple):
@@ -19,43 +19,54 @@ class ResponseCost(NamedTuple):
 
 
 @serial
-def _tile(
-    tile: np.ndarray, shares: np.ndarray, weights: np.ndarray, penalty: Penalty,
+def _chunk_cost(
+    chunk: np.ndarray,
+    sample_weight: np.ndarray,
+    weights: np.ndarray,
+    penalty: Penalty,
     curvature: np.ndarray,
-) -> tuple[float, np.ndarray]:  # fmt: skip
-    """The tile's share of the cost, and of P'(y) for each response y."""
-    responses = np.dot(weights, tile.T)
-    costs, pull = penalty_and_pull(responses, penalty)
+) -> tuple[float, np.ndarray]:
+    """The chunk's share of the cost, and of P'(y) for each response y."""
+    responses = np.dot(weights, chunk.T)
+    costs, irls_weights = penalty_and_irls_weights(responses, penalty)
     for feature in range(len(responses)):
         total = responses.dtype.type(0)
-        for i in range(len(shares)):
-            y, p = responses[feature, i], pull[feature, i]
+        for i in range(len(sample_weight)):
+            y, p = responses[feature, i], irls_weights[feature, i]
             slope = y * p
-            responses[feature, i] = shares[i] * slope
-            total += shares[i] * (p - slope * (slope * p + y))
+            responses[feature, i] = sample_weight[i] * slope
+            total += sample_weight[i] * (p - slope * (slope * p + y))
         curvature[feature] += total
     cost = 0.0
-    for i in range(len(shares)):
-        cost += np.float64(shares[i]) * costs[i]
+    for i in range(len(sample_weight)):
+        cost += np.float64(sample_weight[i]) * costs[i]
     return cost, responses
 
 
 @parallel
 def _pass(
-    patches: np.ndarray, rows: np.ndarray, shares: np.ndarray, weights: np.ndarray,
-    penalty: Penalty, costs: np.ndarray, gradients: np.ndarray, curvatures: np.ndarray,
-) -> None:  # fmt: skip
+    patches: np.ndarray,
+    rows: np.ndarray,
+    sample_weight: np.ndarray,
+    weights: np.ndarray,
+    penalty: Penalty,
+    costs: np.ndarray,
+    gradients: np.ndarray,
+    curvatures: np.ndarray,
+) -> None:
     sources, factors, heights, smoothing = penalty  # prange takes no tuple of arrays
     for lane in prange(len(costs)):
         own = Penalty(sources, factors, heights, smoothing)
-        tiles = tiles_of(np.int64(lane), len(costs), len(rows), _TILE)
-        for index, (start, stop) in enumerate(tiles):
-            tile = gather(patches, rows[start:stop])
-            cost, slopes = _tile(tile, shares[start:stop], weights, own, curvatures[lane])
+        chunks = chunks_of(np.int64(lane), len(costs), len(rows), _CHUNK)
+        for index, (start, stop) in enumerate(chunks):
+            chunk = gather(patches, rows[start:stop])
+            cost, slopes = _chunk_cost(
+                chunk, sample_weight[start:stop], weights, own, curvatures[lane]
+            )
             if index == 0:
-                np.dot(slopes, tile, gradients[lane])
+                np.dot(slopes, chunk, gradients[lane])
             else:
-                add_product(gradients[lane], slopes, tile)
+                add_product(gradients[lane], slopes, chunk)
             costs[lane] += cost
 
 
@@ -64,11 +75,11 @@ def response_cost(weights: np.ndarray, batch: Batch, penalty: Penalty) -> Respon
     weights = np.ascontiguousarray(weights, batch.patches.dtype)
     cost, gradient, curvature = 0.0, np.zeros_like(weights), np.zeros(len(weights))
     for block in blocks(len(batch.rows), 2 * weights.size):
-        rows, shares = batch.rows[block], batch.shares[block]
-        lanes = lane_count(len(rows), 2 * _TILE, weights.nbytes)
+        rows, sample_weight = batch.rows[block], batch.sample_weight[block]
+        lanes = lane_count(len(rows), 2 * _CHUNK, weights.nbytes)
         costs, curvatures = np.zeros(lanes), np.zeros((lanes, len(weights)))
         gradients = np.empty((lanes, *weights.shape), weights.dtype)
-        _pass(batch.patches, rows, shares, weights, penalty, costs, gradients, curvatures)
+        _pass(batch.patches, rows, sample_weight, weights, penalty, costs, gradients, curvatures)
         cost += float(costs.sum())
         curvature += curvatures.sum(axis=0)
         for partial in gradients:

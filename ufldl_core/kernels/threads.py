@@ -1,4 +1,4 @@
-"""The thread policy: Numba spreads tiles over the cores, and BLAS stays on one inside each."""
+"""The thread policy: Numba spreads chunks over the cores, and BLAS stays on one inside each."""
 
 import threading
 from collections.abc import Iterator

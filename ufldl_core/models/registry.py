@@ -28,17 +28,19 @@ def _baseline(title: str, name: str) -> Model:
 MODELS = {
     "ica": Model(
         "ICA",
-        {"fast": f"{_PACKAGE}.ica:FastIca", "textbook": f"{_PACKAGE}.ica:TextbookIca"},
+        {"fast": f"{_PACKAGE}.ica:OrthonormalICA", "textbook": f"{_PACKAGE}.ica:TextbookICA"},
         _GROUPED,
         orthonormal=True,
     ),
     "rica": Model(
-        "reconstruction ICA", {"fast": f"{_PACKAGE}.rica:FastRica"}, (*_GROUPED, "sparsity")
+        "reconstruction ICA",
+        {"fast": f"{_PACKAGE}.rica:ReconstructionICA"},
+        (*_GROUPED, "sparsity"),
     ),
     "sparse": Model(
         "sparse coding",
         {
-            "fast": f"{_PACKAGE}.coding:FastCoding",
+            "fast": f"{_PACKAGE}.coding:SparseCoding",
             "textbook": f"{_PACKAGE}.textbook_coding:TextbookCoding",
         },
         (*_GROUPED, "sparsity"),
@@ -63,7 +65,7 @@ def unused_settings(settings: Settings) -> set[str]:
     return optional - used
 
 
-def fitted(settings: Settings, dimensions: int, notes: list[str]) -> Settings:
+def resolve_settings(settings: Settings, dimensions: int, notes: list[str]) -> Settings:
     """Settings that work on whitened data of `dimensions`. What had to move goes into `notes`."""
     model = MODELS[settings.model]
     if settings.solver not in model.solvers:
@@ -81,7 +83,9 @@ def fitted(settings: Settings, dimensions: int, notes: list[str]) -> Settings:
         usual, reason = 1e-5 if model.infers_codes else 0.02, "this solver needs a smooth penalty"
         settings = settings.adapted("smoothing", usual, reason, "1e-12 or more", notes)
     if settings.max_iterations is None:
-        settings = settings.implied(max_iterations=200 if _is_textbook_coding(settings) else 10_000)
+        settings = settings.with_derived_values(
+            max_iterations=200 if _is_textbook_coding(settings) else 10_000
+        )
     return settings
 
 

@@ -27,7 +27,9 @@ class Style:
     colour_map: str = "grey"  # colour tiles keep their own colours
 
 
-def shaded(tiles: np.ndarray, contrast: str = "tile", colour_map: str = "grey") -> np.ndarray:
+def normalise_tiles(
+    tiles: np.ndarray, contrast: str = "tile", colour_map: str = "grey"
+) -> np.ndarray:
     """Tiles (k, h, w, c) as uint8, grey or RGB. Channels share a scale, which keeps the hues."""
     flat = np.asarray(tiles, np.float32).reshape(len(tiles), -1)
     peaks = np.maximum(flat.max(axis=1), -flat.min(axis=1))
@@ -44,7 +46,7 @@ def shaded(tiles: np.ndarray, contrast: str = "tile", colour_map: str = "grey") 
     return _palette(colour_map)[levels[..., 0]]
 
 
-def stretched(pixels: np.ndarray, reference: np.ndarray | None = None) -> np.ndarray:
+def to_uint8(pixels: np.ndarray, reference: np.ndarray | None = None) -> np.ndarray:
     """Patches or a picture as uint8, from the darkest value of `reference` to its brightest."""
     reference = pixels if reference is None else reference
     low, high = (float(reference.min()), float(reference.max())) if reference.size else (0, 0)
@@ -66,7 +68,7 @@ def _palette(name: str) -> np.ndarray:
     return colormaps[COLOUR_MAPS[name]](np.arange(256), bytes=True)[:, :3]
 
 
-def arranged(tiles: np.ndarray, columns: int, scale: int = 1, gap: int = 1) -> np.ndarray:
+def make_grid(tiles: np.ndarray, columns: int, scale: int = 1, gap: int = 1) -> np.ndarray:
     """Shaded tiles row by row in a framed grid, (H, W, c), enlarged by nearest neighbour."""
     if scale > 1:
         tiles = tiles.repeat(scale, axis=2).repeat(scale, axis=1)
@@ -82,5 +84,5 @@ def arranged(tiles: np.ndarray, columns: int, scale: int = 1, gap: int = 1) -> n
 
 def mosaic(tiles: np.ndarray, columns: int, style: Style) -> np.ndarray:
     """Tiles (k, h, w, c) as one uint8 picture (H, W, 1 or 3)."""
-    shades = shaded(tiles, style.contrast, style.colour_map)
-    return arranged(shades, columns, style.scale, style.gap)
+    shades = normalise_tiles(tiles, style.contrast, style.colour_map)
+    return make_grid(shades, columns, style.scale, style.gap)

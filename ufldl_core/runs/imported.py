@@ -19,18 +19,25 @@ def import_basis(path: str | Path, **reading: Any) -> Run:
     """Read the tiles of a .mat or .npy file. `reading` may give `variable`, `layout` and so on."""
     if "variable" not in reading:
         reading = _own_reading(path) | reading
-    settings = Settings().changed(**reading)
+    settings = Settings().with_user_values(**reading)
     tiles = read_items(path, settings)
     count, height, width, channels = tiles.shape
     try:
-        settings = settings.changed(features=count, patch_size=max(height, width))
+        settings = settings.with_user_values(features=count, patch_size=max(height, width))
     except SettingError as error:
         raise DataError(f"{path} does not hold a basis. {error}") from None
     pixels = height * width * channels
     whitening = Whitening(
-        "none", "The basis was learned elsewhere.", (height, width, channels), np.zeros(pixels),
-        np.ones(pixels), np.eye(pixels), np.ones(pixels), pixels, 1.0,
-    )  # fmt: skip
+        "none",
+        "The basis was learned elsewhere.",
+        (height, width, channels),
+        np.zeros(pixels),
+        np.ones(pixels),
+        np.eye(pixels),
+        np.ones(pixels),
+        pixels,
+        1.0,
+    )
     summary = f"{count:,} imported features of {height} x {width}"
     no_patches = np.zeros((0, *whitening.shape), np.float32)
     return Run(

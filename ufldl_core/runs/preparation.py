@@ -33,7 +33,8 @@ class Prepared:
 def preparation_key(settings: Settings) -> tuple[Any, ...]:
     """Settings with equal keys get the same `Prepared` from the same source."""
     values = [
-        (getattr(settings, name), settings.chosen(name)) for name in settings_in(*_DATA_SETTINGS)
+        (getattr(settings, name), settings.is_user_set(name))
+        for name in settings_in(*_DATA_SETTINGS)
     ]
     return (*values, settings.seed, MODELS[settings.model].infers_codes)
 
@@ -59,7 +60,7 @@ def prepare_again(run: Run, source: Source | None = None) -> Prepared:
     if source is None and origin.kind == "array":
         raise MissingData(f"The run was trained on an array in memory. {remedy}")
     source = origin.paths if source is None else source
-    settings = run.settings.changed(**dict(run.settings))
+    settings = run.settings.with_user_values(**dict(run.settings))
     changed = MissingData(f"The data is not what the run was trained on ({origin.name}). {remedy}")
     try:
         dataset = open_dataset(source, settings)
@@ -83,7 +84,7 @@ def _origin(source: Source, dataset: Dataset) -> Origin:
 
 def probe(dataset: Dataset, settings: Settings) -> Sample:
     """A few thousand unfiltered patches from a few images: enough to judge the data by."""
-    sample = sample_patches(dataset, settings.implied(patches=4000), max_images=8)
+    sample = sample_patches(dataset, settings.with_derived_values(patches=4000), max_images=8)
     values = int(np.prod(sample.patches.shape[1:]))
     if values > MOST_VALUES:
         raise SettingError(
@@ -116,8 +117,8 @@ def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, S
     room = min(dataset.item_shape[:2]) / settings.downscale if dataset.item_shape else np.inf
     if not some.ready_cut and room >= some.settings.patch_size + 8 * white.FREQUENCY_FILTER.border:
         return "frequency", f"{measured}, so the images are filtered as a whole.", settings
-    if not settings.chosen("regularisation") and not settings.regularisation:
-        settings = settings.implied(regularisation=_CODING_REGULARISATION)
+    if not settings.is_user_set("regularisation") and not settings.regularisation:
+        settings = settings.with_derived_values(regularisation=_CODING_REGULARISATION)
     return "zca", f"{measured}, and the items are too small to filter as a whole.", settings
 
 
@@ -141,6 +142,12 @@ def _prepared(origin: Origin, sample: Sample, whitening: white.Whitening) -> Pre
         patches = white.whiten_in_place(sample.patches, whitening)
     resolved = {name: getattr(sample.settings, name) for name in settings_in(*_DATA_SETTINGS)}
     return Prepared(
-        origin, patches, whitening, sample.evaluation, sample.unfiltered, sample.held_out,
-        resolved, tuple(notes),
-    )  # fmt: skip
+        origin,
+        patches,
+        whitening,
+        sample.evaluation,
+        sample.unfiltered,
+        sample.held_out,
+        resolved,
+        tuple(notes),
+    )

@@ -37,7 +37,9 @@ def preview_data(source: Source, settings: Settings) -> Preview:
 
 def preview_basis(path: Path, settings: Settings) -> Preview:
     reading = {
-        name: getattr(settings, name) for name in settings_in("reading") if settings.chosen(name)
+        name: getattr(settings, name)
+        for name in settings_in("reading")
+        if settings.is_user_set(name)
     }
     run = import_basis(path, **reading)
     applicable = dict.fromkeys(("layout", "item_shape", "pixel_order", "colour_order"), "")

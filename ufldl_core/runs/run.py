@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufldl_core.models.registry import MODELS, Model, fitted, unused_settings
+from ufldl_core.models.registry import MODELS, Model, resolve_settings, unused_settings
 from ufldl_core.runs.history import FIGURES, History, Snapshot, thinned
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.groups import is_topographic
@@ -90,7 +90,9 @@ class Run:
 
     def stop_reason_after(self, **changes: Any) -> str:
         """The same, were it given these limits or this sparsity, which restarts its solver."""
-        settings = fitted(self.settings.changed(**changes), self.whitening.size, [])
+        settings = resolve_settings(
+            self.settings.with_user_values(**changes), self.whitening.size, []
+        )
         finished = self.finished if settings.sparsity == self.settings.sparsity else ""
         return replace(self, settings=settings, finished=finished).stop_reason
 

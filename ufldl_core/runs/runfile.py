@@ -20,10 +20,19 @@ from ufldl_core.whitening import FILTER_CUTOFF, Whitening
 
 FORMAT_VERSION = 1
 
+_STATE_KEYS = {"n_steps": "state_age"}
 _DAMAGE = (
-    zipfile.BadZipFile, zlib.error, EOFError, KeyError, IndexError, ValueError, TypeError,
-    NotImplementedError, RuntimeError, SettingError,
-)  # fmt: skip
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    IndexError,
+    ValueError,
+    TypeError,
+    NotImplementedError,
+    RuntimeError,
+    SettingError,
+)
 
 
 def is_run_file(path: str | Path) -> bool:
@@ -86,7 +95,10 @@ def _arrays(run: Run) -> dict[str, Any]:
         "snapshots": np.array([each.weights for each in run.snapshots], np.float16),
         **{name: run.history[name] for name in FIGURES},
         **{f"cost_{name}": column for name, column in run.terms.items()},
-        **{f"state_{name}": np.asarray(value) for name, value in run.state.items()},
+        **{
+            _STATE_KEYS.get(name, f"state_{name}"): np.asarray(value)
+            for name, value in run.state.items()
+        },
     }
 
 
@@ -126,6 +138,7 @@ def _run(arrays: Mapping[str, np.ndarray]) -> Run:
         scales=arrays["scales"],
     )
     state = {key.removeprefix("state_"): arrays[key] for key in arrays if key.startswith("state_")}
+    state = {"n_steps" if name == "age" else name: value for name, value in state.items()}
     history = {name: arrays[name] for name in FIGURES}
     history |= {name: arrays[f"cost_{name}"] for name in about["terms"]}
     return Run(

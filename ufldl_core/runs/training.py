@@ -10,7 +10,7 @@ from ufldl_core.data import Source, require_memory
 from ufldl_core.errors import SettingError
 from ufldl_core.kernels.compiler import working_clock
 from ufldl_core.kernels.threads import cores
-from ufldl_core.models.registry import CHANGEABLE, MODELS, fitted
+from ufldl_core.models.registry import CHANGEABLE, MODELS, resolve_settings
 from ufldl_core.runs.history import Recorder, with_snapshot
 from ufldl_core.runs.preparation import Prepared, prepare_again
 from ufldl_core.runs.run import Change, Run
@@ -36,17 +36,25 @@ class Training:
     def start(cls, prepared: Prepared, settings: Settings) -> Self:
         """A new run, at its random start."""
         notes = list(prepared.notes)
-        settings = fitted(settings.implied(**prepared.resolved), prepared.whitening.size, notes)
+        settings = resolve_settings(
+            settings.with_derived_values(**prepared.resolved), prepared.whitening.size, notes
+        )
         size = settings.features * (settings.features + prepared.whitening.size)
         require_memory(100 * size, f"{settings.features:,} features")
         solver = _solver(prepared, settings)
         with cores(settings.threads):
             weights = solver.first_weights()
         run = Run(
-            settings, prepared.origin, prepared.whitening, vars(solver.state_type(weights)),
-            prepared.evaluation, prepared.unfiltered, prepared.held_out,
-            snapshots=with_snapshot((), 0, weights), notes=tuple(notes),
-        )  # fmt: skip
+            settings,
+            prepared.origin,
+            prepared.whitening,
+            vars(solver.state_type(weights)),
+            prepared.evaluation,
+            prepared.unfiltered,
+            prepared.held_out,
+            snapshots=with_snapshot((), 0, weights),
+            notes=tuple(notes),
+        )
         return cls(run, prepared)
 
     @classmethod
@@ -75,9 +83,12 @@ class Training:
         seconds = run.seconds + working_clock() - started
         row = {"cost": cost, "step_size": step.step_size, "seconds": seconds, "change": change}
         self.run = replace(
-            run, state=vars(step.state), history=self._recorder.append(row | step.terms),
-            snapshots=snapshots, finished=step.finished,
-        )  # fmt: skip
+            run,
+            state=vars(step.state),
+            history=self._recorder.append(row | step.terms),
+            snapshots=snapshots,
+            finished=step.finished,
+        )
         return self.run
 
     def change(self, **values: Any) -> None:
@@ -88,7 +99,7 @@ class Training:
             raise SettingError(
                 f"{flag(name)} is fixed once a run has started; {others} are not.", name
             )
-        settings = fitted(run.settings.changed(**values), run.whitening.size, [])
+        settings = resolve_settings(run.settings.with_user_values(**values), run.whitening.size, [])
         solver = _solver(self.prepared, settings)
         if settings.sparsity != run.settings.sparsity:
             if not run.uses("sparsity"):

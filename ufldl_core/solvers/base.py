@@ -17,7 +17,7 @@ class State:
     """All that a solver remembers: numbers, arrays and sequences of them. None is mutated."""
 
     weights: np.ndarray
-    age: int = 0  # steps since the schedule began
+    n_steps: int = 0  # steps since the schedule began
 
 
 class Step(NamedTuple):

@@ -21,7 +21,7 @@ class Batches:
         order = np.argsort(norms)
         tickets = (4 * norms / (norms.mean() or 1)).astype(np.int64) + 1
         self._patches, self._urn = patches, np.repeat(order.astype(np.int32), tickets[order])
-        self._shares = (tickets.mean() / tickets).astype(patches.dtype)
+        self._sample_weight = (tickets.mean() / tickets).astype(patches.dtype)
         self._offsets = random.random(min(len(patches), 1 << 16))
         self._strides = random.choice([*_STRIDES, *-_STRIDES], len(self._offsets))
 
@@ -34,4 +34,4 @@ class Batches:
         # Strong patches take longer to code, so they are dealt out over the threads.
         picks = (places * (len(self._urn) / size)).astype(np.int64).reshape(-1, 64).T.ravel()
         rows = self._urn.take(picks, mode="clip").astype(np.int64)
-        return Batch(self._patches, rows, self._shares[rows] / size)
+        return Batch(self._patches, rows, self._sample_weight[rows] / size)

@@ -21,7 +21,7 @@ _SILENT = 0.005  # of the patches' energy, for that of their codes
 class _Schedule(NamedTuple):
     hot: int  # iterations before cooling starts
     rate: float
-    decay: float  # the power of the age by which the rate falls while batches grow
+    decay: float  # the power of the step count by which the rate falls while batches grow
     momentum: float
     patches_per_feature: int  # in the first batches
 
@@ -37,7 +37,7 @@ class CodingState(State):
     costs: Sequence[float] = ()
 
 
-class FastCoding(Solver):
+class SparseCoding(Solver):
     """Momentum steps on the atoms, from rough codes of small batches.
 
     Each atom's gradient is divided by its codes' energy, so a step of 1 is the atom's own least
@@ -57,27 +57,31 @@ class FastCoding(Solver):
     def step(self, state: CodingState) -> Step:
         settings = self.settings
         schedule = _PLAIN if settings.pool == 1 else _GROUPED
-        cooling = max(1, state.age / schedule.hot)
+        cooling = max(1, state.n_steps / schedule.hot)
         growth = min(cooling, 6)
         wanted = settings.features * schedule.patches_per_feature * growth
         size = 256 * min(max(1, round(wanted / 256)), 24)
         rate = schedule.rate * cooling**-schedule.decay * growth / cooling
         atoms, velocity, energy = state.weights, state.velocity, state.energy
         residual = penalty = 0.0
-        for number in range(state.age * _STEPS, (state.age + 1) * _STEPS):
+        for number in range(state.n_steps * _STEPS, (state.n_steps + 1) * _STEPS):
             coded = code(
-                atoms, self._batches.draw(number, size), self.penalty, settings.sparsity,
-                precision=max(0.4 / cooling, 0.08), steps=round(10 * min(cooling, 2)),
-            )  # fmt: skip
+                atoms,
+                self._batches.draw(number, size),
+                self.penalty,
+                settings.sparsity,
+                precision=max(0.4 / cooling, 0.08),
+                steps=round(10 * min(cooling, 2)),
+            )
             energy = 0.8 * energy + 0.2 * coded.energy if len(energy) else coded.energy
-            gradient = coded.pull / -(energy + 0.02 * energy.mean() + 1e-20)[:, None]
+            gradient = coded.neg_gradient / -(energy + 0.02 * energy.mean() + 1e-20)[:, None]
             atoms, velocity = momentum_step(
                 self.geometry, atoms, velocity, gradient, rate, schedule.momentum
             )
             residual += coded.residual / _STEPS
             penalty += settings.sparsity * coded.penalty / _STEPS
         costs = (*state.costs, residual + penalty)[-2 * _WINDOW :]
-        new = CodingState(atoms, state.age + 1, velocity, energy, costs)
+        new = CodingState(atoms, state.n_steps + 1, velocity, energy, costs)
         terms = {"residual": residual, "sparsity": penalty}
         cold = cooling > 2.5 and len(costs) == 2 * _WINDOW
         return Step(new, terms, coded.step_size, self._verdict(new) if cold else "")

@@ -11,7 +11,13 @@ import numpy as np
 from ufldl_core.kernels.chunks import Batch
 from ufldl_core.solvers.base import Solver, State, Step
 from ufldl_core.solvers.batches import Batches
-from ufldl_core.solvers.directions import Pairs, momentum_step, quasi_newton, remembered, shrinking
+from ufldl_core.solvers.directions import (
+    Pairs,
+    backtracking_steps,
+    lbfgs_update,
+    momentum_step,
+    quasi_newton,
+)
 from ufldl_core.solvers.geometry import Geometry
 from ufldl_core.solvers.groups import group_factors, is_topographic
 from ufldl_core.solvers.regrouping import regrouped
@@ -85,10 +91,10 @@ class Descent(Solver):
         for usual, batch_size in _ROUNDS:
             length = round(usual * stretch)
             end += length
-            if state.age < end:
-                if state.age and end - state.age in (length, length // 4):
+            if state.n_steps < end:
+                if state.n_steps and end - state.n_steps in (length, length // 4):
                     state = self._regroup(state)
-                return self._anneal(state, batch_size, end - state.age, length)
+                return self._anneal(state, batch_size, end - state.n_steps, length)
         return self._refine(state if len(state.costs) else self._exact_start(state))
 
     def _anneal(self, state: DescentState, batch_size: int, left: int, length: int) -> Step:
@@ -98,13 +104,13 @@ class Descent(Solver):
             remaining = (left - step / _STEPS) / length
             rate = self.rate_scale * _RATE * min(1, 2 * remaining) ** 1.5
             size = 128 * round(batch_size * 2 ** (1 - remaining) / 128)
-            here = self.evaluate(weights, self._batches.draw(state.age * _STEPS + step, size))
+            here = self.evaluate(weights, self._batches.draw(state.n_steps * _STEPS + step, size))
             weights, velocity = momentum_step(
                 self.geometry, weights, velocity, here.gradient, rate, _MOMENTUM
             )
             seen.append(here.terms)
         terms = {name: sum(each[name] for each in seen) / len(seen) for name in seen[0]}
-        return Step(DescentState(weights, state.age + 1, velocity), terms, rate)
+        return Step(DescentState(weights, state.n_steps + 1, velocity), terms, rate)
 
     def _regroup(self, state: DescentState) -> DescentState:
         """Descent finds the features, but can leave some in the wrong group for good."""
@@ -113,11 +119,11 @@ class Descent(Solver):
         weights = state.weights if is_topographic(self.settings) else self._unmixed(state.weights)
         weights = regrouped(weights, self.patches, group_factors(self.settings))
         better = self._on_all(weights).cost < self._on_all(state.weights).cost
-        return DescentState(weights, state.age) if better else state
+        return DescentState(weights, state.n_steps) if better else state
 
     def _unmixed(self, weights: np.ndarray) -> np.ndarray:
         """A subspace may turn freely, which blends a stray with its hosts. Plain ICA parts them."""
-        plain = type(self)(self.patches, self.whitening, self.settings.implied(pool=1))
+        plain = type(self)(self.patches, self.whitening, self.settings.with_derived_values(pool=1))
         state: Any = DescentState(weights)
         for left in range(_UNMIXING, 0, -1):
             state = plain._anneal(state, _ROUNDS[0][1], left, _UNMIXING).state
@@ -147,14 +153,16 @@ class Descent(Solver):
         )
         direction = geometry.tangent(weights, direction)
         slope = float(np.vdot(direction, state.gradient))
-        for size in shrinking(1.0, 0.3, 8 if slope > 0 else 0):
+        for size in backtracking_steps(1.0, 0.3, 8 if slope > 0 else 0):
             trial = geometry.project(weights - size * direction)
             there = self._on_all(trial)
             if there.cost < state.costs[-1] - 1e-4 * size * slope:
-                new = self._arrived(replace(state, weights=trial, age=state.age + 1), there)
-                pairs = remembered(state.pairs, trial - weights, new.gradient - state.gradient)
+                new = self._arrived(replace(state, weights=trial, n_steps=state.n_steps + 1), there)
+                pairs = lbfgs_update(state.pairs, trial - weights, new.gradient - state.gradient)
                 finished = settled(new.costs, self.settings.tolerance)
                 return Step(replace(new, pairs=pairs), there.terms, size, finished)
         if len(state.pairs):  # The memory may be what misleads.
             return self._refine(replace(state, pairs=()))
-        return Step(replace(state, age=state.age + 1), self._on_all(weights).terms, 0.0, STALLED)
+        return Step(
+            replace(state, n_steps=state.n_steps + 1), self._on_all(weights).terms, 0.0, STALLED
+        )

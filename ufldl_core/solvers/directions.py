@@ -14,9 +14,13 @@ Pairs = Sequence[Any]  # of (move, change of gradient), oldest first
 
 
 def momentum_step(
-    geometry: Geometry, weights: np.ndarray, velocity: np.ndarray, gradient: np.ndarray,
-    rate: float, momentum: float,
-) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    geometry: Geometry,
+    weights: np.ndarray,
+    velocity: np.ndarray,
+    gradient: np.ndarray,
+    rate: float,
+    momentum: float,
+) -> tuple[np.ndarray, np.ndarray]:
     """Nesterov's step on a curved set: the new weights and velocity.
 
     One projection both carries the old velocity over and takes the gradient's tangent part.
@@ -52,7 +56,7 @@ def quasi_newton(
     return direction
 
 
-def remembered(pairs: Pairs, move: np.ndarray, change: np.ndarray) -> Pairs:
+def lbfgs_update(pairs: Pairs, move: np.ndarray, change: np.ndarray) -> Pairs:
     """`pairs` with a new one, if it shows positive curvature, within a bounded memory."""
     if not np.vdot(move, change) > 1e-30:
         return pairs
@@ -60,6 +64,6 @@ def remembered(pairs: Pairs, move: np.ndarray, change: np.ndarray) -> Pairs:
     return (*pairs, (move, change))[-depth:]
 
 
-def shrinking(first: float, factor: float, tries: int) -> Iterator[float]:
+def backtracking_steps(first: float, factor: float, tries: int) -> Iterator[float]:
     """The step sizes that a backtracking search tries. They end: at convergence none passes."""
     return (first * factor**attempt for attempt in range(tries))

@@ -12,11 +12,11 @@ from ufldl_core.kernels.chunks import Batch
 from ufldl_core.kernels.responses import response_cost
 from ufldl_core.solvers.base import Solver, State, Step
 from ufldl_core.solvers.descent import STALLED, WINDOW, Descent, Evaluation, settled
-from ufldl_core.solvers.directions import shrinking
+from ufldl_core.solvers.directions import backtracking_steps
 from ufldl_core.solvers.geometry import Stiefel
 
 
-class FastIca(Descent):
+class OrthonormalICA(Descent):
     geometry = Stiefel()
 
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
@@ -33,7 +33,7 @@ class TextbookState(State):
     gradient: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
 
-class TextbookIca(Solver):
+class TextbookICA(Solver):
     """Projected gradient descent with a backtracking line search."""
 
     state_type = TextbookState
@@ -51,12 +51,12 @@ class TextbookIca(Solver):
         # Only the tangent part of the gradient can be turned into descent.
         tangent = self.geometry.tangent(state.weights, gradient)
         slope = float(np.vdot(tangent, tangent))
-        for size in shrinking(state.step_size, 0.9, 100):
+        for size in backtracking_steps(state.step_size, 0.9, 100):
             trial = self.geometry.project(state.weights - size * gradient)
             cost, trial_gradient, _ = response_cost(trial, everything, self.penalty)
             if cost <= costs[-1] - 0.5 * size * slope:
                 costs = (*costs, cost)[-WINDOW - 1 :]
-                new = TextbookState(trial, state.age + 1, 1.1 * size, costs, trial_gradient)
+                new = TextbookState(trial, state.n_steps + 1, 1.1 * size, costs, trial_gradient)
                 return Step(new, {"sparsity": cost}, size, settled(costs, self.settings.tolerance))
         cost = response_cost(state.weights, everything, self.penalty).cost  # NaN, if that is why
         return Step(state, {"sparsity": cost}, 0.0, STALLED)

@@ -22,7 +22,7 @@ def reconstruction_cost(weights: np.ndarray, covariance: np.ndarray) -> tuple[fl
     return cost, product(weights, 2 * (weighted + weighted.T))
 
 
-class FastRica(Descent):
+class ReconstructionICA(Descent):
     def __init__(self, patches: np.ndarray, whitening: Whitening, settings: Settings) -> None:
         super().__init__(patches, whitening, settings)
         # Left free, the surplus rows would die. This is the norm they have when WᵀW = I.

@@ -6,7 +6,7 @@ from scipy import linalg
 from ufldl_core.kernels.products import product
 from ufldl_core.kernels.smooth_codes import feature_cost
 from ufldl_core.solvers.base import Solver, State, Step
-from ufldl_core.solvers.directions import Pairs, quasi_newton, remembered, shrinking
+from ufldl_core.solvers.directions import Pairs, backtracking_steps, lbfgs_update, quasi_newton
 
 _CODE_ITERATIONS = 20
 
@@ -39,12 +39,12 @@ class TextbookCoding(Solver):
     def step(self, state: State) -> Step:
         settings = self.settings
         size = min(settings.batch_size, len(self.patches))
-        batch = self.patches[self.random(state.age + 1).choice(len(self.patches), size, False)]
+        batch = self.patches[self.random(state.n_steps + 1).choice(len(self.patches), size, False)]
         codes, penalty, step_size = self._infer(state.weights, batch)
         atoms = best_atoms(codes, batch, settings.weight_decay)
         residual, decay, _ = weight_cost(atoms, codes, batch, settings.weight_decay)
         terms = {"residual": residual, "sparsity": settings.sparsity * penalty, "weight": decay}
-        return Step(State(atoms, state.age + 1), terms, step_size)
+        return Step(State(atoms, state.n_steps + 1), terms, step_size)
 
     def _infer(self, atoms: np.ndarray, batch: np.ndarray) -> tuple[np.ndarray, float, float]:
         """The codes, their mean penalty, and the mean length of a move per unit of gradient."""
@@ -57,7 +57,9 @@ class TextbookCoding(Solver):
         for _ in range(_CODE_ITERATIONS):
             direction = quasi_newton(gradient, pairs)
             cost, slope = residual + sparsity * penalty, float(np.vdot(direction, gradient))
-            for size in shrinking(1.0 if pairs else 0.5 / (np.vdot(atoms, atoms) + 1e-6), 0.4, 20):
+            for size in backtracking_steps(
+                1.0 if pairs else 0.5 / (np.vdot(atoms, atoms) + 1e-6), 0.4, 20
+            ):
                 move = -float(size) * direction
                 trial = codes + move
                 there = feature_cost(trial, atoms, batch, self.penalty, sparsity)
@@ -66,6 +68,6 @@ class TextbookCoding(Solver):
             else:
                 break
             sizes.append(np.linalg.norm(move) / np.linalg.norm(gradient))
-            pairs = remembered(pairs, move, there[2] - gradient)
+            pairs = lbfgs_update(pairs, move, there[2] - gradient)
             codes, (residual, penalty, gradient) = trial, there
         return codes, penalty / len(batch), float(np.mean(sizes)) if sizes else 0.0

@@ -99,9 +99,15 @@ class _Dispatcher:
             self._lost(task, worker)
             return
         future = self._client.submit(
-            advance, self._sent[worker][1], task.job.settings, run, CHECKPOINT_SECONDS,
-            workers=[worker], allow_other_workers=True, pure=False,
-        )  # fmt: skip
+            advance,
+            self._sent[worker][1],
+            task.job.settings,
+            run,
+            CHECKPOINT_SECONDS,
+            workers=[worker],
+            allow_other_workers=True,
+            pure=False,
+        )
         self._running[future] = worker, task
 
     def _send(self, value: object, worker: str) -> Any:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ufldl_core.data import Source, open_dataset
 from ufldl_core.errors import SettingError, UfldlError
-from ufldl_core.models.registry import fitted
+from ufldl_core.models.registry import resolve_settings
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import open_run
@@ -54,9 +54,13 @@ class Job:
     def _leads_to(self, run: Run) -> bool:
         """Whether these settings become the run's, once they have adapted to its data."""
         adaptable = settings_in("reading", "sampling", "whitening")
-        adapted = {n: getattr(run.settings, n) for n in adaptable if not self.settings.chosen(n)}
+        adapted = {
+            n: getattr(run.settings, n) for n in adaptable if not self.settings.is_user_set(n)
+        }
         try:
-            expected = fitted(self.settings.implied(**adapted), run.whitening.size, [])
+            expected = resolve_settings(
+                self.settings.with_derived_values(**adapted), run.whitening.size, []
+            )
         except SettingError:
             return False
         return _identity(expected) == _identity(run.settings)
@@ -78,14 +82,16 @@ def combinations(preset: str | Path, values: dict[str, Any]) -> list[Settings]:
     if (count := math.prod(map(len, axes.values()))) > MOST_RUNS:
         raise UfldlError(f"That is {count:,} runs, past the limit of {MOST_RUNS:,}. Use fewer.")
     rows = itertools.product(*axes.values())
-    return [base.changed(**dict(zip(axes, row, strict=True))) for row in rows]
+    return [base.with_user_values(**dict(zip(axes, row, strict=True))) for row in rows]
 
 
 def _axis(base: Settings, name: str, given: Any) -> list[Any]:
     """The distinct values of one setting, converted and checked."""
     given = given.tolist() if isinstance(given, np.ndarray) else given
     listed = given if isinstance(given, list | tuple | range) else [given]
-    values = list(dict.fromkeys(getattr(base.changed(**{name: each}), name) for each in listed))
+    values = list(
+        dict.fromkeys(getattr(base.with_user_values(**{name: each}), name) for each in listed)
+    )
     if not values:
         raise SettingError(f"{flag(name)} needs at least one value.", name)
     if name == "threads" and len(values) > 1:
@@ -113,7 +119,7 @@ def plan(source: Source, folder: Path, wanted: list[Settings], names: list[str])
 
 def _identity(settings: Settings) -> str:
     """All that decides a run's result. Data is prepared differently for a value that is chosen."""
-    insisted = list(filter(settings.chosen, settings_in("sampling", "whitening")))
+    insisted = list(filter(settings.is_user_set, settings_in("sampling", "whitening")))
     return json.dumps([dict(settings) | {"threads": None}, insisted])
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 
 from ufldl_core.export.captions import BACKGROUND, captioned
-from ufldl_core.export.rendering import MOST_PIXELS, Subject
+from ufldl_core.export.rendering import MOST_PIXELS, RunRendering
 from ufldl_core.output import writing
 from ufldl_core.render.grid import Style
 from ufldl_core.runs.run import Run
@@ -34,9 +34,11 @@ class ContactSheet:
 
     def _grid(self, run: Run) -> Image.Image:
         """At the largest whole scale that fits, which keeps the pixels crisp."""
-        tight, spaced = (max(Subject.of(run, Style(scale=1, gap=gap)).size()) for gap in (0, 1))
+        tight, spaced = (
+            max(RunRendering.of(run, Style(scale=1, gap=gap)).size()) for gap in (0, 1)
+        )
         scale = max(1, (self._side - (spaced - tight)) // tight)
-        grid = Image.fromarray(Subject.of(run, Style(scale=scale, gap=1)).picture())
+        grid = Image.fromarray(RunRendering.of(run, Style(scale=scale, gap=1)).picture())
         grid.thumbnail((self._side, self._side))
         return grid
 

@@ -10,9 +10,16 @@ from ufldl_core.runs.run import Run
 from ufldl_core.sweep.jobs import Outcome
 
 _FIGURES = (
-    "iterations", "seconds", "cost", "held_out", "variance_explained", "active_share",
-    "code_kurtosis", "dead_features", "topographic_order",
-)  # fmt: skip
+    "iterations",
+    "seconds",
+    "cost",
+    "held_out",
+    "variance_explained",
+    "active_share",
+    "code_kurtosis",
+    "dead_features",
+    "topographic_order",
+)
 
 
 def summary_row(outcome: Outcome, run: Run | None) -> dict[str, Any]:

@@ -28,7 +28,7 @@ class Task:
 def training_of(prepared: Prepared, settings: Settings, run: Run | None) -> Training:
     if run is None:
         return Training.start(prepared, settings)
-    settings = run.settings.implied(threads=settings.threads)
+    settings = run.settings.with_derived_values(threads=settings.threads)
     return Training(replace(run, origin=prepared.origin, settings=settings), prepared)
 
 

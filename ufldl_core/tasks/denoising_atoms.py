@@ -95,8 +95,8 @@ def _step(
     entries = (coded.codes[used], coded.support[used], starts)
     codes = sparse.csr_array(entries, (len(corners), len(atoms)))
     usage = (codes.T @ codes).toarray() + _INERTIA * np.eye(len(atoms))
-    pull = codes.T @ (patches.reshape(coded.estimates.shape) - coded.estimates)
-    return linalg.cho_solve(linalg.cho_factor(usage), pull).reshape(atoms.shape)
+    neg_gradient = codes.T @ (patches.reshape(coded.estimates.shape) - coded.estimates)
+    return linalg.cho_solve(linalg.cho_factor(usage), neg_gradient).reshape(atoms.shape)
 
 
 def run_atoms(run: "Run", planes: np.ndarray) -> np.ndarray:

@@ -15,10 +15,14 @@ class Actions:
         self._conditions: dict[QAction, Callable[[], object]] = {}
 
     def add(
-        self, menu: QMenu, text: str, does: Callable[[], object],
-        keys: str | QKeySequence.StandardKey = "", icon: str = "",
+        self,
+        menu: QMenu,
+        text: str,
+        does: Callable[[], object],
+        keys: str | QKeySequence.StandardKey = "",
+        icon: str = "",
         when: Callable[[], object] | None = None,
-    ) -> QAction:  # fmt: skip
+    ) -> QAction:
         action = menu.addAction(text)
         action.setShortcut(QKeySequence(keys))
         action.triggered.connect(lambda: does())

@@ -36,7 +36,7 @@ class Commands(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window, self._session, self._actions = window, window.session, Actions()
-        self._transport = Transport(window.session, window.viewpoint, window.basis.timeline)
+        self._transport = Transport(window.session, window.view_state, window.basis.timeline)
         self._file_menu(window.menuBar().addMenu("&File"))
         self._edit_menu(window.menuBar().addMenu("&Edit"))
         self._run_menu(window.menuBar().addMenu("&Run"))
@@ -45,7 +45,7 @@ class Commands(QObject):
         self._toolbar()
         for signal in (
             self._session.state_changed,
-            self._session.supply.changed,
+            self._session.patch_loader.changed,
             window.runs.selection_changed,
             window.basis.timeline.mode_changed,
         ):
@@ -70,7 +70,7 @@ class Commands(QObject):
 
     def _can_start(self) -> bool:
         session = self._session
-        objection = session.draft.mistakes or session.supply.objection
+        objection = session.settings_model.mistakes or session.patch_loader.objection
         return session.state is not State.STARTING and not objection
 
     def _file_menu(self, menu: QMenu) -> None:
@@ -122,7 +122,7 @@ class Commands(QObject):
             return transport.can_go_on or self._can_start()
 
         def can_stop() -> bool:
-            return session.state is not State.IDLE or session.supply.loading
+            return session.state is not State.IDLE or session.patch_loader.loading
 
         self.train = add("&Train", session.train, "Ctrl+R", "creation", self._can_start)
         self.pause = add("&Pause", transport.pause_or_go_on, "Space", "pause", can_pause)

@@ -78,27 +78,29 @@ class Opening:
         self.session.workers.files.submit(sort_out, sorted_out)
 
     def open_samples(self) -> None:
-        self.session.supply.load(())
+        self.session.patch_loader.load(())
 
     def review_data(self) -> None:
-        supply, draft = self.session.supply, self.session.draft
-        self._review([Path(path) for path in supply.source], draft.only("reading", "sampling"))
+        patch_loader, settings_model = self.session.patch_loader, self.session.settings_model
+        self._review(
+            [Path(path) for path in patch_loader.source], settings_model.only("reading", "sampling")
+        )
 
     def reuse(self) -> None:
         """Set up the shown run's settings and, where it was read from files, its data."""
-        draft = self.session.draft
+        settings_model = self.session.settings_model
         if run := self.session.run:
             preset, values = nearest_preset(run.settings)
             own = {name: values[name] for name in values if name not in settings_in("reading")}
-            draft.use(preset, own | draft.only("reading"))
-            self.reuse_data(draft.only("sampling"))
+            settings_model.use(preset, own | settings_model.only("reading"))
+            self.reuse_data(settings_model.only("sampling"))
 
     def reuse_data(self, sampling: dict[str, Any] | None = None) -> None:
         """Load the shown run's data, with the values that the user had given for it."""
         if (run := self.session.run) and run.origin.kind in ("files", "samples"):
-            names = filter(run.settings.chosen, settings_in("reading", "sampling"))
+            names = filter(run.settings.is_user_set, settings_in("reading", "sampling"))
             chosen = {name: getattr(run.settings, name) for name in names}
-            self.session.supply.load(run.origin.paths, (sampling or {}) | chosen)
+            self.session.patch_loader.load(run.origin.paths, (sampling or {}) | chosen)
 
     def offer_left_over(self, banner: Banner) -> None:
         library = self.session.library
@@ -121,7 +123,7 @@ class Opening:
     def _review(self, paths: list[Path], values: dict[str, Any]) -> None:
         session = self.session
         dialog = ImportDialog(
-            self.window, session.workers.files, paths, session.draft.preset, values
+            self.window, session.workers.files, paths, session.settings_model.preset, values
         )
         dialog.chosen.connect(lambda chosen: self._load(paths, chosen))
         dialog.open()
@@ -129,7 +131,7 @@ class Opening:
     def _load(self, paths: list[Path], chosen: dict[str, Any]) -> None:
         if paths:
             _remember(paths)
-        self.session.supply.load(paths, chosen)
+        self.session.patch_loader.load(paths, chosen)
 
     def _import_basis(self, path: Path) -> None:
         session = self.session
@@ -141,7 +143,12 @@ class Opening:
             )
 
         dialog = ImportDialog(
-            self.window, session.workers.files, [path], session.draft.preset, {}, basis=True
+            self.window,
+            session.workers.files,
+            [path],
+            session.settings_model.preset,
+            {},
+            basis=True,
         )
         dialog.chosen.connect(read)
         dialog.open()
@@ -158,5 +165,5 @@ class Opening:
             self.problems.say(str(error), choices)
         elif isinstance(error, SettingError) and error.setting in settings_in("reading"):
             self.problems.say(str(error), {"Review the data…": self.review_data})
-        elif error is not session.supply.objection:  # which is flagged beside its field
+        elif error is not session.patch_loader.objection:  # which is flagged beside its field
             self.problems.say(str(error))

@@ -14,7 +14,7 @@ from ufldl_core.analysis.table import analyze
 from ufldl_core.export import FORMATS, export_run
 from ufldl_core.export.page import FIGURE_FORMATS
 from ufldl_core.export.population import export_population
-from ufldl_core.export.rendering import Subject
+from ufldl_core.export.rendering import RunRendering
 from ufldl_core.export.tables import write_table
 from ufldl_core.export.targets import check_output
 from ufldl_core.render.grid import Style
@@ -23,7 +23,7 @@ from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.pickers import Pickers, confirmed
 from ufldl_gui.state.library import Entry
 from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.worker import Worker
 
 
@@ -31,7 +31,7 @@ from ufldl_gui.worker import Worker
 class Saving:
     window: QWidget
     session: Session
-    viewpoint: Viewpoint
+    view_state: ViewState
     pickers: Pickers
     suffix: str = ".png"  # of the last export
 
@@ -49,9 +49,13 @@ class Saving:
             )
 
     def write(
-        self, title: str, kinds: Mapping[str, str], stem: str,
-        write: Callable[[Path], Sequence[Path] | None], worker: Worker | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        title: str,
+        kinds: Mapping[str, str],
+        stem: str,
+        write: Callable[[Path], Sequence[Path] | None],
+        worker: Worker | None = None,
+    ) -> None:
         """Ask for a path, and `write` it in the background unless it is some run's data."""
 
         def chosen(path: Path) -> None:
@@ -74,7 +78,7 @@ class Saving:
             self.suffix, kinds = suffix, {suffix: FORMATS[suffix]}
             self.write("Export", kinds, _stem(entry), lambda path: export_run(run, path, **options))
 
-        pictures, cursor = self.session.workers.pictures, self.viewpoint.cursor
+        pictures, cursor = self.session.workers.pictures, self.view_state.cursor
         dialog = ExportDialog(self.window, pictures, entry.name, run, cursor, self._style())
         dialog.format.setCurrentIndex(max(0, dialog.format.findData(self.suffix)))
         dialog.chosen.connect(choose_path)
@@ -82,7 +86,7 @@ class Saving:
 
     def export_fits(self) -> None:
         """The table of all features or, by another extension, the figure of their Gabor fits."""
-        entry, run, view = self.session.entry, self.viewpoint.run, self.viewpoint.view
+        entry, run, view = self.session.entry, self.view_state.run, self.view_state.view
         if entry is None or run is None:
             return
 
@@ -96,7 +100,7 @@ class Saving:
         self.write("Export the Gabor statistics", kinds, f"{_stem(entry)}-gabors", write, kernels)
 
     def copy_picture(self) -> None:
-        run, style = self.viewpoint.run, self._style()
+        run, style = self.view_state.run, self._style()
 
         def copy(picture: np.ndarray) -> None:
             kinds, (height, width) = QImage.Format, picture.shape[:2]
@@ -107,7 +111,9 @@ class Saving:
             self.session.noticed.emit("Copied the basis.")
 
         if run:
-            self.session.workers.pictures.submit(lambda: Subject.of(run, style).picture(), copy)
+            self.session.workers.pictures.submit(
+                lambda: RunRendering.of(run, style).picture(), copy
+            )
 
     def copy_recipe(self, recipe: Callable[[Run], str]) -> None:
         def copy(text: str) -> None:
@@ -125,7 +131,7 @@ class Saving:
             self.session.remove(entries)
 
     def _style(self) -> Style:
-        return Style(view=self.viewpoint.view, contrast=self.viewpoint.contrast)
+        return Style(view=self.view_state.view, contrast=self.view_state.contrast)
 
     def _save(self, entry: Entry, path: Path) -> None:
         self.session.library.save(entry, path, self.session.inputs, lambda: self._wrote([path]))

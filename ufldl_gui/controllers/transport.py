@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 from ufldl_gui.panels.timeline import Timeline
 from ufldl_gui.state.session import Session, State
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 
 
 @dataclass
 class Transport:
     session: Session
-    viewpoint: Viewpoint
+    view_state: ViewState
     timeline: Timeline
 
     @property
     def rewound(self) -> bool:
         at_rest = self.session.state in (State.IDLE, State.PAUSED)
-        return at_rest and self.viewpoint.cursor is not None
+        return at_rest and self.view_state.cursor is not None
 
     @property
     def moving(self) -> bool:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QProgressBar, QTreeWidgetItem, QWidget
 from ufldl_core.analysis.checks import Check, as_text, run_checks
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import button, column, dialog_buttons, label, named, row, table
-from ufldl_gui.worker import Priority, Slot, Worker
+from ufldl_gui.worker import LatestJob, Priority, Worker
 
 
 class ChecksDialog(QDialog):
@@ -22,7 +22,7 @@ class ChecksDialog(QDialog):
         self.setLayout(column(self.verdict, self._busy, self.table, buttons, margin=10))
         self._checks: list[Check] = []
         self.resize(640, 440)
-        job = Slot(worker, Priority.LONG)
+        job = LatestJob(worker, Priority.LONG)
         job.submit(run_checks, self._show, lambda error: self.verdict.setText(str(error)))
         self.finished.connect(lambda _: job.cancel())
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QSpinBox, QWidget
 from ufldl_core.export import PICTURES
 from ufldl_core.export.figure import figure_picture
 from ufldl_core.export.formats import TILE_FORMATS, formats_for
-from ufldl_core.export.rendering import Subject
+from ufldl_core.export.rendering import RunRendering
 from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, Style
 from ufldl_core.runs.run import Run
 from ufldl_core.whitening import VIEWS
@@ -27,7 +27,7 @@ from ufldl_gui.widgets.builders import (
     row,
 )
 from ufldl_gui.widgets.plots import PictureView
-from ufldl_gui.worker import Priority, Slot, Worker
+from ufldl_gui.worker import LatestJob, Priority, Worker
 
 _FIGURES = (".svg", ".pdf")
 _CONTENTS = {
@@ -45,13 +45,18 @@ class ExportDialog(QDialog):
     chosen = Signal(str, dict)  # the extension, and the options of `export_run`
 
     def __init__(
-        self, parent: QWidget, worker: Worker, name: str, run: Run, iteration: int | None,
+        self,
+        parent: QWidget,
+        worker: Worker,
+        name: str,
+        run: Run,
+        iteration: int | None,
         style: Style,
-    ) -> None:  # fmt: skip
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Export {name}")
         self._run, self._iteration, self._style = run, iteration, style
-        self._job = Slot(worker, Priority.URGENT)
+        self._job = LatestJob(worker, Priority.URGENT)
         formats = {suffix: title for suffix, title in formats_for(run).items() if suffix != ".tiff"}
         self.format = combo("Format", formats, lambda _: self._refresh())
         self.editors: dict[str, QWidget] = {
@@ -104,9 +109,9 @@ class ExportDialog(QDialog):
         self.editors["colour_map"].setEnabled(suffix in PICTURES and run.whitening.shape[2] == 1)
         self.tiles.setEnabled(suffix in TILE_FORMATS)
         if suffix in PICTURES:
-            draw = figure_picture if suffix in _FIGURES else Subject.picture
+            draw = figure_picture if suffix in _FIGURES else RunRendering.picture
             self._job.submit(
-                lambda: draw(Subject.of(run, style, iteration)),
+                lambda: draw(RunRendering.of(run, style, iteration)),
                 self._show,
                 lambda error: self._placeholder.say(str(error)),
             )

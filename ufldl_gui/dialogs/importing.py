@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidgetItem, QWidge
 
 from ufldl_core.data import ArrayInfo, list_arrays
 from ufldl_core.errors import SettingError, UfldlError
-from ufldl_core.render.grid import shaded, stretched
+from ufldl_core.render.grid import normalise_tiles, to_uint8
 from ufldl_core.runs.preview import Preview, preview_basis, preview_data
 from ufldl_core.settings import settings_in
-from ufldl_gui.state.settings_model import Draft
+from ufldl_gui.state.settings_model import SettingsModel
 from ufldl_gui.widgets.builders import (
     STRETCH,
     Placeholder,
@@ -27,7 +27,7 @@ from ufldl_gui.widgets.builders import (
 )
 from ufldl_gui.widgets.fields import Fields
 from ufldl_gui.widgets.tile_view import TileView
-from ufldl_gui.worker import Priority, Slot, Worker
+from ufldl_gui.worker import LatestJob, Priority, Worker
 
 _SHOWN = 144
 _TYPING_PAUSE = 200  # ms
@@ -39,9 +39,15 @@ class ImportDialog(QDialog):
     chosen = Signal(dict)  # the reading and sampling settings that the user set
 
     def __init__(
-        self, parent: QWidget, worker: Worker, paths: list[Path], preset: str,
-        values: dict[str, Any], *, basis: bool = False,
-    ) -> None:  # fmt: skip
+        self,
+        parent: QWidget,
+        worker: Worker,
+        paths: list[Path],
+        preset: str,
+        values: dict[str, Any],
+        *,
+        basis: bool = False,
+    ) -> None:
         super().__init__(parent)
         name = paths[0].name if paths else "the sample photographs"
         self.setWindowTitle(
@@ -49,16 +55,19 @@ class ImportDialog(QDialog):
         )
         self._paths, self._basis, self._applicable = paths, basis, set[str]()
         self._objection: SettingError | None = None
-        self._listing, self._previewing = Slot(worker, Priority.URGENT), Slot(worker, Priority.LONG)
-        self.draft = Draft(self, preset)
-        self.draft.use(preset, values)
+        self._listing, self._previewing = (
+            LatestJob(worker, Priority.URGENT),
+            LatestJob(worker, Priority.LONG),
+        )
+        self.settings_model = SettingsModel(self, preset)
+        self.settings_model.use(preset, values)
 
         self.arrays = table("Arrays found", "Array", "Shape", "Type")
         self.arrays.setMaximumHeight(130)
         self.arrays.hide()
         self.arrays.itemSelectionChanged.connect(self._array_picked)
-        self.reading = Fields(settings_in("reading"), self.draft)
-        self.sampling = Fields([] if basis else settings_in("sampling"), self.draft)
+        self.reading = Fields(settings_in("reading"), self.settings_model)
+        self.sampling = Fields([] if basis else settings_in("sampling"), self.settings_model)
         self._reading_title, sampling_title = heading("Reading"), heading("Sampling")
         form = column(
             self.arrays, self._reading_title, self.reading, sampling_title, self.sampling, STRETCH
@@ -70,8 +79,9 @@ class ImportDialog(QDialog):
         self.grid, self.facts = TileView("Preview", zoomable=True), label(wrap=True)
         advice = label(
             "These should look like pieces of pictures. Stripes or static mean a wrong layout.",
-            wrap=True, quiet=True,
-        )  # fmt: skip
+            wrap=True,
+            quiet=True,
+        )
         self.placeholder = Placeholder(
             column(self.grid, advice, self.facts, grow=self.grid), "Reading…"
         )
@@ -86,8 +96,10 @@ class ImportDialog(QDialog):
 
         self._timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
         self._timer.timeout.connect(self._preview)
-        self.draft.changed.connect(self._changed)
-        self.accepted.connect(lambda: self.chosen.emit(self.draft.only("reading", "sampling")))
+        self.settings_model.changed.connect(self._changed)
+        self.accepted.connect(
+            lambda: self.chosen.emit(self.settings_model.only("reading", "sampling"))
+        )
         self.finished.connect(self._stop)
         self._changed()
         self._timer.start(0)
@@ -105,7 +117,7 @@ class ImportDialog(QDialog):
 
     def _array_picked(self) -> None:
         for item in self.arrays.selectedItems():
-            self.draft.edit("variable", item.text(0))
+            self.settings_model.edit("variable", item.text(0))
 
     def _changed(self) -> None:
         self._previewing.cancel()
@@ -114,11 +126,13 @@ class ImportDialog(QDialog):
         self._timer.start(_TYPING_PAUSE)
 
     def _preview(self) -> None:
-        paths, basis, settings = self._paths, self._basis, self.draft.settings
+        paths, basis, settings = self._paths, self._basis, self.settings_model.settings
 
         def work() -> Preview:
             found = preview_basis(paths[0], settings) if basis else preview_data(paths, settings)
-            return found._replace(patches=(shaded if basis else stretched)(found.patches[:_SHOWN]))
+            return found._replace(
+                patches=(normalise_tiles if basis else to_uint8)(found.patches[:_SHOWN])
+            )
 
         self._previewing.submit(work, self._show, self._refuse)
 
@@ -127,7 +141,7 @@ class ImportDialog(QDialog):
         self.placeholder.say("")
         self.grid.show_tiles(preview.patches)
         self.facts.setText("\n".join(preview.facts))
-        self.ok.setEnabled(not self.draft.mistakes)
+        self.ok.setEnabled(not self.settings_model.mistakes)
         self._refresh_fields()
 
     def _refuse(self, error: UfldlError) -> None:
@@ -138,7 +152,7 @@ class ImportDialog(QDialog):
         self._refresh_fields()
 
     def _refresh_fields(self) -> None:
-        unused = set(settings_in("reading")) - self._applicable - set(self.draft.chosen)
+        unused = set(settings_in("reading")) - self._applicable - set(self.settings_model.chosen)
         self.reading.refresh(unused)
         self.sampling.refresh()
         self._reading_title.setVisible(len(unused) < len(self.reading.by_name))

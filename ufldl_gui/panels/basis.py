@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ufldl_core.render.grid import CONTRASTS, shaded, tinted
+from ufldl_core.render.grid import CONTRASTS, normalise_tiles, tinted
 from ufldl_core.runs.run import Run
 from ufldl_core.solvers.groups import grid_columns, group_of
 from ufldl_core.whitening import VIEWS
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.timeline import Timeline
 from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets.builders import STRETCH, button, column, combo, label, row
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
@@ -18,39 +18,39 @@ from ufldl_gui.worker import Work
 class BasisPanel(LivePanel):
     least_rest, share = 0.0, 0.5
 
-    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+    def __init__(self, session: Session, view_state: ViewState) -> None:
         super().__init__(session, session.workers.pictures)
-        self._viewpoint = viewpoint
+        self._view_state = view_state
         self.shown: Run | None = None
         self._features = np.zeros(0, int)  # the feature in each cell
         self.grid = TileView("Basis", pickable=True, zoomable=True)
-        self.timeline = Timeline(session, viewpoint)
+        self.timeline = Timeline(session, view_state)
         views = {name: name.capitalize() for name in VIEWS}
-        self.view = combo("View", views, viewpoint.set_view, " ".join(VIEWS.values()))
+        self.view = combo("View", views, view_state.set_view, " ".join(VIEWS.values()))
         contrast = combo(
             "Contrast",
             {"tile": "Per tile", "shared": "Shared"},
-            lambda value: viewpoint.restyle(contrast=value),
+            lambda value: view_state.restyle(contrast=value),
             ", or: ".join(CONTRASTS.values()),
         )
         fit = button("Fit", self.grid.fit, "Undo zooming. The wheel zooms, and dragging pans.")
         controls = row(label("View"), self.view, label("Contrast"), contrast, STRETCH, fit)
         self.set_content(column(controls, self.grid, self.timeline, grow=self.grid, margin=4))
 
-        viewpoint.moved.connect(self.outdate)
-        viewpoint.restyled.connect(self.answer)
-        viewpoint.marked.connect(self._mark)
-        self.grid.picked.connect(lambda cell: viewpoint.select(int(self._features[cell])))
+        view_state.moved.connect(self.outdate)
+        view_state.restyled.connect(self.answer)
+        view_state.marked.connect(self._mark)
+        self.grid.picked.connect(lambda cell: view_state.select(int(self._features[cell])))
 
     def request(self) -> Work | str:
-        at = self._viewpoint
+        at = self._view_state
         run, view, contrast, order, tints = at.run, at.view, at.contrast, at.order, at.tints
         if run is None:
             self.shown = None
             return "Press Train to watch features form.\nFile > Open loads your own pictures."
 
         def work() -> tuple[Run, np.ndarray, np.ndarray]:
-            tiles = shaded(run.whitening.tiles(run.state["weights"], view), contrast)
+            tiles = normalise_tiles(run.whitening.tiles(run.state["weights"], view), contrast)
             tiles = tiles if tints is None else tinted(tiles, tints)
             if order is None:
                 return run, tiles, np.arange(len(tiles))
@@ -66,7 +66,7 @@ class BasisPanel(LivePanel):
             self._mark()
 
     def _mark(self) -> None:
-        feature, run = self._viewpoint.feature, self._viewpoint.run
+        feature, run = self._view_state.feature, self._view_state.run
         if feature is None or run is None or len(self._features) != run.settings.features:
             self.grid.mark(None)
             return

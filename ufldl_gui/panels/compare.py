@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QGridLayout
 from ufldl_core.analysis.lineup import MOST_BASES, MOST_RUNS, Lineup, line_up
 from ufldl_core.export.comparison import export_comparison
 from ufldl_core.export.page import FIGURE_FORMATS
-from ufldl_core.render.grid import shaded
+from ufldl_core.render.grid import normalise_tiles
 from ufldl_gui.controllers.saving import Saving
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.runs import RunsPanel
 from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import (
     STRETCH,
@@ -36,10 +36,10 @@ class ComparePanel(LivePanel):
     least_rest = 0.5
 
     def __init__(
-        self, session: Session, viewpoint: Viewpoint, runs: RunsPanel, saving: Saving
+        self, session: Session, view_state: ViewState, runs: RunsPanel, saving: Saving
     ) -> None:
         super().__init__(session, session.workers.files)
-        self._viewpoint, self._runs, self._saving = viewpoint, runs, saving
+        self._view_state, self._runs, self._saving = view_state, runs, saving
         self.plot = Plot("Costs", AXES["seconds"], "Cost", legend=MOST_RUNS)
         self.axis = combo("Horizontal axis", dict(reversed(AXES.items())), lambda _: self.answer())
         self._log = checkbox("Log", lambda on: self.plot.item.setLogMode(x=on))
@@ -62,7 +62,7 @@ class ComparePanel(LivePanel):
         layout.setStretch(2, 1)
         self.set_content(layout)
         runs.selection_changed.connect(self.answer)
-        viewpoint.moved.connect(self.outdate)
+        view_state.moved.connect(self.outdate)
 
     def request(self) -> Work | str:
         if len(self._runs.selected) < 2:
@@ -71,7 +71,7 @@ class ComparePanel(LivePanel):
 
         def work() -> tuple[list[int], Lineup, list[np.ndarray]]:
             lineup = gather()
-            return numbers, lineup, [shaded(basis.tiles) for basis in lineup.bases]
+            return numbers, lineup, [normalise_tiles(basis.tiles) for basis in lineup.bases]
 
         return work
 
@@ -105,7 +105,7 @@ class ComparePanel(LivePanel):
         """The background work that lines up the runs that are selected now."""
         entries = self._runs.selected[:MOST_RUNS]
         loaders = {entry.name: self.session.library.loader(entry) for entry in entries}
-        view, axis, match = self._viewpoint.view, self.axis.currentData(), self.match.isChecked()
+        view, axis, match = self._view_state.view, self.axis.currentData(), self.match.isChecked()
         return lambda: line_up(
             ((name, load()) for name, load in loaders.items()), view, axis, match
         )

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, Qt
 from ufldl_core.runs.run import Run
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import STRETCH, checkbox, column, combo, label, row
 from ufldl_gui.widgets.plots import AXES, Plot, set_points
@@ -19,9 +19,9 @@ from ufldl_gui.worker import Work
 class CurvesPanel(LivePanel):
     least_rest = 0.25
 
-    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+    def __init__(self, session: Session, view_state: ViewState) -> None:
         super().__init__(session, session.workers.pictures)
-        self._viewpoint = viewpoint
+        self._view_state = view_state
         self.cost = Plot("Cost", y="Cost", legend=4, counts=True)
         self.steps = Plot("Step size", AXES["iteration"], "Step size", legend=2, counts=True)
         self.steps.item.setLogMode(y=True)
@@ -43,7 +43,7 @@ class CurvesPanel(LivePanel):
         layout.setStretch(2, 1)
         self.set_content(layout)
         session.run_changed.connect(self.outdate)
-        viewpoint.moved.connect(self._place_cursor)
+        view_state.moved.connect(self._place_cursor)
 
     def request(self) -> Work | str:
         run, axis = self.session.run, self.axis.currentData()
@@ -121,7 +121,7 @@ class CurvesPanel(LivePanel):
         self.answer()
 
     def _place_cursor(self) -> None:
-        run, cursor = self._viewpoint.run, self._viewpoint.cursor
+        run, cursor = self._view_state.run, self._view_state.cursor
         for line in self._cursors:
             line.setVisible(cursor is not None)
             if run and cursor is not None:
@@ -132,4 +132,4 @@ class CurvesPanel(LivePanel):
             x = plot.item.vb.mapSceneToView(click.scenePos()).x()
             by_iteration = self.axis.currentData() == "iteration"
             place = round(x) if by_iteration else int(np.searchsorted(run.history["seconds"], x))
-            self._viewpoint.seek(max(0, place))
+            self._view_state.seek(max(0, place))

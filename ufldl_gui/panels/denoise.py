@@ -12,7 +12,7 @@ from ufldl_core.data import sample_photographs
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.picture import picture_suffixes, save_picture
 from ufldl_core.export.targets import check_output
-from ufldl_core.render.grid import stretched
+from ufldl_core.render.grid import to_uint8
 from ufldl_core.runs.run import Run
 from ufldl_core.tasks.denoising import denoise
 from ufldl_core.tasks.noise import estimate_sigma
@@ -33,7 +33,7 @@ from ufldl_gui.widgets.builders import (
     row,
 )
 from ufldl_gui.widgets.plots import PictureView
-from ufldl_gui.worker import Priority, Slot
+from ufldl_gui.worker import LatestJob, Priority
 
 _LESSON_NOISE = 25 / 255  # of full scale: the usual test
 
@@ -48,7 +48,7 @@ class DenoisePanel(QWidget):
     def __init__(self, session: Session, saving: Saving) -> None:
         super().__init__()
         self._session, self._saving = session, saving
-        self._job = Slot(session.workers.kernels, Priority.LONG)
+        self._job = LatestJob(session.workers.kernels, Priority.LONG)
         self._path = Path()
         self._picture: np.ndarray | None = None
         self.result: np.ndarray | None = None
@@ -79,9 +79,11 @@ class DenoisePanel(QWidget):
             column(
                 row(choose, sample, STRETCH, self.start, self.cancel, self.save),
                 row(label("Noise σ"), self.sigma, self.lesson, STRETCH, self.atoms),
-                self._placeholder, grow=self._placeholder, margin=4,
+                self._placeholder,
+                grow=self._placeholder,
+                margin=4,
             )
-        )  # fmt: skip
+        )
         self._refresh()
 
     def open(self, path: Path) -> None:
@@ -193,5 +195,5 @@ def _lesson(clean: np.ndarray, sigma: float | None, run: Run | None, name: str) 
 def _shown(
     images: dict[str, np.ndarray], reference: np.ndarray, result: np.ndarray | None = None
 ) -> _Shown:
-    pictures = [stretched(colours(image), colours(reference)) for image in images.values()]
+    pictures = [to_uint8(colours(image), colours(reference)) for image in images.values()]
     return _Shown(list(images), pictures, result)

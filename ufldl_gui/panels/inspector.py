@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout, QSpinBox
 
 from ufldl_core.analysis.inspection import Inspection, inspect_feature
-from ufldl_core.render.grid import shaded, stretched
+from ufldl_core.render.grid import normalise_tiles, to_uint8
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import column, label, named, row
 from ufldl_gui.widgets.plots import Plot
@@ -16,11 +16,11 @@ from ufldl_gui.worker import Work
 
 
 class InspectorPanel(LivePanel):
-    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+    def __init__(self, session: Session, view_state: ViewState) -> None:
         super().__init__(session, session.workers.kernels)
-        self._viewpoint, self.text = viewpoint, label(wrap=True)
+        self._view_state, self.text = view_state, label(wrap=True)
         self.number = named(QSpinBox(), "Feature number", "Counted from 0.")
-        self.number.valueChanged.connect(viewpoint.select)
+        self.number.valueChanged.connect(view_state.select)
         self.pictures = [TileView(name) for name in ("Feature", "Spectrum", "Gabor fit")]
         self._patches = TileView("Strongest patches")
         self._histogram = Plot("Responses")
@@ -41,11 +41,11 @@ class InspectorPanel(LivePanel):
         grid.setRowStretch(3, 5)
         heading = row(self.number, self.text, grow=self.text)
         self.set_content(column(heading, grid, grow=grid, margin=4), scrolls=True)
-        viewpoint.moved.connect(self.outdate)
-        viewpoint.marked.connect(self.answer)
+        view_state.moved.connect(self.outdate)
+        view_state.marked.connect(self.answer)
 
     def request(self) -> Work | str:
-        run, feature, view = self._viewpoint.run, self._viewpoint.feature, self._viewpoint.view
+        run, feature, view = self._view_state.run, self._view_state.feature, self._view_state.view
         if run is None or feature is None:
             first = "Click" if run else "Train or open a run, then click"
             return f"{first} a tile of the basis, or move over it with the arrow keys."
@@ -59,13 +59,13 @@ class InspectorPanel(LivePanel):
         feature, seen = result
         self.text.setText(_description(feature, seen))
         tiles = (
-            shaded(seen.tile[None]),
-            stretched(seen.spectrum[None, ..., None]),
-            shaded(seen.gabor.tiles()),
+            normalise_tiles(seen.tile[None]),
+            to_uint8(seen.spectrum[None, ..., None]),
+            normalise_tiles(seen.gabor.tiles()),
         )
         for view, tile in zip(self.pictures, tiles, strict=True):
             view.show_tiles(tile, 1)
-        self._patches.show_tiles(stretched(seen.top_patches), 4)
+        self._patches.show_tiles(to_uint8(seen.top_patches), 4)
         dots = {"symbol": "o", "symbolSize": 3, "symbolPen": None, "symbolBrush": theme.SERIES[0]}
         self._density.setData(seen.bin_centres, seen.density, **dots)
         self._gaussian.setData(seen.bin_centres, seen.gaussian)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 from ufldl_core.errors import UfldlError
 from ufldl_gui.state.session import Session, State
 from ufldl_gui.widgets.builders import Placeholder, column, holding, on_screen, scrolling
-from ufldl_gui.worker import Priority, Slot, Work, Worker
+from ufldl_gui.worker import LatestJob, Priority, Work, Worker
 
 
 class LivePanel(QWidget):
@@ -21,7 +21,7 @@ class LivePanel(QWidget):
 
     def __init__(self, session: Session, worker: Worker) -> None:
         super().__init__()
-        self.session, self._job = session, Slot(worker, Priority.URGENT)
+        self.session, self._job = session, LatestJob(worker, Priority.URGENT)
         self._outdated, self._entry = True, session.entry
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._update)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ufldl_core.render.grid import shaded, stretched
+from ufldl_core.render.grid import normalise_tiles, to_uint8
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets.builders import clipped, column, label, row
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
@@ -14,9 +14,9 @@ _SIDE = 6
 
 
 class PatchesPanel(LivePanel):
-    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+    def __init__(self, session: Session, view_state: ViewState) -> None:
         super().__init__(session, session.workers.pictures)
-        self._viewpoint, self.owner, self._white_title = viewpoint, clipped(), label()
+        self._view_state, self.owner, self._white_title = view_state, clipped(), label()
         self.raw, self.white = TileView("Raw patches"), TileView("Whitened patches")
         sides = row(
             column(label("As read"), self.raw, grow=self.raw),
@@ -25,19 +25,19 @@ class PatchesPanel(LivePanel):
         for place in (0, 1):
             sides.setStretch(place, 1)
         self.set_content(column(self.owner, sides, grow=sides, margin=4))
-        viewpoint.data_changed.connect(self.answer)
+        view_state.data_changed.connect(self.answer)
 
     def request(self) -> Work | str:
-        data, owner = self._viewpoint.data, self._viewpoint.data_title
+        data, owner = self._view_state.data, self._view_state.data_title
         if data is None:
             return "Patches appear here once data is loaded. File > Open loads your own."
 
         def work() -> tuple[str, np.ndarray, np.ndarray | None]:
-            raw, whitening = stretched(data.unfiltered[: _SIDE**2]), data.whitening
+            raw, whitening = to_uint8(data.unfiltered[: _SIDE**2]), data.whitening
             if whitening.method == "none":
                 return owner, raw, None
             white = whitening.tiles(whitening.apply(data.evaluation[: _SIDE**2]))
-            return owner, raw, shaded(white)
+            return owner, raw, normalise_tiles(white)
 
         return work
 

@@ -12,7 +12,7 @@ from ufldl_core.analysis.gabor import GOOD_FIT, Gabors, fit_gabors
 from ufldl_gui.controllers.saving import Saving
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import button, column, combo, label, on_screen, row, shrinkable
 from ufldl_gui.widgets.plots import Plot
@@ -46,9 +46,9 @@ class _Key(Plot):
 class PopulationPanel(LivePanel):
     least_rest = 0.5
 
-    def __init__(self, session: Session, viewpoint: Viewpoint, saving: Saving) -> None:
+    def __init__(self, session: Session, view_state: ViewState, saving: Saving) -> None:
         super().__init__(session, session.workers.kernels)
-        self._viewpoint = viewpoint
+        self._view_state = view_state
         self.fits: Gabors | None = None
         names = {"": "nothing"} | {name: name for name in _MAPS}
         self.colour = combo(
@@ -93,9 +93,9 @@ class PopulationPanel(LivePanel):
         controls.setStretch(1, 1)
         controls.setStretch(3, 1)
         self.set_content(column(controls, grid, grow=grid, margin=4), scrolls=True)
-        viewpoint.moved.connect(self.outdate)
-        viewpoint.marked.connect(self._mark)
-        viewpoint.switched.connect(self._drop_unseen_styling)
+        view_state.moved.connect(self.outdate)
+        view_state.marked.connect(self._mark)
+        view_state.switched.connect(self._drop_unseen_styling)
         for choice in (self.colour, self.sort):
             choice.currentIndexChanged.connect(self.wake)
 
@@ -105,7 +105,7 @@ class PopulationPanel(LivePanel):
         return super().wanted or bool(self.colour.currentData() or self.sort.currentData())
 
     def request(self) -> Work | str:
-        run, view = self._viewpoint.run, self._viewpoint.view
+        run, view = self._view_state.run, self._view_state.view
         if run is None:
             return "Train or open a run to see where its features lie, and how they are tuned."
         return lambda: fit_gabors(run.whitening.tiles(run.weights, view))
@@ -118,16 +118,16 @@ class PopulationPanel(LivePanel):
         self._restyle()
 
     def _restyle(self, _: object = None) -> None:
-        fits, run = self.fits, self._viewpoint.run
+        fits, run = self.fits, self._view_state.run
         if fits is None or run is None or len(fits.x) != run.settings.features:
             return
         self.sort.setEnabled(run.settings.pool == 1)
         by = self.sort.currentData() if self.sort.isEnabled() else ""
         tints = self._tints(fits, self.colour.currentData())
         order = np.argsort(getattr(fits, by), kind="stable") if by else None
-        styles = (tints, order, self._viewpoint.tints, self._viewpoint.order)
+        styles = (tints, order, self._view_state.tints, self._view_state.order)
         if any(each is not None for each in styles):
-            self._viewpoint.restyle(tints=tints, order=order)
+            self._view_state.restyle(tints=tints, order=order)
         shown = np.flatnonzero(fits.good)
         brush = theme.SERIES[0] if tints is None else [pg.mkBrush(*tint) for tint in tints[shown]]
         symbols = np.where(fits.at_limit[shown], "x", "o").tolist()
@@ -150,7 +150,7 @@ class PopulationPanel(LivePanel):
         return tints
 
     def _mark(self) -> None:
-        fits, feature = self.fits, self._viewpoint.feature
+        fits, feature = self.fits, self._view_state.feature
         known = fits and feature is not None and feature < len(fits.x) and fits.good[feature]
         for columns, ring in self._rings.items():
             where = ([getattr(fits, name)[feature]] if known else [] for name in columns)
@@ -163,4 +163,4 @@ class PopulationPanel(LivePanel):
             self.sort.setCurrentIndex(0)
 
     def _clicked(self, _: object, points: Any) -> None:
-        self._viewpoint.select(int(points[0].data()))
+        self._view_state.select(int(points[0].data()))

@@ -5,19 +5,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QSpinBox
 
 from ufldl_core.analysis.encoding import Rebuild, rebuild
-from ufldl_core.render.grid import shaded, stretched
+from ufldl_core.render.grid import normalise_tiles, to_uint8
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets.builders import column, label, named, row
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
 
 
 class RebuildPanel(LivePanel):
-    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+    def __init__(self, session: Session, view_state: ViewState) -> None:
         super().__init__(session, session.workers.kernels)
-        self._viewpoint, self.text = viewpoint, label(wrap=True)
+        self._view_state, self.text = view_state, label(wrap=True)
         self._parts: tuple[Rebuild, np.ndarray] | None = None
         self.patch = named(QSpinBox(), "Patch", "Which patch of the evaluation sample to rebuild.")
         self.patch.valueChanged.connect(self.answer)
@@ -30,10 +30,10 @@ class RebuildPanel(LivePanel):
         controls = row(label("Patch"), self.patch, label("Features"), self.slider, grow=self.slider)
         content = column(controls, pictures, self.text, grow=pictures, margin=4)
         self.set_content(content, scrolls=True)
-        viewpoint.moved.connect(self.outdate)
+        view_state.moved.connect(self.outdate)
 
     def request(self) -> Work | str:
-        run = self._viewpoint.run
+        run = self._view_state.run
         if run is None or not len(run.evaluation):
             return "Train a run to see a patch being built from its features."
         self.patch.blockSignals(True)
@@ -60,9 +60,9 @@ class RebuildPanel(LivePanel):
             return
         (built, additions), used = self._parts, self.slider.value()
         tiles = (
-            stretched(built.patch),
-            stretched(built.stages[used], built.patch),
-            shaded(additions[[used]])[0],
+            to_uint8(built.patch),
+            to_uint8(built.stages[used], built.patch),
+            normalise_tiles(additions[[used]])[0],
         )
         for view, tile in zip(self._views, tiles, strict=True):
             view.show_tiles(tile[None], 1)

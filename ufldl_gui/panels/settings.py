@@ -29,17 +29,24 @@ _MAIN = ("features", "sparsity", "patch_size", "patches", "whitening")
 class SettingsPanel(QWidget):
     def __init__(self, session: Session, opening: Opening) -> None:
         super().__init__()
-        self._session, self._draft, self._supply = session, session.draft, session.supply
+        self._session, self._settings_model, self._patch_loader = (
+            session,
+            session.settings_model,
+            session.patch_loader,
+        )
         self._presets = presets()
         titles = {name: preset["about"]["title"] for name, preset in self._presets.items()}
         tip = "A model and settings that suit it. It adapts to the data, and says how."
-        self.preset = shrinkable(combo("Preset", titles, self._draft.use, tip))
+        self.preset = shrinkable(combo("Preset", titles, self._settings_model.use, tip))
         self.preset.setMaxVisibleItems(len(titles))
         self._data, self._summary = label(wrap=True), label(wrap=True, quiet=True)
         self._about, self.notes = label(wrap=True, quiet=True), label(wrap=True)
 
         rest = [name for name in described() if name not in (*_MAIN, *settings_in("reading"))]
-        self.main, self.rest = Fields(_MAIN, self._draft), Fields(rest, self._draft)
+        self.main, self.rest = (
+            Fields(_MAIN, self._settings_model),
+            Fields(rest, self._settings_model),
+        )
         self.more = named(QToolButton(), "More settings")
         self.more.setText("More settings")
         self.more.setCheckable(True)
@@ -54,43 +61,59 @@ class SettingsPanel(QWidget):
         self.reuse = button("Use the shown run's data", opening.reuse_data, tip)
 
         content = column(
-            row(heading("Data"), STRETCH, review), self._data, self._summary, self.reuse,
-            row(heading("Model"), STRETCH, self._reset), self.preset, self._about,
-            self.main, self.notes, row(self.more, STRETCH), self.rest, STRETCH,
+            row(heading("Data"), STRETCH, review),
+            self._data,
+            self._summary,
+            self.reuse,
+            row(heading("Model"), STRETCH, self._reset),
+            self.preset,
+            self._about,
+            self.main,
+            self.notes,
+            row(self.more, STRETCH),
+            self.rest,
+            STRETCH,
             margin=8,
-        )  # fmt: skip
+        )
         self.setLayout(column(scrolling(holding(content), "Settings")))
-        self._supply.changed.connect(self._refresh)
+        self._patch_loader.changed.connect(self._refresh)
         session.state_changed.connect(self._offer_reuse)
         self._refresh()
 
     def _use_preset_values(self) -> None:
-        self._draft.use(self._draft.preset, self._draft.only("reading"))
+        self._settings_model.use(self._settings_model.preset, self._settings_model.only("reading"))
 
     def _unfold(self, unfolded: bool) -> None:
         self.rest.setVisible(unfolded)
         self.more.setArrowType(Qt.ArrowType.DownArrow if unfolded else Qt.ArrowType.RightArrow)
 
     def _refresh(self) -> None:
-        draft, supply = self._draft, self._supply
+        settings_model, patch_loader = self._settings_model, self._patch_loader
         self.preset.blockSignals(True)
-        self.preset.setCurrentIndex(self.preset.findData(draft.preset))
+        self.preset.setCurrentIndex(self.preset.findData(settings_model.preset))
         self.preset.blockSignals(False)
-        self._about.setText(self._presets[draft.preset]["about"]["summary"])
-        if supply.prepared:
-            self._data.setText(supply.prepared.origin.name)
-            self._summary.setText(supply.prepared.origin.summary)
+        self._about.setText(self._presets[settings_model.preset]["about"]["summary"])
+        if patch_loader.prepared:
+            self._data.setText(patch_loader.prepared.origin.name)
+            self._summary.setText(patch_loader.prepared.origin.summary)
         else:
-            self._data.setText("Loading…" if supply.loading else "None. Choose File > Open.")
-        unused = unused_settings(draft.settings) - set(draft.chosen)
-        self.main.refresh(unused, supply.objection)
-        if self.rest.refresh(unused, supply.objection):
+            self._data.setText("Loading…" if patch_loader.loading else "None. Choose File > Open.")
+        unused = unused_settings(settings_model.settings) - set(settings_model.chosen)
+        self.main.refresh(unused, patch_loader.objection)
+        if self.rest.refresh(unused, patch_loader.objection):
             self.more.setChecked(True)
-        show_text(self.notes, "" if supply.objection or draft.mistakes else "\n".join(supply.notes))
-        self._reset.setEnabled(bool(draft.mistakes) or draft.chosen != draft.only("reading"))
+        show_text(
+            self.notes,
+            ""
+            if patch_loader.objection or settings_model.mistakes
+            else "\n".join(patch_loader.notes),
+        )
+        self._reset.setEnabled(
+            bool(settings_model.mistakes) or settings_model.chosen != settings_model.only("reading")
+        )
         self._offer_reuse()
 
     def _offer_reuse(self) -> None:
-        run, prepared = self._session.run, self._supply.prepared
+        run, prepared = self._session.run, self._patch_loader.prepared
         other = run and prepared and run.origin.paths != prepared.origin.paths
         self.reuse.setVisible(bool(run and other and run.origin.kind in ("files", "samples")))

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from ufldl_core.runs.run import Run
 from ufldl_gui.state.session import Session, State
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets.builders import label, named
 
 _RATE_WINDOW = 20  # iterations
@@ -13,9 +13,9 @@ _NOTICE = 5000  # ms
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+    def __init__(self, session: Session, view_state: ViewState) -> None:
         super().__init__()
-        self._session, self._viewpoint = session, viewpoint
+        self._session, self._view_state = session, view_state
         self.state, self.figures = label(), label()
         self.state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.state.setIndent(4)
@@ -45,7 +45,7 @@ class StatusBar(QStatusBar):
         if running and run and not stage:
             fraction = run.progress
         self.state.setText(text)
-        shown = self._viewpoint.run
+        shown = self._view_state.run
         figures = _figures(shown) if shown and shown.iteration else ""
         if run and run.iteration and running:
             figures += _rate(run, session.pace)
@@ -56,7 +56,7 @@ class StatusBar(QStatusBar):
 
     def _at_rest(self, run: Run) -> str:
         session = self._session
-        if self._viewpoint.cursor is not None:
+        if self._view_state.cursor is not None:
             return f"Rewound. The run has reached iteration {run.iteration:,}."
         if not session.can_resume:
             advice = " Raise it to go on with the new λ, or press Train."
@@ -65,7 +65,7 @@ class StatusBar(QStatusBar):
             return f"Resume goes on with λ = {session.changes['sparsity']:g}; Train starts afresh."
         text = "Paused." if session.state is State.PAUSED else "Stopped."
         own = run.settings.sparsity
-        if run.uses("sparsity") and own != session.draft.settings.sparsity:
+        if run.uses("sparsity") and own != session.settings_model.settings.sparsity:
             return f"{text} Resume goes on with the run's own λ = {own:g}, until you type another."
         return f"{text} Resume goes on from here."
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTextBrowser
 from ufldl_core.analysis.summary import Finding, summarise, without_repeats
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import column, named
 from ufldl_gui.worker import Work
@@ -22,14 +22,14 @@ _MARKS = {
 class SummaryPanel(LivePanel):
     least_rest = 1.0
 
-    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+    def __init__(self, session: Session, view_state: ViewState) -> None:
         super().__init__(session, session.workers.kernels)
-        self._viewpoint, self.text = viewpoint, named(QTextBrowser(), "Summary")
+        self._view_state, self.text = view_state, named(QTextBrowser(), "Summary")
         self.set_content(column(self.text))
-        viewpoint.moved.connect(self.outdate)
+        view_state.moved.connect(self.outdate)
 
     def request(self) -> Work | str:
-        run = self._viewpoint.run
+        run = self._view_state.run
         if run is None:
             return "Train or open a run to find out whether its features are sound."
         return lambda: without_repeats(summarise(run))

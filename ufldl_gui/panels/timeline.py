@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSlider, QWidget
 
 from ufldl_core.runs.history import Snapshot
 from ufldl_gui.state.session import Session, State
-from ufldl_gui.state.view_state import Viewpoint
+from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets.builders import button, label, named, row
 
 _REPLAY_RATE = 20  # snapshots per second, unless the pace is slower
@@ -16,9 +16,9 @@ _REPLAY_RATE = 20  # snapshots per second, unless the pace is slower
 class Timeline(QWidget):
     mode_changed = Signal()  # a replay began or halted, or the run was rewound or caught up
 
-    def __init__(self, session: Session, viewpoint: Viewpoint) -> None:
+    def __init__(self, session: Session, view_state: ViewState) -> None:
         super().__init__()
-        self._session, self._viewpoint = session, viewpoint
+        self._session, self._view_state = session, view_state
         self._moments: tuple[Snapshot, ...] = ()
         self._rewound, self._player = False, QTimer(self)
         self._player.timeout.connect(self._advance)
@@ -26,13 +26,13 @@ class Timeline(QWidget):
         tip = "Drag to any moment of the run. Snapshots are dense early and sparse late."
         self.slider = named(QSlider(Qt.Orientation.Horizontal), "Timeline", tip)
         self.slider.setMaximum(0)
-        self.slider.valueChanged.connect(lambda at: viewpoint.seek(self._moments[at].iteration))
+        self.slider.valueChanged.connect(lambda at: view_state.seek(self._moments[at].iteration))
         self._position = label()
         self._position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._position.setMinimumWidth(self.fontMetrics().horizontalAdvance("Iteration 00,000,000"))
         self.setLayout(row(self.play, self.slider, self._position, grow=self.slider))
         self.mode_changed.connect(self._relabel)
-        viewpoint.moved.connect(self._refresh)
+        view_state.moved.connect(self._refresh)
         session.run_changed.connect(self._run_changed)
 
     @property
@@ -66,11 +66,11 @@ class Timeline(QWidget):
         self.play.setText("Hold" if self.playing else "Play on" if self._rewound else "Replay")
 
     def _run_changed(self) -> None:
-        if self.playing and self._viewpoint.cursor is None:
+        if self.playing and self._view_state.cursor is None:
             self._halt()
 
     def _refresh(self) -> None:
-        latest, shown = self._session.run, self._viewpoint.run
+        latest, shown = self._session.run, self._view_state.run
         if latest is None or shown is None:
             return
         if self._rewound != (shown is not latest):

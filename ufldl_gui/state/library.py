@@ -157,9 +157,14 @@ class Library(QObject):
             self._worker.submit(partial(path.unlink, missing_ok=True))
 
     def _write(
-        self, entry: Entry, path: Path, *, spare: bool, inputs: Sequence[str | Path] = (),
+        self,
+        entry: Entry,
+        path: Path,
+        *,
+        spare: bool,
+        inputs: Sequence[str | Path] = (),
         then: Callable[[], object] | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         version, loader = entry.run, self.loader(entry)
 
         def written(_: None) -> None:

@@ -7,35 +7,35 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from ufldl_core.data import Source
 from ufldl_core.errors import SettingError, UfldlError
-from ufldl_core.models.registry import fitted
+from ufldl_core.models.registry import resolve_settings
 from ufldl_core.progress import report
 from ufldl_core.runs.preparation import Prepared, preparation_key, prepare
 from ufldl_core.settings import Settings
-from ufldl_gui.state.settings_model import Draft
-from ufldl_gui.worker import Priority, Slot, Worker
+from ufldl_gui.state.settings_model import SettingsModel
+from ufldl_gui.worker import LatestJob, Priority, Worker
 
 _TYPING_PAUSE = 400  # ms
 
 
-class Supply(QObject):
+class PatchLoader(QObject):
     changed = Signal()  # loading began or ended, or `notes` or `objection` changed
     delivered = Signal()  # `prepared` is new
     failed = Signal(object)
 
-    def __init__(self, parent: QObject, worker: Worker, draft: Draft) -> None:
+    def __init__(self, parent: QObject, worker: Worker, settings_model: SettingsModel) -> None:
         super().__init__(parent)
         self.source: Source = ()
         self.prepared: Prepared | None = None
         self.notes: list[str] = []  # how the preset adapts to the data
         self.objection: SettingError | None = None  # a value that cannot work on this data
-        self._draft, self._job = draft, Slot(worker, Priority.LONG)
-        self._warm_up, self._warmed = Slot(worker), set[tuple[Any, ...]]()
+        self._settings_model, self._job = settings_model, LatestJob(worker, Priority.LONG)
+        self._warm_up, self._warmed = LatestJob(worker), set[tuple[Any, ...]]()
         self._key: tuple[Any, ...] | None = None  # of what is prepared, or on its way
         self._last_good: tuple[Source, dict[str, Any]] = (self.source, {})
         self._waiting: Callable[[Prepared, Settings], object] | None = None
         self._timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
         self._timer.timeout.connect(self._refresh)
-        draft.changed.connect(self._settings_changed)
+        settings_model.changed.connect(self._settings_changed)
 
     @property
     def loading(self) -> bool:
@@ -44,7 +44,7 @@ class Supply(QObject):
     def load(self, source: Source, chosen: dict[str, Any] | None = None) -> None:
         """Switch to other data. If it cannot be read, the last good source comes back."""
         self.source, self._key = source, None
-        self._draft.describe_data(chosen or {})
+        self._settings_model.describe_data(chosen or {})
         self._refresh()
 
     def when_ready(self, then: Callable[[Prepared, Settings], object] | None) -> None:
@@ -63,7 +63,7 @@ class Supply(QObject):
         self.changed.emit()
 
     def _settings_changed(self) -> None:
-        if preparation_key(self._draft.settings) == self._key:
+        if preparation_key(self._settings_model.settings) == self._key:
             self._refresh()
         else:
             self._timer.start()
@@ -71,10 +71,13 @@ class Supply(QObject):
 
     def _refresh(self) -> None:
         self._timer.stop()
-        source, settings = self.source, self._draft.settings
+        source, settings = self.source, self._settings_model.settings
         self.objection = None
         if preparation_key(settings) != self._key:
-            self._key, data = preparation_key(settings), self._draft.only("reading", "sampling")
+            self._key, data = (
+                preparation_key(settings),
+                self._settings_model.only("reading", "sampling"),
+            )
 
             def work() -> Prepared:
                 report("Reading the data")
@@ -97,7 +100,11 @@ class Supply(QObject):
         self.notes = list(prepared.notes)
         then, self._waiting = self._waiting, None
         try:
-            fitted(settings.implied(**prepared.resolved), prepared.whitening.size, self.notes)
+            resolve_settings(
+                settings.with_derived_values(**prepared.resolved),
+                prepared.whitening.size,
+                self.notes,
+            )
         except SettingError as error:
             self.objection = error
             if then:
@@ -126,7 +133,7 @@ class Supply(QObject):
         self._key = None
         if self._last_good[0] is not self.source:
             self.source, chosen = self._last_good
-            self._draft.describe_data(chosen)
+            self._settings_model.describe_data(chosen)
 
 
 def _rehearse(prepared: Prepared, settings: Settings) -> None:

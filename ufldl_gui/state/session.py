@@ -15,10 +15,10 @@ from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
 from ufldl_core.settings import Settings
 from ufldl_gui.state.library import Entry, Library
-from ufldl_gui.state.patch_loader import Supply
+from ufldl_gui.state.patch_loader import PatchLoader
 from ufldl_gui.state.recovery import Recovery
-from ufldl_gui.state.settings_model import Draft
-from ufldl_gui.worker import Again, Priority, Slot, Workers
+from ufldl_gui.state.settings_model import SettingsModel
+from ufldl_gui.worker import Again, LatestJob, Priority, Workers
 
 if TYPE_CHECKING:
     from ufldl_core.runs.training import Training
@@ -43,25 +43,28 @@ class Session(QObject):
 
     def __init__(self, parent: QObject, recovery: Recovery) -> None:
         super().__init__(parent)
-        self.workers, self.draft = Workers(self), Draft(self)
-        self.supply = Supply(self, self.workers.kernels, self.draft)
+        self.workers, self.settings_model = Workers(self), SettingsModel(self)
+        self.patch_loader = PatchLoader(self, self.workers.kernels, self.settings_model)
         self.library = Library(self, self.workers.files, recovery)
         self.state = State.IDLE
         self.entry: Entry | None = None
         self.pace: float | None = None  # iterations per second; None is full speed
         self._taken_up: dict[str, Any] = {}  # `changes` on their way to the next step
         self._training: Training | None = None
-        self._starting, self._stepping = Slot(self.workers.kernels), Slot(self.workers.kernels)
-        self._showing = Slot(self.workers.files, Priority.URGENT)
+        self._starting, self._stepping = (
+            LatestJob(self.workers.kernels),
+            LatestJob(self.workers.kernels),
+        )
+        self._showing = LatestJob(self.workers.files, Priority.URGENT)
 
         self._frames = QTimer(self, interval=_FRAME_INTERVAL)
         self._frames.timeout.connect(self._publish)
         self._checkpoints = QTimer(self, interval=int(1000 * CHECKPOINT_SECONDS))
         self._checkpoints.timeout.connect(self._checkpoint)
         self._checkpoints.start()
-        self.draft.edited.connect(self._note_edit)
-        self.draft.changed.connect(self._drop_undone_edits)
-        self.supply.failed.connect(self._supply_failed)
+        self.settings_model.edited.connect(self._note_edit)
+        self.settings_model.changed.connect(self._drop_undone_edits)
+        self.patch_loader.failed.connect(self._loading_failed)
         for worker in self.workers.all:
             worker.failed.connect(self.failed)
 
@@ -84,13 +87,13 @@ class Session(QObject):
     @property
     def inputs(self) -> list[str | Path]:
         """The data of every listed run and of the next one, which nothing may be written over."""
-        prepared = self.supply.prepared
+        prepared = self.patch_loader.prepared
         listed = [path for entry in self.library.entries for path in entry.inputs]
         return [*listed, *(prepared.origin.paths if prepared else ())]
 
     def train(self, *, paused: bool = False) -> None:
         """Start a new run. The shown one stays in the list, and on screen until this one exists."""
-        if self.draft.mistakes:
+        if self.settings_model.mistakes:
             return
         self._let_go()
         self._enter(State.STARTING)
@@ -109,7 +112,7 @@ class Session(QObject):
                 lambda: _training().start(prepared, settings), started, self._fail
             )
 
-        self.supply.when_ready(start)
+        self.patch_loader.when_ready(start)
 
     def pause(self) -> None:
         if self.state is State.RUNNING:
@@ -146,7 +149,7 @@ class Session(QObject):
 
     def stop(self) -> None:
         if self.state in (State.IDLE, State.STARTING):
-            self.supply.cancel()
+            self.patch_loader.cancel()
         self._let_go()
 
     def show(self, entry: Entry | None) -> None:
@@ -183,7 +186,7 @@ class Session(QObject):
     def close(self) -> None:
         self._frames.stop()
         self._checkpoints.stop()
-        self.supply.cancel()
+        self.patch_loader.cancel()
         self.workers.close()
         self.library.recovery.release()
 
@@ -221,7 +224,7 @@ class Session(QObject):
     def _let_go(self) -> None:
         self._starting.cancel()
         self._stepping.cancel()
-        self.supply.when_ready(None)
+        self.patch_loader.when_ready(None)
         self._publish()
         self._training, self._taken_up = None, {}
         self._checkpoint()
@@ -248,19 +251,19 @@ class Session(QObject):
             self.library.checkpoint(entry)
 
     def _note_edit(self, name: str) -> None:
-        run, value = self.run, getattr(self.draft.settings, name)
+        run, value = self.run, getattr(self.settings_model.settings, name)
         if run and name in CHANGEABLE and run.uses(name) and value != getattr(run.settings, name):
             self.changes[name] = value
             self.state_changed.emit()
 
     def _drop_undone_edits(self) -> None:
         """Reset, or another preset, takes an edit out of the form, and so out of the run."""
-        form = dict(self.draft.settings)
+        form = dict(self.settings_model.settings)
         for entry in self.library.entries:
             entry.changes = {name: new for name, new in entry.changes.items() if form[name] == new}
         self.state_changed.emit()
 
-    def _supply_failed(self, error: UfldlError) -> None:
+    def _loading_failed(self, error: UfldlError) -> None:
         if self.state is State.STARTING and not self._starting.busy:
             self._enter(State.IDLE)
         self.failed.emit(error)

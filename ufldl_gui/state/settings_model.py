@@ -10,7 +10,7 @@ from ufldl_core.settings import DEFAULT_PRESET, Settings, make_settings, setting
 _OF_THE_DATA = ("reading", "sampling")  # these outlive a change of preset
 
 
-class Draft(QObject):
+class SettingsModel(QObject):
     changed = Signal()
     edited = Signal(str)  # the user gave this setting a valid value
 
@@ -23,12 +23,12 @@ class Draft(QObject):
     @property
     def settings(self) -> Settings:
         """The valid values. A field with a mistake keeps its last good one."""
-        return self.base.changed(**self.chosen)
+        return self.base.with_user_values(**self.chosen)
 
     def edit(self, name: str, value: Any) -> None:
         """Take what the user typed or picked. The preset's own value stays free to adapt."""
         try:
-            value = getattr(self.base.changed(**{name: value}), name)
+            value = getattr(self.base.with_user_values(**{name: value}), name)
         except SettingError as error:
             self.mistakes[name] = str(error)
             self.changed.emit()

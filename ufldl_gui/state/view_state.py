@@ -10,7 +10,7 @@ from ufldl_core.runs.run import Run
 from ufldl_gui.state.session import Session, State
 
 
-class Viewpoint(QObject):
+class ViewState(QObject):
     moved = Signal()  # `run` or `view` is new
     switched = Signal()  # it is another run altogether
     data_changed = Signal()  # `data` is new
@@ -28,9 +28,9 @@ class Viewpoint(QObject):
         self.order: np.ndarray | None = None  # the feature in each cell of a sorted grid
         self.tints: np.ndarray | None = None  # (k, 3): a colour for each feature
         self._session, self._entry, self._state = session, session.entry, session.state
-        self._had_supply = False
+        self._had_patches = False
         session.run_changed.connect(self._follow)
-        session.supply.delivered.connect(self._follow_supply)
+        session.patch_loader.delivered.connect(self._follow_loader)
         session.state_changed.connect(self._catch_up)
 
     def seek(self, iteration: int | None) -> None:
@@ -64,14 +64,14 @@ class Viewpoint(QObject):
         else:  # A moment picked during training stays on screen; a single step is always shown.
             self.seek(self.cursor if self._session.state is State.RUNNING else None)
 
-    def _follow_supply(self) -> None:
+    def _follow_loader(self) -> None:
         """Patches that the user has just asked for come into view; those of the launch do not."""
-        if self._had_supply or self.data is None:
+        if self._had_patches or self.data is None:
             self._show_data(None)
-        self._had_supply = True
+        self._had_patches = True
 
     def _show_data(self, run: Run | None) -> None:
-        self.data, entry = run or self._session.supply.prepared, self._session.entry
+        self.data, entry = run or self._session.patch_loader.prepared, self._session.entry
         owner = f"Run {entry.number}" if run and entry else "For the next run"
         self.data_title = f"{owner}: {self.data.origin.name}" if self.data else ""
         self.data_changed.emit()

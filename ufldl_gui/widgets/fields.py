@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWid
 
 from ufldl_core.errors import SettingError
 from ufldl_core.settings import described, flag
-from ufldl_gui.state.settings_model import Draft
+from ufldl_gui.state.settings_model import SettingsModel
 from ufldl_gui.widgets.builders import combo, error_label, label, named, show_text, shrinkable
 
 _SYMBOLS = {"sparsity": " λ", "smoothing": " ε", "weight_decay": " γ"}
@@ -17,9 +17,9 @@ _SYMBOLS = {"sparsity": " λ", "smoothing": " ε", "weight_decay": " γ"}
 class Field:
     """One setting's label and editor, and the line under them that says what is wrong."""
 
-    def __init__(self, name: str, draft: Draft, form: QFormLayout) -> None:
+    def __init__(self, name: str, settings_model: SettingsModel, form: QFormLayout) -> None:
         about = described()[name]
-        self.name, self._draft, self._form = name, draft, form
+        self.name, self._settings_model, self._form = name, settings_model, form
         self.editor: QComboBox | QCheckBox | QLineEdit
         if about.choices:
             options = {choice: choice for choice in about.choices}
@@ -45,11 +45,13 @@ class Field:
             editor.setCurrentIndex(editor.findData(value))
         elif isinstance(editor, QCheckBox):
             editor.setChecked(value)
-        elif self.name not in self._draft.mistakes and not self._spells(editor.text(), value):
+        elif self.name not in self._settings_model.mistakes and not self._spells(
+            editor.text(), value
+        ):
             editor.setText(_spelled(value))
         editor.blockSignals(False)
         font = self.label.font()
-        font.setBold(self.name in self._draft.chosen)
+        font.setBold(self.name in self._settings_model.chosen)
         self.label.setFont(font)
         self._form.setRowVisible(editor, used or bool(problem))
         self._form.setRowVisible(self.message, bool(problem))
@@ -57,7 +59,7 @@ class Field:
 
     def _spells(self, text: str, value: Any) -> bool:
         try:
-            typed = self._draft.base.changed(**{self.name: self._typed(text)})
+            typed = self._settings_model.base.with_user_values(**{self.name: self._typed(text)})
         except SettingError:
             return False
         return bool(getattr(typed, self.name) == value)
@@ -69,7 +71,7 @@ class Field:
         return text or (None if about.optional else "empty")
 
     def _edit(self, value: Any) -> None:
-        self._draft.edit(self.name, value)
+        self._settings_model.edit(self.name, value)
 
 
 def _spelled(value: Any) -> str:
@@ -81,18 +83,18 @@ def _spelled(value: Any) -> str:
 class Fields(QWidget):
     """A form of some settings. A value that the user set has a bold label."""
 
-    def __init__(self, names: Iterable[str], draft: Draft) -> None:
+    def __init__(self, names: Iterable[str], settings_model: SettingsModel) -> None:
         super().__init__()
-        self._draft, form = draft, QFormLayout(self)
+        self._settings_model, form = settings_model, QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self.by_name = {name: Field(name, draft, form) for name in names}
+        self.by_name = {name: Field(name, settings_model, form) for name in names}
 
     def refresh(self, unused: Iterable[str] = (), objection: SettingError | None = None) -> bool:
         """Show the draft, without the `unused` settings. Returns whether a field is flagged."""
         problems = {objection.setting: str(objection)} if objection else {}
-        problems.update(self._draft.mistakes.items())
-        settings = self._draft.settings
+        problems.update(self._settings_model.mistakes.items())
+        settings = self._settings_model.settings
         for name, field in self.by_name.items():
             field.refresh(getattr(settings, name), problems.get(name, ""), name not in unused)
         return any(name in problems for name in self.by_name)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPainterPath, QResizeEvent
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from ufldl_core.render.grid import arranged
+from ufldl_core.render.grid import make_grid
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.plots import PictureView
 
@@ -131,7 +131,7 @@ class TileView(PictureView):
 
     def _draw(self) -> None:
         assert self.tiles is not None
-        self.show_picture(arranged(self.tiles, self.columns, self._scale, self._gap))
+        self.show_picture(make_grid(self.tiles, self.columns, self._scale, self._gap))
 
     def _outline(self, cells: Sequence[int]) -> QPainterPath:
         path = QPainterPath()

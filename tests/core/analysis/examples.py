@@ -31,7 +31,9 @@ def photograph_run(preset="sparse", **settings):
 
 def with_weights(run, weights):
     return replace(
-        run, state={"weights": weights}, settings=run.settings.implied(features=len(weights))
+        run,
+        state={"weights": weights},
+        settings=run.settings.with_derived_values(features=len(weights)),
     )
 
 

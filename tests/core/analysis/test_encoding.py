@@ -65,7 +65,7 @@ def test_plain_codes_are_within_a_thousandth_of_the_optimum():
 @pytest.mark.parametrize(("pool", "smoothing"), [(3, 1e-3), (3, 1e-5), (1, 1e-5)])
 def test_smooth_codes_are_within_a_thousandth_of_the_optimum(pool, smoothing):
     run = photograph_run("topographic")
-    run = replace(run, settings=run.settings.changed(pool=pool, smoothing=smoothing))
+    run = replace(run, settings=run.settings.with_user_values(pool=pool, smoothing=smoothing))
     atoms, white, weight = run.weights, run.whitening.apply(run.evaluation[:15]), 0.08
     band = sum(np.roll(np.eye(11), shift, axis=1) for shift in range(pool))
     groups = np.kron(band, band)
@@ -91,7 +91,7 @@ def test_an_atoms_norm_does_not_change_what_is_decoded():
 
 def test_a_tiny_sparsity_explains_every_patch():
     run = photograph_run()
-    run = replace(run, settings=run.settings.changed(sparsity=1e-6))
+    run = replace(run, settings=run.settings.with_user_values(sparsity=1e-6))
     patches = run.evaluation[:300]
     white = run.whitening.apply(patches)
     errors = np.sum((encode_patches(run, patches) @ run.weights - white) ** 2, axis=1)

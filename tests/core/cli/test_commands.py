@@ -30,8 +30,22 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_train_equals_the_python_call_and_tells_what_it_did(capsys):
-    assert ufldl("train", "--preset", "ica", "--features=6", "--max-iterations", 3,
-                 "--sparsity", 1, "--out", "new.npz", "data.npy") == 0  # fmt: skip
+    assert (
+        ufldl(
+            "train",
+            "--preset",
+            "ica",
+            "--features=6",
+            "--max-iterations",
+            3,
+            "--sparsity",
+            1,
+            "--out",
+            "new.npz",
+            "data.npy",
+        )
+        == 0
+    )
     assert_same_run(ufldl_core.open_run("new.npz"), ufldl_core.open_run("run.npz"))
     out, err = capsys.readouterr()
     for told in ("600 grey items", "Whitening: zca", "4 instead of 8", "limit of 3", "no effect"):
@@ -144,8 +158,22 @@ def test_export_passes_its_options_on():
 
 
 def test_an_exported_basis_matches_its_run(capsys):
-    assert ufldl("train", "--preset", "ica", "--patches", 2000, "--features", 20,
-                 "--max-iterations", 30, "--out", "photos.npz") == 0  # fmt: skip
+    assert (
+        ufldl(
+            "train",
+            "--preset",
+            "ica",
+            "--patches",
+            2000,
+            "--features",
+            20,
+            "--max-iterations",
+            30,
+            "--out",
+            "photos.npz",
+        )
+        == 0
+    )
     for name in ("basis.npy", "basis.mat"):
         assert ufldl("export", "photos.npz", "--out", name) == 0
         assert ufldl("compare", "photos.npz", name) == 0
@@ -200,8 +228,21 @@ def test_check_fails_only_when_a_check_does(monkeypatch, capsys):
 
 
 def test_a_sweep_with_a_failed_run_ends_non_zero(capsys):
-    assert ufldl("sweep", "data.npy", "--preset", "ica", "--features", "99, 4",
-                 "--max-iterations", 2, "--out", "runs") == 1  # fmt: skip
+    assert (
+        ufldl(
+            "sweep",
+            "data.npy",
+            "--preset",
+            "ica",
+            "--features",
+            "99, 4",
+            "--max-iterations",
+            2,
+            "--out",
+            "runs",
+        )
+        == 1
+    )
     out, err = capsys.readouterr()
     assert "features 4: trained" in out
     assert err.count("\n") == 1
@@ -219,10 +260,18 @@ def test_presets_and_version(capsys):
     ("command", "expected"),
     [
         ("train", [*map(flag, Settings.model_fields)]),
-        ("export", [*(flag(field.name) for field in fields(Style)), *VIEWS, *CONTRASTS,
-                    *COLOUR_MAPS, *set(FORMATS) - {".tiff"}]),
+        (
+            "export",
+            [
+                *(flag(field.name) for field in fields(Style)),
+                *VIEWS,
+                *CONTRASTS,
+                *COLOUR_MAPS,
+                *set(FORMATS) - {".tiff"},
+            ],
+        ),
     ],
-)  # fmt: skip
+)
 def test_help_names_every_choice(command, expected, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "500")
     with pytest.raises(SystemExit):

@@ -32,7 +32,7 @@ def matlab_columns(items):
 
 
 def chosen(**values):
-    return Settings().changed(**values)
+    return Settings().with_user_values(**values)
 
 
 def items_in(path, **values):

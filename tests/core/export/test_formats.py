@@ -124,9 +124,12 @@ def test_text_cells_are_no_formulas(tmp_path):
     write_table(columns, tmp_path / "a.csv")
     with (tmp_path / "a.csv").open(newline="", encoding="utf-8") as file:
         assert list(csv.reader(file)) == [
-            ["'=name", "value"], ["'=1+1", "-1.5"], ["'\t@x", ""], ["'-a", "-2"],
+            ["'=name", "value"],
+            ["'=1+1", "-1.5"],
+            ["'\t@x", ""],
+            ["'-a", "-2"],
             ['é,"b"\n', "True"],
-        ]  # fmt: skip
+        ]
 
 
 def matlab_columns(patches):
@@ -165,9 +168,18 @@ def test_a_run_exports_before_its_first_step(tmp_path, extension):
 
 @pytest.mark.parametrize(
     "options",
-    [{"scale": 0}, {"scale": 1.5}, {"gap": -1}, {"view": "x"}, {"contrast": None},
-     {"colour_map": "jet"}, {"zoom": 2}, {"iteration": 8}, {"iteration": -1}],
-)  # fmt: skip
+    [
+        {"scale": 0},
+        {"scale": 1.5},
+        {"gap": -1},
+        {"view": "x"},
+        {"contrast": None},
+        {"colour_map": "jet"},
+        {"zoom": 2},
+        {"iteration": 8},
+        {"iteration": -1},
+    ],
+)
 def test_a_wrong_option_is_named(run, tmp_path, options):
     with pytest.raises(SettingError) as refusal:
         export_run(run, tmp_path / "a.png", **options)

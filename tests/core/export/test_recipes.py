@@ -103,9 +103,18 @@ def by_preset(run, folder):
 @pytest.mark.parametrize("repeat", [by_command, by_python, by_preset])
 @pytest.mark.parametrize(
     "make",
-    [converged, adapted, stopped_by_hand, stopped_by_the_clock, chosen_at_the_presets_own_values,
-     with_a_presets_values_undone, sparsity_changed, hostile_names, several_images],
-)  # fmt: skip
+    [
+        converged,
+        adapted,
+        stopped_by_hand,
+        stopped_by_the_clock,
+        chosen_at_the_presets_own_values,
+        with_a_presets_values_undone,
+        sparsity_changed,
+        hostile_names,
+        several_images,
+    ],
+)
 def test_a_recipe_repeats_the_run(make, repeat, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run = make(tmp_path)

@@ -20,12 +20,15 @@ def client(tmp_path_factory):
     """Two worker processes, whose working folder is not the sweep's."""
     with (
         distributed.LocalCluster(
-            n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None,
+            n_workers=2,
+            threads_per_worker=2,
+            host="127.0.0.1",
+            dashboard_address=None,
             local_directory=str(tmp_path_factory.mktemp("dask")),
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
         ) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
-    ):  # fmt: skip
+    ):
         yield client
 
 
@@ -44,9 +47,13 @@ def test_workers_need_none_of_the_files(client, tmp_path, monkeypatch):
 
     with progress.watching(remove_the_data):
         outcomes = run_sweep(
-            save_patches("data/a.npy"), "ica", out="runs", scheduler=client.scheduler.address,
-            features=[4, 17, 6], max_iterations=5,
-        )  # fmt: skip
+            save_patches("data/a.npy"),
+            "ica",
+            out="runs",
+            scheduler=client.scheduler.address,
+            features=[4, 17, 6],
+            max_iterations=5,
+        )
     assert [outcome.status for outcome in outcomes] == ["trained", "failed", "trained"]
     assert "only 16 dimensions" in outcomes[1].reason
     alone = ufldl_core.train(small_patches(), "ica", features=6, max_iterations=5)

@@ -28,7 +28,7 @@ def execute(arguments: Namespace) -> None:
     run, out = open_result(arguments.run), arguments.out
     inputs = [arguments.run, *arguments.data, *run.origin.paths]
     check_output(out, inputs, extensions=[".npy"], overwrite=arguments.overwrite)
-    chosen = Settings().changed(**options.chosen(arguments)).model_dump(exclude_unset=True)
+    chosen = Settings().with_user_values(**options.chosen(arguments)).model_dump(exclude_unset=True)
     codes = encode(run, arguments.data, scale=arguments.scale, **chosen)
     save_array(codes, out)
     say(f"Saved {out}: the codes of {len(codes):,} patches on {codes.shape[1]:,} features.")

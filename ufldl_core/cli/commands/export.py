@@ -19,10 +19,11 @@ def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s RUN [--OPTION VALUE ...] --out FILE"
     options.add_basis(parser)
     options.add_out(
-        parser, "FILE",
+        parser,
+        "FILE",
         "the extension picks the format: .png or .tif grid, .svg or .pdf figure, .gif of the "
         "training, .csv history, .mat or .npy arrays, .toml preset",
-    )  # fmt: skip
+    )
     options.add_view(parser)
     pictures = parser.add_argument_group("pictures")
     for name, (kind, meaning) in _PICTURE_OPTIONS.items():

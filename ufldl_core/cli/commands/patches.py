@@ -21,7 +21,7 @@ def execute(arguments: Namespace) -> None:
     from ufldl_core.export.targets import check_output
 
     settings = make_settings(arguments.preset) if arguments.preset else Settings()
-    settings = settings.changed(**options.chosen(arguments))
+    settings = settings.with_user_values(**options.chosen(arguments))
     check_output(arguments.out, arguments.data, extensions=[".npy"], overwrite=arguments.overwrite)
     dataset = open_dataset(arguments.data, settings)
     sample = sample_patches(dataset, settings)

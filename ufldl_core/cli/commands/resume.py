@@ -24,7 +24,7 @@ def execute(arguments: Namespace) -> None:
     from ufldl_core.runs.runfile import open_run
 
     run, changes = open_run(arguments.run), options.chosen(arguments)
-    settings = run.settings.changed(**changes)
+    settings = run.settings.with_user_values(**changes)
     out = arguments.out or arguments.run
     in_place = out.resolve() == arguments.run.resolve()
     if not in_place:

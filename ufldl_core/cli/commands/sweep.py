@@ -49,9 +49,13 @@ def execute(arguments: Namespace) -> None:
     try:
         with deferred() as stop_if_asked, stage_bars(stop_if_asked):
             outcomes = run_sweep(
-                arguments.data, arguments.preset, out=out, scheduler=arguments.scheduler,
-                on_outcome=tell, **lists,
-            )  # fmt: skip
+                arguments.data,
+                arguments.preset,
+                out=out,
+                scheduler=arguments.scheduler,
+                on_outcome=tell,
+                **lists,
+            )
     except Interrupted as stop:
         stop.advice = "The runs so far are saved. Give the same command again to go on."
         raise

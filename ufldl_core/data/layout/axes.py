@@ -24,7 +24,7 @@ _UNRELATED = 0.7  # roughness above which neighbours along an axis count as unre
 def arrange(array: StoredArray, settings: Settings) -> tuple[Stack, dict[str, str]]:
     """The array as a stack of items, and the reading settings that this came to."""
     open_choices = {k: v for k, v in array.known.items() if getattr(settings, k) in ("auto", None)}
-    settings = settings.changed(**open_choices)
+    settings = settings.with_user_values(**open_choices)
     axes: str = settings.layout
     possible = _LAYOUTS[len(array.shape)]
     if axes != "auto" and axes not in possible:

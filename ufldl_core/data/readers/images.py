@@ -13,9 +13,20 @@ from ufldl_core.data.stacks import Stack
 from ufldl_core.errors import DataError
 
 SUFFIXES = (
-    ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".webp", ".gif",
-    ".pbm", ".pgm", ".ppm", ".pnm", ".pfm",
-)  # fmt: skip
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".jpe",
+    ".jfif",
+    ".bmp",
+    ".webp",
+    ".gif",
+    ".pbm",
+    ".pgm",
+    ".ppm",
+    ".pnm",
+    ".pfm",
+)
 MAGIC = (b"\x89PNG\r\n", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"GIF87a", b"GIF89a")
 
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "GIF", "PPM")

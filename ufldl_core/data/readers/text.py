@@ -107,9 +107,13 @@ class _Table:
             texts = (text.translate(_COMMA_AS_POINT) for text in texts)
         ignored: dict[int | str, Any] = dict.fromkeys({*range(self.width)} - {*self.pixels}, len)
         values = np.loadtxt(
-            texts, delimiter=self.delimiter.strip(" ") or None, comments=None, quotechar='"',
-            converters=ignored, ndmin=2,
-        )  # fmt: skip
+            texts,
+            delimiter=self.delimiter.strip(" ") or None,
+            comments=None,
+            quotechar='"',
+            converters=ignored,
+            ndmin=2,
+        )
         if values.shape != (len(rows), self.width):
             raise ValueError("The rows are not as wide as the table.")
         return values[:, self.pixels]

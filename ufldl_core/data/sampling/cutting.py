@@ -150,9 +150,13 @@ class Cutter:
         """Fill the block's slots as far as it can, and leave it holding the unfilled ones."""
         try:
             images = Windows(
-                block.stack, block.indices, self.conversion, self.settings, self.image_filter,
+                block.stack,
+                block.indices,
+                self.conversion,
+                self.settings,
+                self.image_filter,
                 expected=len(block.training_slots),
-            )  # fmt: skip
+            )
             for filled, patches, _ in self._take(block, images, block.training_slots):
                 drawn.patches[filled] = patches
                 block.training_slots = block.training_slots[len(filled) :]

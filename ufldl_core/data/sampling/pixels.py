@@ -81,8 +81,12 @@ class Conversion:
         from PIL import Image
 
         height, width = stack.size(self.downscale)
-        covered = (0, 0, min(width * self.downscale, stack.shape[1]),
-                   min(height * self.downscale, stack.shape[0]))  # fmt: skip
+        covered = (
+            0,
+            0,
+            min(width * self.downscale, stack.shape[1]),
+            min(height * self.downscale, stack.shape[0]),
+        )
         # A box is the exact mean of whole pixels, but weighs them unevenly at other factors.
         kernel = Image.Resampling.BOX if self.downscale % 1 == 0 else Image.Resampling.BILINEAR
         small = np.empty((len(items), height, width, self.channels), np.float32)

@@ -80,7 +80,7 @@ def sample_patches(
     if count < _FEWEST_PATCHES and (max_images is None or (not count and shown == stacks)):
         raise _too_few(dataset, settings, capacity, drawn.failures)
     if max_images is not None:
-        settings = settings.implied(patches=count)
+        settings = settings.with_derived_values(patches=count)
     else:
         reason = f"the data holds only {count:,} usable patches"
         settings = settings.adapted("patches", count, reason, f"at most {count}", notes)
@@ -103,9 +103,15 @@ def sample_patches(
         notes.append("The three colour channels are equal: these are grey pictures saved as RGB.")
     notes += _skipped_notes(list(dict.fromkeys(skipped + drawn.failures)))
     return Sample(
-        drawn.patches, drawn.spare, drawn.spare_raw, is_held_out, ready_cut, settings, notes,
+        drawn.patches,
+        drawn.spare,
+        drawn.spare_raw,
+        is_held_out,
+        ready_cut,
+        settings,
+        notes,
         _value_range(drawn.patches),
-    )  # fmt: skip
+    )
 
 
 def _draw(source: Cutter | Picker, wanted: int, held_out: int) -> Drawn:
@@ -122,7 +128,7 @@ def _fit_patch_size(
     described = f"{height} x {width}" + " after downscaling" * (settings.downscale > 1)
     if len(sizes) == 1 and height == width >= 2:
         small = side <= _LARGEST_READY_CUT and dataset.count > 1
-        if small and not settings.chosen("patch_size"):
+        if small and not settings.is_user_set("patch_size"):
             reason = f"the items are ready-cut patches of {described}"
             settings = settings.adapted("patch_size", side, reason, str(side), notes)
         if settings.patch_size == side:
