@@ -1,8 +1,56 @@
 """The errors that users are meant to read."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Literal
+
+Interface = Literal["python", "command line", "window"]
+
+_interface: ContextVar[Interface] = ContextVar("interface", default="python")
+_FLAG = re.compile(r"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)(?: (\w(?:[\w-]*\w)?))?")
+
+
+@contextmanager
+def addressing(interface: Interface) -> Iterator[None]:
+    """Within the block, this thread's errors name settings as a user of `interface` knows them."""
+    token = _interface.set(interface)
+    try:
+        yield
+    finally:
+        _interface.reset(token)
+
+
+def _reword_flag(match: re.Match[str]) -> str:
+    from ufldl_core.settings import described
+
+    name, word = match[1].replace("-", "_"), match[2] or ""
+    about = described().get(name)
+    is_value = word[:1].isdigit() or (about is not None and word in about.choices)
+    if _interface.get() == "window":
+        name = about.title if about else name.replace("_", " ").capitalize()
+        return f"{name}: {word}" if is_value else f"{name} {word}".strip()
+    value = word if word.isdigit() else repr(word)
+    return f"{name}={value}" if is_value else f"{name} {word}".strip()
+
 
 class UfldlError(Exception):
-    """A refusal. Its message names the cause and, where there is one, the remedy."""
+    """A refusal. Its message names the cause and, where there is one, the remedy.
+
+    Messages are written with flags, such as `--layout rows`. In Python that becomes a keyword,
+    and in the window a field's title.
+
+    Examples
+    --------
+    >>> print(UfldlError("Use --item-shape 8x8 or a smaller --patch-size."))
+    Use item_shape='8x8' or a smaller patch_size.
+    """
+
+    def __init__(self, message: str) -> None:
+        if _interface.get() != "command line":
+            message = _FLAG.sub(_reword_flag, message)
+        super().__init__(message)
 
 
 class DataError(UfldlError):

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from ufldl_core.errors import SettingError
 
 DEFAULT_PRESET = "sparse"
+CHANGEABLE = ("sparsity", "max_iterations", "max_seconds", "threads")  # once a run has started
 
 
 def _setting(default: Any, group: str, title: str, meaning: str, **limits: Any) -> Any:

@@ -5,13 +5,13 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from ufldl_core import kernels
 from ufldl_core.data import ImageFilter
 from ufldl_core.errors import DataError
 from ufldl_core.progress import report
 from ufldl_core.settings import Settings
 
 FILTER_CUTOFF = 0.4  # cycles per pixel
-CODING_VARIANCE = 0.1
 WHITE_SLOPE = 1.75  # whitened photographs measure 1 to 1.5, raw ones 2 to 10
 
 # Far below 16-bit quantisation in most data, far above float32 rounding.
@@ -24,7 +24,6 @@ class Whitening:
 
     method: str  # zca, pca, frequency or none
     reason: str
-    shape: tuple[int, int, int]  # of a patch: (h, w, c)
     mean: np.ndarray  # (p,)
     eigenvalues: np.ndarray  # (p,), falling
     axes: np.ndarray  # (n, p): the principal directions that are kept
@@ -80,12 +79,12 @@ class Whitening:
         """Of the whitened patches: (n, n)."""
         return self._scaled(self.variances) if self.in_pixels else np.diag(self.variances)
 
-    def tiles(self, weights: np.ndarray, view: str = "weights") -> np.ndarray:
-        """Rows of the model's space as (k, h, w, c) pictures, in one of the `VIEWS`."""
-        if view != "weights" or not self.in_pixels:
-            back = {"weights": "rotation", "filters": "matrix", "basis": "inverse"}[view]
-            weights = weights @ getattr(self, back)
-        return weights.reshape(-1, *self.shape)
+    def to_pixels(self, weights: np.ndarray, view: str = "weights") -> np.ndarray:
+        """Rows (k, n) of the model's space as rows (k, p) of pixels, in one of the `VIEWS`."""
+        if view == "weights" and self.in_pixels:
+            return weights
+        back = {"weights": "rotation", "filters": "matrix", "basis": "inverse"}[view]
+        return weights @ getattr(self, back)
 
 
 VIEWS = {
@@ -103,9 +102,7 @@ def fit_whitening(
     Directions in which the patches do not vary are dropped, whatever the method: a filter that
     points into one has the lowest possible cost, and shows only noise.
     """
-    from ufldl_core.kernels.moments import mean_and_covariance
-
-    mean, covariance = mean_and_covariance(patches.reshape(len(patches), -1))
+    mean, covariance = kernels.moments.mean_and_covariance(patches.reshape(len(patches), -1))
     floor = _EMPTY_DIRECTION * np.trace(covariance) + 1e-14 * np.mean(mean**2)
     if settings.remove_mean:
         covariance -= covariance.mean(axis=0)
@@ -126,16 +123,14 @@ def fit_whitening(
     if method in ("zca", "pca"):
         scales = (kept + settings.regularisation * kept.mean()) ** -0.5
     gain = float(np.sqrt(variance / np.mean(kept * scales**2)))
-    height, width, channels = patches.shape[1:]
-    shape = (height, width, channels)
-    return Whitening(method, reason, shape, mean, eigenvalues, axes, gain * scales, rank, gain)
+    return Whitening(method, reason, mean, eigenvalues, axes, gain * scales, rank, gain)
 
 
 def whiten_in_place(patches: np.ndarray, whitening: Whitening) -> np.ndarray:
     """Whiten float32 `patches` into their own memory; the result is (m, n)."""
-    from ufldl_core.kernels.moments import transform_in_place
-
-    return transform_in_place(patches.reshape(len(patches), -1), whitening.mean, whitening.matrix)
+    return kernels.moments.transform_in_place(
+        patches.reshape(len(patches), -1), whitening.mean, whitening.matrix
+    )
 
 
 def frequency_filter(image: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QThread, Signal
 
-from ufldl_core.errors import UfldlError
+from ufldl_core.errors import UfldlError, addressing
 from ufldl_core.progress import Cancelled, watching
 
 Work = Callable[[], Any]
@@ -145,7 +145,7 @@ class Worker(QThread):
         job.result, job.began = None, time.monotonic()
         self._running.append(job)
         try:
-            with watching(watch):
+            with watching(watch), addressing("window"):
                 watch("", None)
                 job.result = job.work()
         except Cancelled:

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from tests import reference
 from tests.benchmarks import rivals
 from tests.benchmarks.measuring import require_one_blas_kernel, timed
-from ufldl_core.kernels.chunks import Batch
+from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.penalty import make_penalty
 from ufldl_core.kernels.responses import response_cost
 from ufldl_core.kernels.threads import cores
@@ -117,14 +117,24 @@ def race_topographic(data, seeds):
     reached, taken, orders = [], [], []
     for seed in seeds:
         trace = ours(prepared, settings, seed)
-        curve = scored(trace, lambda atoms: -reference.order(prepared.whitening.tiles(atoms)))
+        curve = scored(
+            trace,
+            lambda atoms: (
+                -reference.order(prepared.whitening.to_pixels(atoms).reshape(-1, *prepared.shape))
+            ),
+        )
         random, began = np.random.default_rng(seed), time.perf_counter()
         start = random.random((121, classic.whitening.size))
         rounds = reference.textbook_coding(start, classic.patches, random, reference.torus(121, 3))
         atoms, _ = next(itertools.islice(rounds, 199, None))
         taken.append(time.perf_counter() - began)
         reached.append(time_to(curve, -0.5))
-        orders.append((-curve[-1][1], reference.order(classic.whitening.tiles(atoms))))
+        orders.append(
+            (
+                -curve[-1][1],
+                reference.order(classic.whitening.to_pixels(atoms).reshape(-1, *classic.shape)),
+            )
+        )
     note = "final order {:.2f}; the peer's {:.2f}".format(*np.median(orders, axis=0))
     return {
         "times": {"ours": median(reached), "NumPy": median(taken)},

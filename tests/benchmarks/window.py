@@ -158,7 +158,7 @@ def large():
         desk.train()
         pause, run = desk.pauses(12), desk.session.run
         print(
-            f"{preset}, 1,024 features of {run.whitening.shape}: Pause {pause:.3f} s, longest "
+            f"{preset}, 1,024 features of {run.shape}: Pause {pause:.3f} s, longest "
             f"stall {desk.stall:.3f} s, {run.seconds / run.iteration:.2f} s per iteration"
         )
         desk.session.remove([desk.session.entry])

@@ -1,31 +1,21 @@
 """Every sh and python block in docs/ runs: top to bottom, each page in an empty folder."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.core.examples import EXAMPLE, run_examples
 from ufldl_core.settings import Settings, described, flag, presets
 
 ROOT = Path(__file__).parents[2]
-EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = {page.name: page.read_text("utf-8") for page in sorted(ROOT.glob("docs/*.md"))}
 
 
 @pytest.mark.parametrize("name", [name for name, text in PAGES.items() if EXAMPLE.search(text)])
+@pytest.mark.slow
 def test_the_examples_run(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    names = {}
-    for language, example in EXAMPLE.findall(PAGES[name]):
-        if language == "python":
-            exec(example, names)
-        else:
-            result = subprocess.run(["sh", "-ec", example], capture_output=True, text=True)
-            assert result.returncode == 0, result.stderr
+    run_examples(PAGES[name], tmp_path, monkeypatch)
 
 
 def test_links_lead_somewhere():

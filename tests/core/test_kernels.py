@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests import reference
-from ufldl_core.kernels.chunks import Batch
+from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.coding import code
 from ufldl_core.kernels.moments import mean_and_covariance, transform_in_place
 from ufldl_core.kernels.penalty import make_penalty
@@ -11,16 +11,16 @@ from ufldl_core.kernels.responses import response_cost
 from ufldl_core.kernels.smooth_codes import feature_cost
 from ufldl_core.kernels.threads import cores
 from ufldl_core.settings import Settings
-from ufldl_core.solvers.groups import group_factors, group_of
+from ufldl_core.solvers.groups import make_groups
 
 random = np.random.default_rng(0)
 DENSE = random.random((7, 25))
 GROUPS = {
     "identity": ([], None),
-    "torus": (group_factors(Settings(features=25, pool=3)), reference.torus(25, 3)),
-    "wide torus": (group_factors(Settings(features=25, pool=4)), reference.torus(25, 4)),
+    "torus": (make_groups(Settings(features=25, pool=3)).factors, reference.torus(25, 3)),
+    "wide torus": (make_groups(Settings(features=25, pool=4)).factors, reference.torus(25, 4)),
     "subspaces": (
-        group_factors(Settings(features=25, pool=5, groups="subspaces")),
+        make_groups(Settings(features=25, pool=5, groups="subspaces")).factors,
         np.kron(np.eye(5), np.ones(5)),
     ),
     "dense": ([DENSE], DENSE),
@@ -53,6 +53,7 @@ def test_curvature_is_picards():
 
 
 @pytest.mark.parametrize("groups", GROUPS)
+@pytest.mark.slow
 def test_feature_cost_is_the_formula(groups):
     factors, matrix = GROUPS[groups]
     codes, atoms, patches = (random.normal(size=size) for size in [(130, 25), (25, 9), (130, 9)])
@@ -78,6 +79,7 @@ def test_l1_codes_are_optimal_and_their_statistics_right(features):
     np.testing.assert_allclose(found.energy, np.mean(found.codes**2, axis=0), rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_grouped_codes_make_the_gradient_vanish():
     factors, matrix = GROUPS["torus"]
     atoms = reference.unit(random.normal(size=(25, 16)))
@@ -90,8 +92,18 @@ def test_grouped_codes_make_the_gradient_vanish():
 
 
 def test_a_features_group_is_the_window_centred_on_it():
-    assert sorted(group_of(0, Settings(features=25, pool=3))) == [0, 1, 4, 5, 6, 9, 20, 21, 24]
-    assert group_of(6, Settings(features=12, pool=4, groups="subspaces")) == [4, 5, 6, 7]
+    assert sorted(make_groups(Settings(features=25, pool=3)).members(0)) == [
+        0,
+        1,
+        4,
+        5,
+        6,
+        9,
+        20,
+        21,
+        24,
+    ]
+    assert make_groups(Settings(features=12, pool=4, groups="subspaces")).members(6) == [4, 5, 6, 7]
 
 
 @pytest.mark.parametrize("rows", [1, 15, 129, 600])

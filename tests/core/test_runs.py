@@ -33,6 +33,7 @@ def assert_same(a, b):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.slow
 def test_a_run_saved_and_resumed_equals_an_unbroken_one(preset, tmp_path):
     whole, path = ufldl_core.train(preset=preset, **small(preset)), tmp_path / "run.npz"
     run = ufldl_core.start(preset=preset, **small(preset)).run
@@ -189,7 +190,7 @@ def test_a_new_sparsity_takes_hold_and_is_recorded():
     second = ufldl_core.resume(first, sparsity=1.0)
     assert second.changes == ((first.iteration, "sparsity", 0.3, 1.0),)
     assert second.terms["residual"][-1] > 1.2 * first.terms["residual"][-1]
-    with pytest.raises(SettingError, match="--features is fixed"):
+    with pytest.raises(SettingError, match="features is fixed"):
         ufldl_core.resume(first, features=16)
 
 

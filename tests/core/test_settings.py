@@ -67,6 +67,7 @@ def _extremes():
 @pytest.mark.parametrize(
     "preset", ["sparse", "topographic", "ica", "rica", "ica-textbook", "sparse-textbook"]
 )
+@pytest.mark.slow
 def test_every_extreme_gives_a_finite_result_or_a_message(preset):
     photo = ufldl_core.load_patches(patch_size=64, patches=2)[0, :48, :48]
     finished = 0

@@ -48,6 +48,7 @@ def test_isa_recovers_planted_subspaces():
     assert sorted(shares.argmax(axis=1)) == [0, 1, 2, 3]
 
 
+@pytest.mark.slow
 def test_tica_recovers_a_planted_map():
     random, groups = np.random.default_rng(4), reference.torus(64, 3)
     sources = (
@@ -77,6 +78,7 @@ def test_sparse_coding_recovers_a_planted_overcomplete_dictionary(seed):
     ("preset", "least_order"),
     [("sparse", None), ("topographic", 0.45), ("topographic-large", 0.40)],
 )
+@pytest.mark.slow
 def test_coding_presets_on_the_sample_photographs(preset, least_order):
     run = ufldl_core.train(preset=preset)
     assert run.stop_reason.startswith("Converged")
@@ -92,6 +94,7 @@ def test_coding_presets_on_the_sample_photographs(preset, least_order):
         assert reference.order(run.weight_tiles) >= least_order
 
 
+@pytest.mark.slow
 def test_ica_on_the_sample_photographs():
     training = ufldl_core.start(preset="ica")
     while not training.run.stop_reason:
@@ -107,6 +110,7 @@ def test_ica_on_the_sample_photographs():
     assert run.history["cost"][-1] < 0.9 * ufldl_core.train(preset="pca").history["cost"][-1]
 
 
+@pytest.mark.slow
 def test_tica_orders_its_map_and_rica_keeps_its_rows_alive():
     assert reference.order(ufldl_core.train(preset="tica").weight_tiles) >= 0.3
     run = ufldl_core.train(preset="rica")
@@ -128,6 +132,7 @@ def test_textbook_ica_takes_the_textbooks_steps():
 
 
 @pytest.mark.parametrize("pool", [1, 3])
+@pytest.mark.slow
 def test_textbook_coding_agrees_with_scipy(pool):
     training = ufldl_core.start(
         preset="sparse-textbook", patch_size=5, features=36, pool=pool, patches=2000
@@ -180,7 +185,7 @@ def test_batches_are_unbiased_and_reach_every_patch():
     batches, shares = Batches(patches, random), np.zeros(3000)
     for number in range(1000):
         batch = batches.draw(number, 256)
-        np.add.at(shares, batch.rows, batch.shares)
+        np.add.at(shares, batch.rows, batch.sample_weight)
     np.testing.assert_allclose(shares / 1000, 1 / 3000, rtol=0.15)
 
 

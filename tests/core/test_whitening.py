@@ -128,5 +128,5 @@ def test_the_users_array_is_left_alone(patches):
 def test_the_covariance_that_is_shown_is_between_pixels(method):
     patches = ufldl_core.load_patches(patch_size=4, patches=3000, colour="grey")
     run = ufldl_core.start(patches, whitening=method, remove_mean=True, features=9).run
-    seen = run.whitening.tiles(run.whitening.apply(patches)).reshape(3000, 16)
+    seen = run.whitening.to_pixels(run.whitening.apply(patches))
     np.testing.assert_allclose(before_and_after(run)[1].covariance, seen.T @ seen / 3000, atol=1e-5)

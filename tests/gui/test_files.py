@@ -61,6 +61,7 @@ def test_a_bad_file_is_explained_and_loses_nothing(user, tmp_path):
     np.testing.assert_array_equal(user.train().weights, run.weights)
 
 
+@pytest.mark.slow
 def test_save_open_and_resume_with_moved_data(launch, patches, tmp_path):
     np.save(tmp_path / "a.npy", patches)
     first = launch(tmp_path / "a.npy")
@@ -102,6 +103,7 @@ def test_a_dot_in_a_name_is_no_extension(user, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["data.npy", "data.npz"])
+@pytest.mark.slow
 def test_nothing_is_written_over_another_runs_data(launch, patches, tmp_path, monkeypatch, name):
     path = tmp_path / name
     (np.save if path.suffix == ".npy" else np.savez)(path, patches)
@@ -122,6 +124,7 @@ def test_nothing_is_written_over_another_runs_data(launch, patches, tmp_path, mo
     assert path.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_restored_run_brings_back_its_data_on_request(launch, patches, tmp_path, monkeypatch):
     np.save(tmp_path / "a.npy", patches)
     first = launch(tmp_path / "a.npy")
@@ -158,6 +161,7 @@ def test_without_a_safety_copy_quitting_asks_first(user, tmp_path, monkeypatch):
     assert ufldl_core.open_run(tmp_path / "kept.npz").stop_reason
 
 
+@pytest.mark.slow
 def test_old_runs_leave_memory_and_come_back_whole(user):
     weights = [user.train(seed=seed).weights for seed in range(5)]
     assert [entry.run is None for entry in user.session.library.entries] == [True] * 2 + [False] * 3

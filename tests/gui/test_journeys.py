@@ -26,6 +26,7 @@ def scenes():
     )
 
 
+@pytest.mark.slow
 def test_a_student_does_both_exercises(launch, scenes, tmp_path):
     patches = ufldl_core.load_patches(patches=6000) / 255
     columns = patches.transpose(0, 3, 2, 1).reshape(6000, -1).T
@@ -72,6 +73,7 @@ def test_a_student_does_both_exercises(launch, scenes, tmp_path):
     assert QGuiApplication.clipboard().text().count("passed") == count
 
 
+@pytest.mark.slow
 def test_a_lecturer_steps_rewinds_and_contrasts(launch):
     user = launch()
     user.window.resize(1280, 690)
@@ -107,6 +109,7 @@ def test_a_lecturer_steps_rewinds_and_contrasts(launch):
     assert user.window.size().toTuple() == (1280, 690)
 
 
+@pytest.mark.slow
 def test_a_researcher_sweeps_compares_and_publishes(launch, scenes, tmp_path):
     (tmp_path / "scans").mkdir()
     for number, scene in enumerate(scenes):

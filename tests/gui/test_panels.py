@@ -33,6 +33,7 @@ def test_a_clicked_tile_is_inspected_and_the_arrow_keys_move_on(user):
     assert inspector.text.text().startswith("Feature 13.")
 
 
+@pytest.mark.slow
 def test_the_population_sorts_and_colours_the_grid(user):
     run, population = user.train(), user.look_at(user.window.population)
     user.pick(population.sort, "orientation")
@@ -152,6 +153,7 @@ def test_the_panel_whose_tab_was_clicked_is_the_one_enlarged(user):
     assert not window.runs.isVisible()
 
 
+@pytest.mark.slow
 def test_patches_and_whitening_follow_the_run_and_then_the_form(user):
     window = user.window
     user.train("sparse")
@@ -177,6 +179,7 @@ def test_another_run_is_not_washed_by_a_panel_out_of_sight(user):
     assert user.likeness_on_screen(user.train(seed=1).weight_tiles) > 0.99
 
 
+@pytest.mark.slow
 def test_a_right_click_acts_on_the_run_under_it(user):
     for sparsity in (0.1, 0.2, 0.4):
         user.train(sparsity=sparsity)

@@ -155,6 +155,7 @@ class Monkey:
             self.user.click(self.random.choice(self.window.offers.buttons))
 
 
+@pytest.mark.slow
 def test_random_actions(launch, tmp_path, monkeypatch):
     monkeypatch.setattr("ufldl_gui.controllers.opening.confirmed", lambda *_: True)
     monkey = Monkey(launch, tmp_path)
@@ -169,6 +170,7 @@ def test_random_actions(launch, tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="pip's Numba has no OpenMP on macOS")
+@pytest.mark.slow
 def test_the_same_under_openmp():
     command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::test_random_actions"]
     result = subprocess.run(

@@ -5,12 +5,13 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
 import ufldl_core
-from ufldl_core.solvers.coding import SparseCoding
+from ufldl_core.models.sparse import SparseCoding
 from ufldl_gui.state.session import State
 
 SMALL = {"patch_size": 5, "patches": 4000, "features": 16}
 
 
+@pytest.mark.slow
 def test_one_click_trains_on_the_sample_photographs(launch):
     user = launch()
     run = user.train()
@@ -25,6 +26,7 @@ def test_one_click_trains_on_the_sample_photographs(launch):
     )
 
 
+@pytest.mark.slow
 def test_the_whole_journey_equals_an_uninterrupted_run(user, tmp_path):
     np.save(tmp_path / "patches.npy", ufldl_core.load_patches(patch_size=4, patches=3000))
     user.open_data(tmp_path / "patches.npy")
@@ -54,6 +56,7 @@ def test_the_whole_journey_equals_an_uninterrupted_run(user, tmp_path):
 
 
 @pytest.mark.parametrize("moment", ["loading", "starting", "training", "paused"])
+@pytest.mark.slow
 def test_closing_in_any_state_keeps_the_run_for_next_time(launch, moment):
     user = launch()
     user.fill(**SMALL)
@@ -77,6 +80,7 @@ def test_closing_in_any_state_keeps_the_run_for_next_time(launch, moment):
         np.testing.assert_array_equal(again.run.weights, ufldl_core.train(**SMALL).weights)
 
 
+@pytest.mark.slow
 def test_a_second_window_leaves_the_firsts_runs_alone(launch, user):
     user.train()
     user.train(seed=1)
@@ -133,7 +137,7 @@ def test_the_timeline_and_the_curves_seek(user):
     run, timeline, plot = user.train(), user.window.basis.timeline, user.window.curves.cost
     user.qtbot.keyClick(timeline.slider, Qt.Key.Key_Home)
     user.settle()
-    assert user.likeness_on_screen(run.whitening.tiles(run.snapshots[0].weights)) > 0.99
+    assert user.likeness_on_screen(run.tiles(weights=run.snapshots[0].weights)) > 0.99
     point = plot.item.vb.mapViewToScene(QPointF(20, run.history["cost"][19]))
     user.click(plot.viewport(), plot.mapFromScene(point))
     assert user.window.view_state.cursor == timeline.slider.value() == 20

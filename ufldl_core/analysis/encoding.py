@@ -5,17 +5,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ufldl_core import kernels
 from ufldl_core.analysis.new_patches import patches_for
-from ufldl_core.analysis.statistics import is_dead, living_rows, norms
 from ufldl_core.data import Data, as_source, require_memory
 from ufldl_core.errors import DataError, UfldlError
+from ufldl_core.features import norms
 from ufldl_core.runs.run import Run
-from ufldl_core.solvers.groups import group_factors
 from ufldl_core.whitening import whiten_in_place
-
-# These bring the cost within 0.1% of its minimum at the presets' values.
-_PRECISION = 0.03
-_GROUPED_STEPS, _UNGROUPED_STEPS = 30, 150  # a lone code's corner is sharper than a group's
 
 _evaluation_codes: WeakKeyDictionary[Run, np.ndarray] = WeakKeyDictionary()
 
@@ -44,8 +40,8 @@ def encode(run: Run, data: Data = (), *, scale: float | None = None, **settings:
 def encode_patches(run: Run, patches: np.ndarray) -> np.ndarray:
     """The codes (m, k) of patches as the whitening takes them: (m, h, w, c) or (m, p)."""
     _require_data(run)
-    patches, shape = np.array(patches, np.float32, order="C"), run.whitening.shape
-    grey = [shape[:2]] if shape[2] == 1 else []
+    patches, shape = np.array(patches, np.float32, order="C"), run.shape
+    grey = [shape[:-1]] if shape.channels == 1 else []
     if patches.shape[1:] not in [shape, run.whitening.mean.shape, *grey]:
         raise DataError(f"The run encodes patches of shape {shape}, not {patches.shape[1:]}.")
     if not np.isfinite(patches).all():
@@ -58,9 +54,9 @@ def decode(run: Run, codes: np.ndarray) -> np.ndarray:
     codes, count = np.asarray(codes, np.float32), len(run.weights)
     if codes.ndim != 2 or codes.shape[1] != count:
         raise DataError(f"The run has {count} features: codes are (m, {count}), not {codes.shape}.")
-    patches = codes @ run.basis.reshape(count, -1).astype(np.float32)
+    patches = run.model.decode(run, codes) @ run.whitening.inverse.astype(np.float32)
     patches += run.whitening.mean.astype(np.float32)
-    return patches.reshape(-1, *run.whitening.shape)
+    return patches.reshape(-1, *run.shape)
 
 
 def evaluation_codes(run: Run) -> np.ndarray:
@@ -80,7 +76,7 @@ def contributions(run: Run) -> np.ndarray:
 def variance_explained(run: Run) -> float:
     """The share of the whitened evaluation patches' energy that their codes rebuild."""
     white = run.whitening.apply(run.evaluation)
-    errors = white - evaluation_codes(run) @ run.weights
+    errors = white - run.model.decode(run, evaluation_codes(run))
     return max(0.0, float(1 - np.sum(errors**2) / (np.sum(white**2) or 1)))
 
 
@@ -95,10 +91,10 @@ def rebuild(run: Run, index: int) -> Rebuild:
     sums = np.zeros((len(features) + 1, whitening.size))
     np.cumsum(codes[features, None] * run.weights[features], axis=0, out=sums[1:])
     errors = np.sum((whitening.apply(patch[None]) - sums) ** 2, axis=1)
-    start = whitening.mean.reshape(whitening.shape)
+    start = whitening.mean.reshape(run.shape)
     if run.settings.remove_mean:  # No feature carries the patch's own brightness.
         start = start + np.mean(patch - start)
-    stages = start + whitening.tiles(sums, "basis")
+    stages = start + run.tiles("basis", sums)
     return Rebuild(patch, features, codes[features], stages, 1 - errors / (errors[0] or 1))
 
 
@@ -111,37 +107,10 @@ def _require_data(run: Run) -> None:
 
 def _encode_in_place(run: Run, patches: np.ndarray, threads: int | None) -> np.ndarray:
     """Encode float32 `patches`, which are overwritten."""
-    from ufldl_core.kernels.products import product
-    from ufldl_core.kernels.threads import cores
-
     count, features = len(patches), len(run.weights)
     if count == 0:
         return np.zeros((0, features), np.float32)
     require_memory(8 * count * features, f"the codes of {count:,} patches")
-    with cores(threads):
+    with kernels.threads.cores(threads):
         white = whiten_in_place(patches, run.whitening)
-        return _infer(run, white) if run.model.infers_codes else product(white, run.weights.T)
-
-
-def _infer(run: Run, white: np.ndarray) -> np.ndarray:
-    """The best codes under the atoms at unit norm, then divided by the atoms' own norms.
-
-    So λ means the same whatever the solver, and a dead atom's code is 0.
-    """
-    from ufldl_core.kernels.chunks import Batch
-    from ufldl_core.kernels.coding import code
-    from ufldl_core.kernels.penalty import make_penalty
-
-    settings, atoms = run.settings, run.weights
-    penalty = make_penalty(group_factors(settings), settings.smoothing, white.dtype)
-    steps = _GROUPED_STEPS if settings.pool > 1 else _UNGROUPED_STEPS
-    codes = code(
-        living_rows(atoms),
-        Batch.evenly(white),
-        penalty,
-        settings.sparsity,
-        keep=True,
-        precision=_PRECISION,
-        steps=steps,
-    ).codes
-    return codes / np.where(is_dead(atoms), np.inf, norms(atoms)).astype(np.float32)
+        return run.model.encode(run, white)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ufldl_core.analysis.statistics import is_dead, unit_rows
+from ufldl_core import kernels
+from ufldl_core.features import is_dead, unit_rows
 from ufldl_core.progress import report
 
 GOOD_FIT = 0.7  # of a tile's energy
@@ -57,9 +58,6 @@ class Gabors:
 
 def fit_gabors(tiles: np.ndarray) -> Gabors:
     """Fit each of `tiles` (k, h, w, c), a colour one along its dominant colour direction."""
-    from ufldl_core.kernels.gabor import at_limit, best_fits
-    from ufldl_core.kernels.threads import cores
-
     tiles = np.asarray(tiles, np.float64)
     count, height, width, channels = tiles.shape
     fits, colours = np.full((count, 8), np.nan), np.full((count, channels), np.nan)
@@ -69,10 +67,10 @@ def fit_gabors(tiles: np.ndarray) -> Gabors:
     for start in range(0, len(alive), step):
         report("Fitting Gabor functions", start / len(alive))
         block = alive[start : start + step]
-        with cores():
+        with kernels.threads.cores():
             patterns, colours[block] = _dominant(tiles[block])
-            fits[block] = best_fits(patterns, _starts(patterns))
-        held[block] = at_limit(fits[block], height, width)
+            fits[block] = kernels.gabor.best_fits(patterns, _starts(patterns))
+        held[block] = kernels.gabor.at_limit(fits[block], height, width)
 
     x, y, angle, frequency, log_width, log_length, even, odd = fits.T
     orientation = _wrapped(np.degrees(angle), 180)

@@ -6,10 +6,10 @@ import numpy as np
 
 from ufldl_core.analysis.encoding import evaluation_codes
 from ufldl_core.analysis.gabor import Gabors, fit_gabors
-from ufldl_core.analysis.statistics import is_dead, kurtosis
+from ufldl_core.analysis.statistics import kurtosis
 from ufldl_core.errors import UfldlError
+from ufldl_core.features import is_dead
 from ufldl_core.runs.run import Run
-from ufldl_core.solvers.groups import group_of
 
 _BINS = 41  # odd, so that zero is the middle of one
 _TOP_PATCHES = 16
@@ -34,7 +34,7 @@ def inspect_feature(run: Run, index: int, view: str = "weights") -> Inspection:
     """Look at feature `index`, in one of `whitening.VIEWS`."""
     if not 0 <= index < len(run.weights):
         raise UfldlError(f"There is no feature {index}. Use 0 to {len(run.weights) - 1}.")
-    tiles = run.whitening.tiles(run.weights[index : index + 1], view)
+    tiles = run.tiles(view, run.weights[index : index + 1])
     gabor = fit_gabors(tiles * ~is_dead(run.weights)[index])
     codes = evaluation_codes(run)[:, index].astype(np.float64)
     strongest = np.argsort(-np.abs(codes))[: min(_TOP_PATCHES, np.count_nonzero(codes))]
@@ -44,7 +44,7 @@ def inspect_feature(run: Run, index: int, view: str = "weights") -> Inspection:
         gabor,
         *_distribution(codes),
         run.evaluation[strongest],
-        group_of(index, run.settings),
+        run.groups.members(index),
     )
 
 

@@ -10,7 +10,6 @@ from ufldl_core.analysis.matching import compare, differences
 from ufldl_core.errors import DataError
 from ufldl_core.runs.run import Run
 from ufldl_core.settings import Settings, described
-from ufldl_core.solvers.groups import grid_columns
 
 MOST_BASES, MOST_RUNS = 3, 8
 
@@ -76,10 +75,10 @@ def line_up(
 
 def same_cost(a: Run, b: Run) -> bool:
     """Whether both minimise one function of the same data."""
-    differing = set(differences(a, b)) - _LEAVE_THE_COST
-    if a.model.orthonormal and b.model.orthonormal and a.settings.pool == b.settings.pool:
-        differing -= {"model", "solver"}  # Both solvers, and the baselines, have ICA's cost.
-    return not differing and a.origin.fingerprint == b.origin.fingerprint
+    differing = set(differences(a, b)) - _LEAVE_THE_COST - {"model", "solver"}
+    same_groups = np.array_equal(a.groups.matrix, b.groups.matrix)
+    same_function = a.model.objective == b.model.objective and same_groups and not differing
+    return same_function and a.origin.fingerprint == b.origin.fingerprint
 
 
 def _qualifiers(run: Run) -> str:
@@ -91,7 +90,7 @@ def _qualifiers(run: Run) -> str:
 
 
 def _basis(name: str, run: Run, first: Run | None, view: str, match: bool) -> Basis:
-    tiles, columns = run.whitening.tiles(run.weights, view), grid_columns(run.settings)
+    tiles, columns = run.tiles(view), run.groups.columns
     if first is None:
         return Basis(name, tiles, columns)
     try:
@@ -99,8 +98,8 @@ def _basis(name: str, run: Run, first: Run | None, view: str, match: bool) -> Ba
     except DataError:
         caption = "Not matched: its patches are of another size."
         return Basis(name, tiles, columns, caption, caption)
-    if match and run.settings.pool == 1 and not run.is_baseline:
-        tiles, columns = found.aligned(tiles), grid_columns(first.settings)
+    if match and not run.groups.grouped and not run.is_baseline:
+        tiles, columns = found.aligned(tiles), first.groups.columns
     caption = f"Similarity {found.similarity:.2f} (chance {found.chance:.2f})."
     brief, full = (caption + _told(found.differences, most) for most in (_MOST_TOLD, None))
     if "model" in found.differences:  # Its preset brings many more, which would bury this one.

@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufldl_core.analysis.statistics import living_rows, unit_rows
 from ufldl_core.errors import DataError
-from ufldl_core.models.registry import unused_settings
+from ufldl_core.features import living_rows, unit_rows
 from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
 
@@ -29,11 +28,14 @@ class Comparison(NamedTuple):
 
 def compare(a: Run, b: Run, view: str = "weights") -> Comparison:
     """Pair the features one to one, so that their total |cos| in pixels is greatest."""
-    first, second = a.whitening.shape, b.whitening.shape
-    if first[:2] != second[:2]:
+    first, second = a.shape, b.shape
+    if first.extent != second.extent or min(first.channels, second.channels) not in (
+        1,
+        max(first.channels, second.channels),
+    ):
         raise DataError(
-            f"Features of {first[0]} x {first[1]} pixels cannot be matched with features of "
-            f"{second[0]} x {second[1]}. Compare runs of one patch size."
+            f"Features of {first.describe()} cannot be matched with features of "
+            f"{second.describe()}. Compare runs of one patch size."
         )
     shape = max(first, second)  # Against colour, a grey tile is one of three equal channels.
     mine, theirs = _directions(a, view, shape), _directions(b, view, shape)
@@ -57,9 +59,9 @@ def _assignment(mine: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.nd
     return order, matched
 
 
-def _directions(run: Run, view: str, shape: tuple[int, int, int]) -> np.ndarray:
+def _directions(run: Run, view: str, shape: tuple[int, ...]) -> np.ndarray:
     report("Matching features")
-    tiles = run.whitening.tiles(run.weights, view)
+    tiles = run.tiles(view)
     return living_rows(np.broadcast_to(tiles, (len(tiles), *shape)))
 
 
@@ -75,9 +77,9 @@ def _effective_settings(run: Run) -> dict[str, Any]:
     settings = run.settings
     if run.origin.kind == "basis":
         return {"features": settings.features}
-    idle = unused_settings(settings) | {"threads"}
+    idle = run.model.unused_settings() | {"threads"}
     if settings.pool == 1:
         idle.add("groups")
-    colour = "grey" if run.whitening.shape[2] == 1 else "keep"
+    colour = "grey" if run.shape.channels == 1 else "keep"
     values = dict(settings) | {"whitening": run.whitening.method, "colour": colour}
     return {name: value for name, value in values.items() if name not in idle}

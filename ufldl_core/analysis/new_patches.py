@@ -37,7 +37,7 @@ def patches_for(run: Run, source: Source, scale: float | None, **chosen: Any) ->
         image_filter=image_filter,
         max_images=1 if ready_cut and dataset.count == 1 else None,  # allows a lone patch
     ).patches
-    if patches.shape[3] < run.whitening.shape[2]:
+    if patches.shape[3] < run.shape[2]:
         patches = patches.repeat(3, axis=3)
     if image_filter:  # The filter brings every image to unit variance, whatever its units.
         return patches
@@ -55,7 +55,7 @@ def _settings(run: Run, source: Source, chosen: dict[str, Any]) -> Settings:
     fixed = {
         "patch_size": own.patch_size,
         "intensity": own.intensity,
-        "colour": "grey" if run.whitening.shape[2] == 1 else "keep",
+        "colour": "grey" if run.shape[2] == 1 else "keep",
     }
     free = {*settings_in("reading", "sampling"), "seed", "threads"} - set(fixed)
     settings = Settings().with_user_values(**chosen | fixed)
@@ -65,7 +65,7 @@ def _settings(run: Run, source: Source, chosen: dict[str, Any]) -> Settings:
 
     inherited = {name: getattr(own, name) for name in free - set(settings_in("reading"))}
     if isinstance(source, np.ndarray):
-        size = run.whitening.shape[:2]  # A stack of a few patches could pass for an image.
+        size = run.shape[:2]  # A stack of a few patches could pass for an image.
         layouts = {size: "nhw", (*size, 1): "nhwc", (*size, 3): "nhwc"}
         inherited["layout"] = layouts.get(source.shape[1:], "auto")
     elif source and tuple(str(Path(path).absolute()) for path in source) == run.origin.paths:
@@ -75,7 +75,7 @@ def _settings(run: Run, source: Source, chosen: dict[str, Any]) -> Settings:
 
 def _fitted(run: Run, dataset: Dataset, settings: Settings) -> tuple[Settings, bool]:
     """The settings for this data, and whether it is ready-cut. Such patches are all taken."""
-    size = run.whitening.shape[:2]
+    size = run.shape[:2]
     patch_sized = all(stack.shape[:2] == size for stack in dataset.stacks)
     if patch_sized and not settings.is_user_set("downscale"):
         settings = settings.with_derived_values(downscale=1.0)

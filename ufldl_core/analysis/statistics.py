@@ -4,31 +4,13 @@ from math import isqrt
 
 import numpy as np
 
-DEAD = 0.01  # of the strongest feature's norm
+from ufldl_core.features import living_rows, norms
+
 UNUSED = 0.01  # of the mean energy
 DUPLICATE = 0.99  # |cos|
 SMALLEST_MAP = 16  # features; on a smaller torus all are neighbours
 _FAINT = 0.1  # of the codes' root mean square
 _FAR = 4  # cells on the torus
-
-
-def norms(features: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(features.reshape(len(features), -1), axis=1)
-
-
-def unit_rows(features: np.ndarray) -> np.ndarray:
-    """Each feature flattened and scaled to unit norm; a zero one stays zero."""
-    return features.reshape(len(features), -1) / np.maximum(norms(features), 1e-300)[:, None]
-
-
-def is_dead(features: np.ndarray) -> np.ndarray:
-    sizes = norms(features)
-    return sizes <= DEAD * sizes.max()
-
-
-def living_rows(features: np.ndarray) -> np.ndarray:
-    """`unit_rows`, but zero for dead features, whose direction is only noise."""
-    return unit_rows(features) * ~is_dead(features)[:, None]
 
 
 def nearest_features(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,11 +21,6 @@ def nearest_features(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     np.fill_diagonal(alike, -1)
     best = alike.max(axis=1)
     return np.where(best < 0, -1, alike.argmax(axis=1)), np.where(best < 0, np.nan, best)
-
-
-def orthonormality_error(weights: np.ndarray) -> float:
-    """‖W Wᵀ - I‖²."""
-    return float(np.sum((weights @ weights.T - np.eye(len(weights))) ** 2))
 
 
 def kurtosis(codes: np.ndarray) -> np.ndarray:

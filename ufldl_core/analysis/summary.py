@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ufldl_core.analysis import statistics
-from ufldl_core.analysis.checks import ORTHONORMALITY_LIMIT
 from ufldl_core.analysis.encoding import contributions, variance_explained
+from ufldl_core.features import is_dead, living_rows
+from ufldl_core.models.baselines import pca_basis, random_basis
+from ufldl_core.models.ica import LinearModel
 from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
+from ufldl_core.solvers.geometry import ORTHONORMALITY_LIMIT, orthonormality_error
 from ufldl_core.whitening import WHITE_SLOPE, spectral_slope
 
 _FEWEST_PATCHES = 200  # for a verdict from the sample
@@ -93,11 +96,9 @@ class _Review:
 
     def sparseness(self) -> Finding:
         """Of linear responses: inferred codes are heavy-tailed even under random atoms."""
-        from ufldl_core.solvers.baselines import pca_basis, random_basis
-
         run, generator = self.run, np.random.default_rng(0)
         count = min(_RANDOM_FEATURES, run.whitening.size)
-        learned = self._typical_kurtosis(statistics.living_rows(run.weights))
+        learned = self._typical_kurtosis(living_rows(run.weights))
         pca = self._typical_kurtosis(pca_basis(run.whitening, len(run.weights)))
         random = self._typical_kurtosis(random_basis(run.whitening, count, generator))
         text = (
@@ -105,7 +106,7 @@ class _Review:
             f"{pca:z.1f} for PCA and {random:z.1f} for a random basis. Higher is sparser; a "
             "Gaussian has 0."
         )
-        if run.model.infers_codes:
+        if not isinstance(run.model, LinearModel):
             inferred = statistics.typical_kurtosis(self._codes)
             text += f" Those are linear responses; the inferred codes have {inferred:z.1f}."
         # On raw data a random basis sees little but brightness, and is too easy to beat.
@@ -133,7 +134,7 @@ class _Review:
 
     def waste(self) -> Finding:
         weights = self.run.weights
-        dead = statistics.is_dead(weights)
+        dead = is_dead(weights)
         twins = statistics.nearest_features(weights)[1] > statistics.DUPLICATE
         kinds = {"dead": dead, "duplicated": twins}
         if len(self.run.evaluation) >= _FEWEST_PATCHES:
@@ -148,7 +149,7 @@ class _Review:
         return self._verdict("Wasted features", text, fine, self._once_trained(advice))
 
     def orthonormality(self) -> Finding:
-        error = statistics.orthonormality_error(self.run.weights)
+        error = orthonormality_error(self.run.weights)
         # The exercise's limit is for 121 features, and rounding errors add up over the matrix.
         limit = ORTHONORMALITY_LIMIT * max(1, len(self.run.weights) / 121) ** 2
         text, fine = f"‖WWᵀ - I‖² is {error:.1e}; the limit is {limit:.0e}.", error < limit
@@ -185,14 +186,11 @@ class _Review:
         if not self.run.uses("sparsity"):
             return ""
         run, sparsity = self.run, self.run.settings.sparsity
-        reached = self._explained / min(1, len(run.weights) / run.whitening.size)
-        if run.model.infers_codes:
-            strong, weak = reached < 0.4, self._explained > 0.998
-        else:  # Linear codes are not shrunk, so a sound run explains nearly all it can.
-            strong, weak = reached < 0.8, sparsity < 0.01
-        if strong:
+        reachable = min(1, len(run.weights) / run.whitening.size)
+        excess = run.model.judge_sparsity(run.settings, self._explained, reachable)
+        if excess > 0:
             return f"Lower Sparsity from {sparsity:g}: it keeps the features from fitting the data."
-        if weak:
+        if excess < 0:
             return (
                 f"Raise Sparsity from {sparsity:g} to 0.1 or so: it is too weak to shape features."
             )

@@ -8,8 +8,8 @@ import numpy as np
 from ufldl_core.analysis import statistics
 from ufldl_core.analysis.encoding import contributions
 from ufldl_core.analysis.gabor import fit_gabors
+from ufldl_core.features import norms
 from ufldl_core.runs.run import Run
-from ufldl_core.solvers.groups import grid_columns
 
 _GABOR_COLUMNS = (
     "x",
@@ -32,9 +32,9 @@ _CODE_COLUMNS = {
 
 def analyze(run: Run, view: str = "weights") -> dict[str, np.ndarray]:
     """One row for each feature; docs/analysis.md explains the columns. NaN means no figure."""
-    tiles, codes = run.whitening.tiles(run.weights, view), contributions(run)
+    tiles, codes = run.tiles(view), contributions(run)
     gabors, index = fit_gabors(tiles), np.arange(len(tiles))
-    row, column = np.divmod(index, grid_columns(run.settings))
+    row, column = np.divmod(index, run.groups.columns)
     nearest, similarity = statistics.nearest_features(tiles)
     return {
         "index": index,
@@ -42,7 +42,7 @@ def analyze(run: Run, view: str = "weights") -> dict[str, np.ndarray]:
         "column": column,
         **{name: getattr(gabors, name) for name in _GABOR_COLUMNS},
         "at_limit": gabors.at_limit.astype(int),
-        "norm": statistics.norms(tiles),
+        "norm": norms(tiles),
         **{
             name: measure(codes) if len(codes) else np.full(len(tiles), np.nan)
             for name, measure in _CODE_COLUMNS.items()

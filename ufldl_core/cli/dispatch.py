@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from ufldl_core.cli.signals import Interrupted, interruptible
-from ufldl_core.errors import SettingError, UfldlError
+from ufldl_core.errors import SettingError, UfldlError, addressing
 
 COMMANDS = {
     "train": "Learn a basis, and save the run.",
@@ -47,7 +47,7 @@ def main(words: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
-        with interruptible():
+        with interruptible(), addressing("command line"):
             _dispatch(list(sys.argv[1:] if words is None else words))
     except Interrupted as stop:
         return _fail(f"Interrupted. {stop.advice}".strip(), 128 + stop.signal)

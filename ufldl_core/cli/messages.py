@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from ufldl_core.models.registry import MODELS, unused_settings
 from ufldl_core.settings import Settings, flag
 
 if TYPE_CHECKING:
@@ -12,11 +11,9 @@ if TYPE_CHECKING:
 
 def describe_start(run: "Run") -> list[str]:
     """What was read, how it was whitened, and what is learned from it."""
-    height, width, channels = run.whitening.shape
-    kind = "colour" if channels == 3 else "grey"
     return [
         f"Data: {run.origin.name}: {run.origin.summary}.",
-        f"Patches: {run.settings.patches:,} of {height} x {width}, {kind}.",
+        f"Patches: {run.settings.patches:,} of {run.shape.describe()}.",
         f"Whitening: {run.whitening.method}. {run.whitening.reason}",
         f"Model: {run.title}, {run.settings.features:,} features in {run.whitening.size:,} "
         "dimensions.",
@@ -35,6 +32,8 @@ def describe_end(run: "Run") -> list[str]:
 
 def describe_unused(settings: Settings, given: Iterable[str]) -> list[str]:
     """A note for each flag that was given in vain."""
-    model = f"{settings.solver} {MODELS[settings.model].title}"
-    unused = unused_settings(settings)
-    return [f"Note: {flag(name)} has no effect on {model}." for name in given if name in unused]
+    from ufldl_core.models import model_for
+
+    model = model_for(settings)
+    unused, title = model.unused_settings(), f"{model.variant} {model.title}"
+    return [f"Note: {flag(name)} has no effect on {title}." for name in given if name in unused]

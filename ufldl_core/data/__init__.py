@@ -15,6 +15,7 @@ from ufldl_core.data.dataset import (
 from ufldl_core.data.limits import require_memory
 from ufldl_core.data.sampling.sample import Sample, sample_patches
 from ufldl_core.data.sampling.windows import ImageFilter
+from ufldl_core.data.shape import SampleShape
 
 __all__ = [
     "ArrayInfo",
@@ -22,6 +23,7 @@ __all__ = [
     "Dataset",
     "ImageFilter",
     "Sample",
+    "SampleShape",
     "Source",
     "as_source",
     "list_arrays",

@@ -1,12 +1,10 @@
 """A run's arrays, for NumPy and for the exercises' MATLAB code."""
 
-from functools import reduce
 from typing import BinaryIO
 
 import numpy as np
 
 from ufldl_core.export.rendering import RunRendering
-from ufldl_core.solvers.groups import group_factors
 
 
 def write_npy(rendering: RunRendering, file: BinaryIO) -> None:
@@ -22,18 +20,18 @@ def write_mat(rendering: RunRendering, file: BinaryIO) -> None:
     from scipy.io import savemat
 
     run, whitening = rendering.run, rendering.run.whitening
-    order = np.arange(len(whitening.mean)).reshape(whitening.shape).ravel("F")
+    order = np.arange(len(whitening.mean)).reshape(run.shape).ravel("F")
     weights = run.weight_tiles.reshape(len(run.weights), -1)[:, order]
     zca = whitening.matrix if whitening.in_pixels else whitening.rotation.T @ whitening.matrix
     variables = {
-        "weightMatrix": weights.T if run.model.infers_codes else weights,
+        "weightMatrix": weights.T if run.model.mat_layout == "columns" else weights,
         "ZCAWhite": zca[np.ix_(order, order)],
         "meanPatch": whitening.mean[order],
-        "patchDim": float(whitening.shape[0]),
-        "imageChannels": float(whitening.shape[2]),
+        "patchDim": float(run.shape.width),
+        "imageChannels": float(run.shape.channels),
         "costHistory": run.history["cost"],
         "runSettings": rendering.description(),
     }
-    if factors := group_factors(run.settings):
-        variables["groupMatrix"] = reduce(np.matmul, reversed(factors)).astype(np.float64)
+    if run.groups.grouped:
+        variables["groupMatrix"] = run.groups.matrix
     savemat(file, variables, oned_as="column")

@@ -108,11 +108,10 @@ def _draw_steps(axes: "Axes", run: Run) -> None:
     from matplotlib.ticker import MaxNLocator
 
     steps = run.history["step_size"]
-    _draw_curve(axes, steps, "inference", "black")
-    if run.model.infers_codes:  # Then the step is the codes'; the basis has a curve of its own.
-        _draw_curve(axes, run.history["change"], "relative change of basis", COLOURS[3])
-        _draw_legend(axes)
-        steps = np.append(steps, run.history["change"])
+    _draw_curve(axes, steps, run.model.step_label, "black")
+    _draw_curve(axes, run.history["change"], "relative change of basis", COLOURS[3])
+    _draw_legend(axes)
+    steps = np.append(steps, run.history["change"])
     taken = steps[steps > 0]
     if len(taken) and taken.max() > 20 * taken.min():
         use_log_scale(axes, "y")

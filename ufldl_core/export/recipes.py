@@ -4,7 +4,7 @@ import shlex
 from typing import Any
 
 from ufldl_core.errors import UfldlError
-from ufldl_core.models.registry import resolve_settings
+from ufldl_core.models import resolve_settings
 from ufldl_core.runs.run import Run
 from ufldl_core.settings import Settings, flag, make_settings, presets, settings_in
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from ufldl_core.errors import SettingError
 from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, Style, make_grid, normalise_tiles
+from ufldl_core.render.samples import tile_size
 from ufldl_core.runs.run import Run
-from ufldl_core.solvers.groups import grid_columns
 from ufldl_core.whitening import VIEWS
 
 SOFTWARE = "UFLDL Studio"
@@ -60,7 +60,7 @@ class RunRendering:
 
     def tiles(self) -> np.ndarray:
         """(k, h, w, c) float64, in the style's view."""
-        return self.run.whitening.tiles(self.weights.astype(np.float64), self.style.view)
+        return self.run.tiles(self.style.view, self.weights.astype(np.float64))
 
     def each_tile(self) -> Iterator[Self]:
         """A subject for each tile. They are shaded together, as a shared contrast needs."""
@@ -76,7 +76,7 @@ class RunRendering:
                 "scale",
             )
         if self.tile is None:
-            columns = grid_columns(self.run.settings)
+            columns = self.run.groups.columns
             picture = make_grid(self._shades(), columns, self.style.scale, self.style.gap)
         else:
             picture = make_grid(self.tile[None], 1, self.style.scale, gap=0)
@@ -84,8 +84,8 @@ class RunRendering:
 
     def size(self) -> tuple[int, int]:
         """The picture's height and width."""
-        scale, gap, columns = self.style.scale, self.style.gap, grid_columns(self.run.settings)
-        rows, (height, width, _) = -(-len(self.weights) // columns), self.run.whitening.shape
+        scale, gap, columns = self.style.scale, self.style.gap, self.run.groups.columns
+        rows, (height, width) = -(-len(self.weights) // columns), tile_size(self.run.shape)
         if self.tile is not None:
             return height * scale, width * scale
         return rows * (height * scale + gap) + gap, columns * (width * scale + gap) + gap
@@ -93,13 +93,12 @@ class RunRendering:
     def caption(self) -> str:
         """What tells this basis from others of its title."""
         run, settings = self.run, self.run.settings
-        height, width, _ = run.whitening.shape
-        parts = [f"{settings.features:,} features of {height} × {width}"]
+        parts = [f"{settings.features:,} features of {run.shape.extent.replace(' x ', ' × ')}"]
         if run.uses("sparsity"):
             later = [change.before for change in run.changes if change.iteration >= self.iteration]
             parts.append(f"λ = {later[0] if later else settings.sparsity:g}")
-        if (pool := settings.pool) > 1:
-            parts.append(f"groups of {pool} × {pool}" if run.topographic else f"groups of {pool}")
+        if run.groups.grouped:
+            parts.append(run.groups.description)
         parts += ["log intensity"] * (settings.intensity == "log")
         return ", ".join(parts + [f"seed {settings.seed}"] * run.uses("solver"))
 

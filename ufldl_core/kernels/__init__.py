@@ -1,1 +1,27 @@
-"""All Numba code, and the thread policy. Importing a module here imports Numba."""
+"""All Numba code, and the thread policy.
+
+Importing Numba takes longer than the window or `--help` may. So other packages import only this
+one, and a module is loaded when it is first used: `kernels.products.product(a, b)`.
+"""
+
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ufldl_core.kernels import coding as coding
+    from ufldl_core.kernels import compiler as compiler
+    from ufldl_core.kernels import gabor as gabor
+    from ufldl_core.kernels import moments as moments
+    from ufldl_core.kernels import penalty as penalty
+    from ufldl_core.kernels import products as products
+    from ufldl_core.kernels import responses as responses
+    from ufldl_core.kernels import smooth_codes as smooth_codes
+    from ufldl_core.kernels import threads as threads
+
+
+def __getattr__(name: str) -> ModuleType:
+    if not find_spec(f"{__name__}.{name}"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module(f"{__name__}.{name}")

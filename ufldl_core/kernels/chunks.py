@@ -5,15 +5,16 @@ a block's chunks with its own partial sums; lanes are added in order, so a resul
 on the number of threads. Between *blocks* the caller may cancel.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import prod
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.compiler import serial
 from ufldl_core.progress import report
 
@@ -27,26 +28,37 @@ _LOOK_AHEAD = 6  # rows
 _BLOCK_FLOPS = 6e9  # some 30 ms on two cores
 
 
-class Batch(NamedTuple):
-    """Some rows of `patches`, each with its share of the mean over all of them."""
-
-    patches: np.ndarray
-    rows: np.ndarray
-    sample_weight: np.ndarray
-
-    @classmethod
-    def evenly(cls, patches: np.ndarray, rows: np.ndarray | None = None) -> Self:
-        """The given rows, or all, with equal shares."""
-        rows = np.arange(len(patches)) if rows is None else rows
-        return cls(patches, rows, np.full(len(rows), 1 / len(rows), patches.dtype))
+def _block_size(flops_per_patch: float) -> int:
+    return 128 * max(1, int(_BLOCK_FLOPS / flops_per_patch / 128))
 
 
 def blocks(count: int, flops_per_patch: float, stage: str = "") -> Iterator[slice]:
     """Cut `count` patches into blocks short enough to cancel between."""
-    size = 128 * max(1, int(_BLOCK_FLOPS / flops_per_patch / 128))
+    size = _block_size(flops_per_patch)
     for start in range(0, count, size):
         report(stage, start / count)
         yield slice(start, min(start + size, count))
+
+
+def sum_over_lanes(
+    launch: Callable[..., None],
+    batch: Batch,
+    zeros: list[np.ndarray],
+    *,
+    chunk: int,
+    flops_per_patch: float,
+    stage: str = "",
+) -> list[np.ndarray]:
+    """Sums over a batch, shaped like `zeros`, that do not depend on the number of threads.
+
+    `launch(block, *partial_sums)` adds the batch's rows `block` to one partial sum for each lane.
+    """
+    in_block = min(len(batch.rows), max(_block_size(flops_per_patch), 16 * chunk))
+    lanes = lane_count(in_block, 2 * chunk, sum(each.nbytes for each in zeros))
+    partial_sums = [np.zeros((lanes, *each.shape), each.dtype) for each in zeros]
+    for block in blocks(len(batch.rows), flops_per_patch, stage):
+        launch(block, *partial_sums)
+    return [each.sum(axis=0) for each in partial_sums]
 
 
 def lane_count(count: int, chunk: int, partial_bytes: int) -> int:

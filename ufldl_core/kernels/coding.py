@@ -5,7 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ufldl_core.kernels import lasso, smooth_codes
-from ufldl_core.kernels.chunks import Batch, aligned_zeros, blocks, lane_count, padded_atoms
+from ufldl_core.kernels.batch import Batch
+from ufldl_core.kernels.chunks import (
+    aligned_zeros,
+    padded_atoms,
+    sum_over_lanes,
+)
 from ufldl_core.kernels.penalty import Penalty
 from ufldl_core.kernels.products import product, spectral_norm
 
@@ -59,22 +64,21 @@ def code(
         flops = 6 * atoms.size + 3 * steps * descent.size
 
     codes = np.zeros((len(batch.rows), len(atoms)) if keep else (0, 0), np.float32)
-    lanes = lane_count(len(batch.rows), 2 * chunk, 4 * atoms.nbytes)
-    terms, energies = np.zeros((lanes, 2)), np.zeros((lanes, len(atoms)), np.float32)
-    neg_gradients = np.zeros((lanes, *atoms.shape), np.float32)
-    for block in blocks(len(batch.rows), flops, "Encoding" if keep else ""):
+
+    def launch(block: slice, *sums: np.ndarray) -> None:
         rows, sample_weight = batch.rows[block], batch.sample_weight[block]
-        kernel(
-            batch.patches,
-            rows,
-            sample_weight,
-            atoms,
-            *options,
-            terms,
-            neg_gradients,
-            energies,
-            codes[block],
-        )
-    residual, total_penalty = terms.sum(axis=0).tolist()
-    neg_gradient, energy = neg_gradients.sum(axis=0)[:features], energies.sum(axis=0)[:features]
-    return Coded(residual, total_penalty, neg_gradient, energy, step_size, codes[:, :features])
+        kernel(batch.patches, rows, sample_weight, atoms, *options, *sums, codes[block])
+
+    zeros = [np.zeros(2), np.zeros_like(atoms), np.zeros(len(atoms), np.float32)]
+    terms, neg_gradient, energy = sum_over_lanes(
+        launch, batch, zeros, chunk=chunk, flops_per_patch=flops, stage="Encoding" if keep else ""
+    )
+    residual, total_penalty = terms.tolist()
+    return Coded(
+        residual=residual,
+        penalty=total_penalty,
+        neg_gradient=neg_gradient[:features],
+        energy=energy[:features],
+        step_size=step_size,
+        codes=codes[:, :features],
+    )

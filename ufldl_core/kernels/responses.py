@@ -5,7 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import prange
 
-from ufldl_core.kernels.chunks import Batch, add_product, blocks, chunks_of, gather, lane_count
+from ufldl_core.kernels.batch import Batch
+from ufldl_core.kernels.chunks import (
+    add_product,
+    chunks_of,
+    gather,
+    sum_over_lanes,
+)
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.penalty import Penalty, penalty_and_irls_weights
 
@@ -57,31 +63,24 @@ def _pass(
     sources, factors, heights, smoothing = penalty  # prange takes no tuple of arrays
     for lane in prange(len(costs)):
         own = Penalty(sources, factors, heights, smoothing)
-        chunks = chunks_of(np.int64(lane), len(costs), len(rows), _CHUNK)
-        for index, (start, stop) in enumerate(chunks):
+        for start, stop in chunks_of(np.int64(lane), len(costs), len(rows), _CHUNK):
             chunk = gather(patches, rows[start:stop])
             cost, slopes = _chunk_cost(
                 chunk, sample_weight[start:stop], weights, own, curvatures[lane]
             )
-            if index == 0:
-                np.dot(slopes, chunk, gradients[lane])
-            else:
-                add_product(gradients[lane], slopes, chunk)
+            add_product(gradients[lane], slopes, chunk)
             costs[lane] += cost
 
 
 def response_cost(weights: np.ndarray, batch: Batch, penalty: Penalty) -> ResponseCost:
     """mean_i P(W x_i) over a batch, in the precision of its patches."""
     weights = np.ascontiguousarray(weights, batch.patches.dtype)
-    cost, gradient, curvature = 0.0, np.zeros_like(weights), np.zeros(len(weights))
-    for block in blocks(len(batch.rows), 2 * weights.size):
-        rows, sample_weight = batch.rows[block], batch.sample_weight[block]
-        lanes = lane_count(len(rows), 2 * _CHUNK, weights.nbytes)
-        costs, curvatures = np.zeros(lanes), np.zeros((lanes, len(weights)))
-        gradients = np.empty((lanes, *weights.shape), weights.dtype)
-        _pass(batch.patches, rows, sample_weight, weights, penalty, costs, gradients, curvatures)
-        cost += float(costs.sum())
-        curvature += curvatures.sum(axis=0)
-        for partial in gradients:
-            gradient += partial
-    return ResponseCost(cost, gradient, curvature)
+
+    def launch(block: slice, *sums: np.ndarray) -> None:
+        _pass(batch.patches, batch.rows[block], batch.sample_weight[block], weights, penalty, *sums)
+
+    zeros = [np.zeros(()), np.zeros_like(weights), np.zeros(len(weights))]
+    cost, gradient, curvature = sum_over_lanes(
+        launch, batch, zeros, chunk=_CHUNK, flops_per_patch=2 * weights.size
+    )
+    return ResponseCost(float(cost), gradient, curvature)

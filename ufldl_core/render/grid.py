@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from ufldl_core.analysis.statistics import DEAD
+from ufldl_core.features import is_dead
+from ufldl_core.render.samples import as_pictures
 
 CONTRASTS = {"tile": "Each tile at full contrast", "shared": "One scale for all tiles"}
 COLOUR_MAPS = {
@@ -30,18 +31,17 @@ class Style:
 def normalise_tiles(
     tiles: np.ndarray, contrast: str = "tile", colour_map: str = "grey"
 ) -> np.ndarray:
-    """Tiles (k, h, w, c) as uint8, grey or RGB. Channels share a scale, which keeps the hues."""
+    """Features (k, ...) as uint8 pictures. Channels share a scale, which keeps the hues."""
     flat = np.asarray(tiles, np.float32).reshape(len(tiles), -1)
     peaks = np.maximum(flat.max(axis=1), -flat.min(axis=1))
     top = peaks.max()
     if contrast == "shared":
         peaks[:] = top
     else:
-        norms = np.sqrt(np.einsum("ij,ij->i", flat, flat))
-        peaks[norms < DEAD * norms.max()] = np.inf
+        peaks[is_dead(flat)] = np.inf
     gains = 127 / np.where(peaks > 1e-30, peaks, np.float32(np.inf))
-    levels = (flat * gains[:, None] + 128.5).astype(np.uint8).reshape(tiles.shape)
-    if colour_map == "grey" or tiles.shape[3] == 3:
+    levels = as_pictures((flat * gains[:, None] + 128.5).astype(np.uint8).reshape(tiles.shape))
+    if colour_map == "grey" or levels.shape[3] == 3 or tiles.ndim == 2:
         return levels
     return _palette(colour_map)[levels[..., 0]]
 

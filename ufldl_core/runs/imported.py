@@ -9,7 +9,7 @@ import numpy as np
 
 from ufldl_core.data import list_arrays, read_items
 from ufldl_core.errors import DataError, SettingError
-from ufldl_core.models.registry import MODELS
+from ufldl_core.models import model_for
 from ufldl_core.runs.run import Origin, Run
 from ufldl_core.settings import Settings
 from ufldl_core.whitening import Whitening
@@ -30,7 +30,6 @@ def import_basis(path: str | Path, **reading: Any) -> Run:
     whitening = Whitening(
         "none",
         "The basis was learned elsewhere.",
-        (height, width, channels),
         np.zeros(pixels),
         np.ones(pixels),
         np.eye(pixels),
@@ -39,7 +38,7 @@ def import_basis(path: str | Path, **reading: Any) -> Run:
         1.0,
     )
     summary = f"{count:,} imported features of {height} x {width}"
-    no_patches = np.zeros((0, *whitening.shape), np.float32)
+    no_patches = np.zeros((0, *tiles.shape[1:]), np.float32)
     return Run(
         settings,
         Origin(Path(path).name, summary, "basis", (str(Path(path).absolute()),)),
@@ -66,8 +65,8 @@ def _own_reading(path: str | Path) -> dict[str, str]:
         with suppress(ValueError, KeyError, TypeError, NotImplementedError):
             about = ("runSettings", "patchDim", "imageChannels")
             mat = loadmat(path, variable_names=about, squeeze_me=True)
-            model = MODELS[json.loads(mat["runSettings"])["settings"]["model"]]
+            model = model_for(Settings(model=json.loads(mat["runSettings"])["settings"]["model"]))
             side, channels = int(mat["patchDim"]), int(mat["imageChannels"])
-            reading["layout"] = "columns" if model.infers_codes else "rows"
+            reading["layout"] = model.mat_layout
             reading |= {"item_shape": f"{side}x{side}x{channels}", "colour_order": "planar"}
     return reading

@@ -5,21 +5,32 @@ from typing import Any
 
 import numpy as np
 
+from ufldl_core import kernels
 from ufldl_core import whitening as white
-from ufldl_core.data import Dataset, Sample, Source, open_dataset, require_memory, sample_patches
+from ufldl_core.data import (
+    Dataset,
+    Sample,
+    SampleShape,
+    Source,
+    open_dataset,
+    require_memory,
+    sample_patches,
+)
 from ufldl_core.errors import DataError, MissingData, SettingError
-from ufldl_core.models.registry import MODELS
+from ufldl_core.models import model_for
+from ufldl_core.models.preprocessing import Choice
 from ufldl_core.runs.run import Origin, Run
 from ufldl_core.settings import Settings, settings_in
 
 EVALUATION_PATCHES = 2000
 MOST_VALUES = 4096  # in a patch: the covariance's eigenvectors take a time cubic in them
-_CODING_REGULARISATION = 0.02
 _DATA_SETTINGS = ("reading", "sampling", "whitening")
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
+    """Whitened patches, with all that a run needs to know of them."""
+
     origin: Origin
     patches: np.ndarray  # (m, n) float32, whitened
     whitening: white.Whitening
@@ -29,6 +40,11 @@ class Prepared:
     resolved: dict[str, Any]  # the data's settings as they were really used
     notes: tuple[str, ...]
 
+    @property
+    def shape(self) -> SampleShape:
+        """Of one sample."""
+        return SampleShape(self.evaluation.shape[1:])
+
 
 def preparation_key(settings: Settings) -> tuple[Any, ...]:
     """Settings with equal keys get the same `Prepared` from the same source."""
@@ -36,19 +52,18 @@ def preparation_key(settings: Settings) -> tuple[Any, ...]:
         (getattr(settings, name), settings.is_user_set(name))
         for name in settings_in(*_DATA_SETTINGS)
     ]
-    return (*values, settings.seed, MODELS[settings.model].infers_codes)
+    return (*values, settings.seed, model_for(settings).preprocessing)
 
 
 def prepare(source: Source, settings: Settings) -> Prepared:
     """Read, sample and whiten."""
-    from ufldl_core.kernels.threads import cores
-
     dataset = open_dataset(source, settings)
-    method, reason, settings = _choose_whitening(dataset, settings)
-    sample = _sample(dataset, settings, method)
-    variance = white.CODING_VARIANCE if MODELS[settings.model].infers_codes else 1.0
-    with cores(settings.threads):
-        whitening = white.fit_whitening(sample.patches, method, reason, sample.settings, variance)
+    choice = _choose_whitening(dataset, settings)
+    sample = _sample(dataset, choice.settings, choice.method)
+    with kernels.threads.cores(settings.threads):
+        whitening = model_for(settings).preprocessing.fit(
+            sample.patches, choice._replace(settings=sample.settings)
+        )
     return _prepared(_origin(source, dataset), sample, whitening)
 
 
@@ -96,8 +111,7 @@ def probe(dataset: Dataset, settings: Settings) -> Sample:
     return sample
 
 
-def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, Settings]:
-    """The method, why it was chosen, and the settings that go with it."""
+def _choose_whitening(dataset: Dataset, settings: Settings) -> Choice:
     some = probe(dataset, settings)
     if settings.whitening == "frequency" and some.ready_cut:
         raise SettingError(
@@ -106,20 +120,8 @@ def _choose_whitening(dataset: Dataset, settings: Settings) -> tuple[str, str, S
             "whitening",
         )
     if settings.whitening != "auto":
-        return settings.whitening, "That was chosen in the settings.", settings
-    if not MODELS[settings.model].infers_codes:
-        return "zca", "ICA needs exactly white data, and its baselines get the same.", settings
-
-    slope = white.spectral_slope(some.patches) if len(some.patches) > 1 else np.inf
-    measured = f"Low-frequency power falls {slope:.2g} times per octave"
-    if slope < white.WHITE_SLOPE:
-        return "none", f"{measured}: the data is white already, and is only scaled.", settings
-    room = min(dataset.item_shape[:2]) / settings.downscale if dataset.item_shape else np.inf
-    if not some.ready_cut and room >= some.settings.patch_size + 8 * white.FREQUENCY_FILTER.border:
-        return "frequency", f"{measured}, so the images are filtered as a whole.", settings
-    if not settings.is_user_set("regularisation") and not settings.regularisation:
-        settings = settings.with_derived_values(regularisation=_CODING_REGULARISATION)
-    return "zca", f"{measured}, and the items are too small to filter as a whole.", settings
+        return Choice(settings.whitening, "That was chosen in the settings.", settings)
+    return model_for(settings).preprocessing.choose(dataset, some, settings)
 
 
 def _sample(dataset: Dataset, settings: Settings, method: str) -> Sample:
@@ -130,15 +132,13 @@ def _sample(dataset: Dataset, settings: Settings, method: str) -> Sample:
 
 
 def _prepared(origin: Origin, sample: Sample, whitening: white.Whitening) -> Prepared:
-    from ufldl_core.kernels.threads import cores
-
     notes, pixels = list(sample.notes), len(whitening.mean)
     if whitening.rank < pixels - sample.settings.remove_mean:
         notes.append(
             f"The patches vary in only {whitening.rank} of their {pixels} dimensions; "
             "training stays within those."
         )
-    with cores(sample.settings.threads):
+    with kernels.threads.cores(sample.settings.threads):
         patches = white.whiten_in_place(sample.patches, whitening)
     resolved = {name: getattr(sample.settings, name) for name in settings_in(*_DATA_SETTINGS)}
     return Prepared(

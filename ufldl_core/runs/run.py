@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufldl_core.models.registry import MODELS, Model, resolve_settings, unused_settings
+from ufldl_core.data import SampleShape
+from ufldl_core.models import Model, model_for, resolve_settings
 from ufldl_core.runs.history import FIGURES, History, Snapshot, thinned
 from ufldl_core.settings import Settings
-from ufldl_core.solvers.groups import is_topographic
+from ufldl_core.solvers.groups import Groups, Torus, make_groups
 from ufldl_core.whitening import Whitening
 
 _NEAR_LIMIT = 1000  # iterations
@@ -55,12 +56,23 @@ class Run:
 
     @property
     def model(self) -> Model:
-        return MODELS[self.settings.model]
+        """What is learned, and how."""
+        return model_for(self.settings)
+
+    @property
+    def shape(self) -> SampleShape:
+        """Of one sample, and so of one feature."""
+        return SampleShape(self.evaluation.shape[1:])
+
+    @cached_property
+    def groups(self) -> Groups:
+        """The group matrix V, and the grid that it implies."""
+        return make_groups(self.settings)
 
     @property
     def topographic(self) -> bool:
         """Whether the features' places in the grid mean something."""
-        return is_topographic(self.settings)
+        return isinstance(self.groups, Torus)
 
     @property
     def iteration(self) -> int:
@@ -107,7 +119,7 @@ class Run:
 
     def uses(self, setting: str) -> bool:
         """Whether a setting of the model or the solver had a say in this run."""
-        return self.origin.kind != "basis" and setting not in unused_settings(self.settings)
+        return self.origin.kind != "basis" and setting not in self.model.unused_settings()
 
     @property
     def is_baseline(self) -> bool:
@@ -117,10 +129,8 @@ class Run:
     @property
     def method(self) -> str:
         """The model with its groups and its solver: textbook topographic sparse coding."""
-        grouped = self.settings.pool > 1
-        kind = "topographic " if self.topographic else "subspace " if grouped else ""
-        solver = "textbook " if self.settings.solver == "textbook" else ""
-        return f"{solver}{kind}{self.model.title}"
+        solver = "textbook" if self.settings.solver == "textbook" else ""
+        return " ".join(filter(None, (solver, self.groups.adjective, self.model.title)))
 
     @property
     def title(self) -> str:
@@ -133,29 +143,27 @@ class Run:
     @cached_property
     def weights(self) -> np.ndarray:
         """W or A: (k, n) float64, in whitened space."""
-        weights = np.array(self.state["weights"], np.float64)
-        if self.model.orthonormal:  # Training leaves them orthonormal to float32 at best.
-            for _ in range(2):
-                values, vectors = np.linalg.eigh(weights @ weights.T)
-                weights = (vectors / np.sqrt(values)) @ vectors.T @ weights
-                if values[0] > 0.5:
-                    break
-        return weights
+        return self.model.finish_weights(np.array(self.state["weights"], np.float64))
+
+    def tiles(self, view: str = "weights", weights: np.ndarray | None = None) -> np.ndarray:
+        """The features, or other rows of whitened space, as samples in one of the `VIEWS`."""
+        rows = self.weights if weights is None else weights
+        return self.whitening.to_pixels(rows, view).reshape(-1, *self.shape)
 
     @property
     def weight_tiles(self) -> np.ndarray:
         """(k, h, w, c): the weights at their pixel positions, which is the tutorial's picture."""
-        return self.whitening.tiles(self.weights, "weights")
+        return self.tiles("weights")
 
     @property
     def filters(self) -> np.ndarray:
         """(k, h, w, c): what is applied to pixels."""
-        return self.whitening.tiles(self.weights, "filters")
+        return self.tiles("filters")
 
     @property
     def basis(self) -> np.ndarray:
         """(k, h, w, c): what pixels are built from."""
-        return self.whitening.tiles(self.weights, "basis")
+        return self.tiles("basis")
 
     def curve(self, column: str, axis: str) -> tuple[np.ndarray, np.ndarray]:
         """A column of the history against iteration or seconds, in no more points than show."""

@@ -14,11 +14,12 @@ from ufldl_core.data import require_memory
 from ufldl_core.errors import DataError, SettingError, UfldlError
 from ufldl_core.output import protect_inputs, writing
 from ufldl_core.runs.history import FIGURES, Snapshot
+from ufldl_core.runs.migrations import from_version_1
 from ufldl_core.runs.run import Change, Origin, Run
 from ufldl_core.settings import restored
 from ufldl_core.whitening import FILTER_CUTOFF, Whitening
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _STATE_KEYS = {"n_steps": "state_age"}
 _DAMAGE = (
@@ -125,11 +126,9 @@ def open_run(path: str | Path) -> Run:
 
 def _run(arrays: Mapping[str, np.ndarray]) -> Run:
     about, evaluation = json.loads(str(arrays["about"])), arrays["evaluation"]
-    _, height, width, channels = evaluation.shape
     whitening = Whitening(
         about["whitening"]["method"],
         about["whitening"]["reason"],
-        shape=(height, width, channels),
         rank=int(arrays["rank"]),
         gain=float(arrays["gain"]),
         mean=arrays["mean"],
@@ -137,12 +136,15 @@ def _run(arrays: Mapping[str, np.ndarray]) -> Run:
         axes=arrays["axes"],
         scales=arrays["scales"],
     )
+    settings = json.loads(str(arrays["settings"]))
+    if arrays["format_version"] == 1:
+        settings, about = from_version_1(settings, about)
     state = {key.removeprefix("state_"): arrays[key] for key in arrays if key.startswith("state_")}
     state = {"n_steps" if name == "age" else name: value for name, value in state.items()}
     history = {name: arrays[name] for name in FIGURES}
     history |= {name: arrays[f"cost_{name}"] for name in about["terms"]}
     return Run(
-        settings=restored(json.loads(str(arrays["settings"])), about["chosen"]),
+        settings=restored(settings, about["chosen"]),
         origin=Origin(**about["origin"] | {"paths": tuple(about["origin"]["paths"])}),
         whitening=whitening,
         state={name: value if value.ndim else value.item() for name, value in state.items()},
@@ -159,7 +161,7 @@ def _run(arrays: Mapping[str, np.ndarray]) -> Run:
 
 def _checked(run: Run) -> Run:
     whitening, weights = run.whitening, run.state["weights"]
-    pixels = int(np.prod(whitening.shape))
+    pixels = run.shape.size
     fits = (
         weights.shape == (run.settings.features, whitening.size)
         and whitening.axes.shape == (len(whitening.scales), pixels)

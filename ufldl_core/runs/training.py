@@ -1,28 +1,28 @@
 """The training loop's one step. The window, the command line and sweeps all drive it."""
 
-import pkgutil
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
+from ufldl_core import kernels
 from ufldl_core.data import Source, require_memory
 from ufldl_core.errors import SettingError
-from ufldl_core.kernels.compiler import working_clock
-from ufldl_core.kernels.threads import cores
-from ufldl_core.models.registry import CHANGEABLE, MODELS, resolve_settings
+from ufldl_core.models import model_for, resolve_settings
 from ufldl_core.runs.history import Recorder, with_snapshot
 from ufldl_core.runs.preparation import Prepared, prepare_again
 from ufldl_core.runs.run import Change, Run
-from ufldl_core.settings import Settings, flag
-from ufldl_core.solvers.base import Solver
+from ufldl_core.settings import CHANGEABLE, Settings, flag
+from ufldl_core.solvers.base import Problem, Solver
+from ufldl_core.solvers.groups import make_groups
 
 DIVERGED = "Diverged: the cost was no longer finite. The last good basis is kept."
 
 
 def _solver(prepared: Prepared, settings: Settings) -> Solver:
-    solver = pkgutil.resolve_name(MODELS[settings.model].solvers[settings.solver])
-    return solver(prepared.patches, prepared.whitening, settings)
+    groups = make_groups(settings)
+    problem = Problem(prepared.patches, prepared.whitening, prepared.shape, settings, groups)
+    return model_for(settings).make_solver(problem)
 
 
 class Training:
@@ -42,7 +42,7 @@ class Training:
         size = settings.features * (settings.features + prepared.whitening.size)
         require_memory(100 * size, f"{settings.features:,} features")
         solver = _solver(prepared, settings)
-        with cores(settings.threads):
+        with kernels.threads.cores(settings.threads):
             weights = solver.first_weights()
         run = Run(
             settings,
@@ -68,10 +68,10 @@ class Training:
         run = self.run
         if run.stop_reason:
             return run
-        started, state = working_clock(), run.state
+        started, state = kernels.compiler.working_clock(), run.state
         if run.changes and run.changes[-1].iteration == run.iteration:  # The schedule starts anew.
             state = {"weights": state["weights"]}
-        with cores(run.settings.threads), np.errstate(all="ignore"):
+        with kernels.threads.cores(run.settings.threads), np.errstate(all="ignore"):
             step = self._solver.step(self._solver.state_type(**state))
             before, after = run.state["weights"], step.state.weights
             change = float(np.linalg.norm(after - before) / (np.linalg.norm(before) or 1))
@@ -80,7 +80,7 @@ class Training:
             self.run = replace(run, finished=DIVERGED)
             return self.run
         snapshots = with_snapshot(run.snapshots, run.iteration + 1, after)
-        seconds = run.seconds + working_clock() - started
+        seconds = run.seconds + kernels.compiler.working_clock() - started
         row = {"cost": cost, "step_size": step.step_size, "seconds": seconds, "change": change}
         self.run = replace(
             run,

@@ -1,1 +1,1 @@
-"""A model is a cost; a solver is explicit state plus `step()`."""
+"""What models share: descent, geometry, batches, line search and groups."""

@@ -6,9 +6,10 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ufldl_core.kernels.penalty import make_penalty
+from ufldl_core import kernels
+from ufldl_core.data import SampleShape
 from ufldl_core.settings import Settings
-from ufldl_core.solvers.groups import group_factors
+from ufldl_core.solvers.groups import Groups
 from ufldl_core.whitening import Whitening
 
 
@@ -27,8 +28,24 @@ class Step(NamedTuple):
     finished: str = ""  # why there is no point in another step
 
 
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What a solver is given. It works in the precision of the `patches`."""
+
+    patches: np.ndarray  # (m, n), whitened
+    whitening: Whitening
+    shape: SampleShape
+    settings: Settings
+    groups: Groups
+
+
+def make_penalty(groups: Groups, settings: Settings, dtype: np.dtype) -> "kernels.penalty.Penalty":
+    """P(s), in the form that kernels take."""
+    return kernels.penalty.make_penalty(groups.factors, settings.smoothing, dtype)
+
+
 class Solver(ABC):
-    """Minimises one model's cost on whitened `patches` (m, n), in their precision.
+    """Minimises one model's cost.
 
     `step` is a pure function of the state. So a step that is cancelled leaves no trace, and a
     saved state continues to the very result of an unbroken run.
@@ -36,10 +53,10 @@ class Solver(ABC):
 
     state_type: ClassVar[type[State]] = State
 
-    def __init__(self, patches: np.ndarray, whitening: Whitening, settings: Settings) -> None:
-        self.patches, self.whitening, self.settings = patches, whitening, settings
-        self.penalty = make_penalty(group_factors(settings), settings.smoothing, patches.dtype)
-        self.shape = (settings.features, patches.shape[1])
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.patches, self.settings = problem, problem.patches, problem.settings
+        self.penalty = make_penalty(problem.groups, problem.settings, problem.patches.dtype)
+        self.shape = (problem.settings.features, problem.patches.shape[1])
 
     def random(self, *purpose: int) -> np.random.Generator:
         """The run's random numbers for one purpose, such as one iteration."""

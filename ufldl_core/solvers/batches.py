@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ufldl_core.kernels.chunks import Batch
+from ufldl_core.kernels.batch import Batch
 
 # Strides whose multiples fill [0, 1) evenly: their continued fractions have only small terms.
 _STRIDES = np.array([0.618034, 0.414214, 0.732051, 0.366025, 0.581139, 0.302776, 0.645751])

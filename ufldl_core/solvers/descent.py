@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufldl_core.kernels.chunks import Batch
+from ufldl_core.kernels.batch import Batch
 from ufldl_core.solvers.base import Solver, State, Step
 from ufldl_core.solvers.batches import Batches
+from ufldl_core.solvers.checking import gradient_error
 from ufldl_core.solvers.directions import (
     Pairs,
     backtracking_steps,
@@ -19,7 +20,7 @@ from ufldl_core.solvers.directions import (
     quasi_newton,
 )
 from ufldl_core.solvers.geometry import Geometry
-from ufldl_core.solvers.groups import group_factors, is_topographic
+from ufldl_core.solvers.groups import Groups, Subspaces
 from ufldl_core.solvers.regrouping import regrouped
 
 STALLED = "Converged: no step lowers the cost any further."
@@ -86,7 +87,7 @@ class Descent(Solver):
     def step(self, state: DescentState) -> Step:
         # More features take longer to sort themselves out, and a map of them longer still.
         stretch = min(max(self.settings.features / 121, 0.25), 4) ** 0.5
-        stretch *= 1 if self.settings.pool == 1 else 3
+        stretch *= 3 if self.problem.groups.grouped else 1
         end = 0
         for usual, batch_size in _ROUNDS:
             length = round(usual * stretch)
@@ -96,6 +97,15 @@ class Descent(Solver):
                     state = self._regroup(state)
                 return self._anneal(state, batch_size, end - state.n_steps, length)
         return self._refine(state if len(state.costs) else self._exact_start(state))
+
+    def check_gradient(self) -> float:
+        """The relative error of `evaluate`'s gradient, at a random point. It needs float64."""
+
+        def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            here = self._on_all(weights)
+            return here.cost, here.gradient
+
+        return gradient_error(cost, self.random().standard_normal(self.shape) / 5)
 
     def _anneal(self, state: DescentState, batch_size: int, left: int, length: int) -> Step:
         """Over a round the batches double; the rate holds for half of it, then falls to zero."""
@@ -114,16 +124,17 @@ class Descent(Solver):
 
     def _regroup(self, state: DescentState) -> DescentState:
         """Descent finds the features, but can leave some in the wrong group for good."""
-        if self.settings.pool == 1:
+        groups = self.problem.groups
+        if not groups.grouped:
             return state
-        weights = state.weights if is_topographic(self.settings) else self._unmixed(state.weights)
-        weights = regrouped(weights, self.patches, group_factors(self.settings))
+        weights = self._unmixed(state.weights) if isinstance(groups, Subspaces) else state.weights
+        weights = regrouped(weights, self.patches, groups.factors)
         better = self._on_all(weights).cost < self._on_all(state.weights).cost
         return DescentState(weights, state.n_steps) if better else state
 
     def _unmixed(self, weights: np.ndarray) -> np.ndarray:
         """A subspace may turn freely, which blends a stray with its hosts. Plain ICA parts them."""
-        plain = type(self)(self.patches, self.whitening, self.settings.with_derived_values(pool=1))
+        plain = type(self)(replace(self.problem, groups=Groups(len(weights))))
         state: Any = DescentState(weights)
         for left in range(_UNMIXING, 0, -1):
             state = plain._anneal(state, _ROUNDS[0][1], left, _UNMIXING).state

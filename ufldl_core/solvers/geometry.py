@@ -5,14 +5,22 @@ from typing import Protocol
 
 import numpy as np
 
-from ufldl_core.kernels.products import product, spectral_norm
+from ufldl_core import kernels
 
 # How far M Mᵀ may be from I before a rough projection's last step. A direction that is left much
 # too short would be shrunk to nothing by the descent, which then has one filter less to pay for.
 _ROUGH_ON_AVERAGE, _ROUGH_AT_WORST = 0.15, 0.5
+ORTHONORMALITY_LIMIT = 1e-23  # the exercise's, for 121 rows
+
+
+def orthonormality_error(weights: np.ndarray) -> float:
+    """‖W Wᵀ - I‖²."""
+    return float(np.sum((weights @ weights.T - np.eye(len(weights))) ** 2))
 
 
 class Geometry(Protocol):
+    """A set of matrices, and how to move within it."""
+
     def tangent(self, weights: np.ndarray, direction: np.ndarray) -> np.ndarray:
         """The part of `direction` that stays on the set, to first order."""
 
@@ -29,8 +37,8 @@ class Stiefel:
     """W Wᵀ = I."""
 
     def tangent(self, weights: np.ndarray, direction: np.ndarray) -> np.ndarray:
-        overlap = product(direction, weights.T)
-        return direction - product((overlap + overlap.T) * 0.5, weights)
+        overlap = kernels.products.product(direction, weights.T)
+        return direction - kernels.products.product((overlap + overlap.T) * 0.5, weights)
 
     def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
         """(M Mᵀ)^(-1/2) M by Newton-Schulz steps: only matrix products, and one or two will do."""
@@ -39,7 +47,7 @@ class Stiefel:
         if roughly:
             enough = _ROUGH_ON_AVERAGE * np.sqrt(len(matrix))
         for step in range(100):
-            gram = product(matrix, matrix.T)
+            gram = kernels.products.product(matrix, matrix.T)
             gram.flat[:: len(gram) + 1] -= 1
             error = np.sqrt(np.vdot(gram, gram))
             if step == 0 and error > 1.9:  # The steps converge while M Mᵀ stays below 3.
@@ -49,10 +57,10 @@ class Stiefel:
                     continue
             last = not error > enough
             if last and error > _ROUGH_AT_WORST:
-                last = spectral_norm(gram, 2) < _ROUGH_AT_WORST
+                last = kernels.products.spectral_norm(gram, 2) < _ROUGH_AT_WORST
             gram *= -0.5
             gram.flat[:: len(gram) + 1] += 1
-            matrix = product(gram, matrix)
+            matrix = kernels.products.product(gram, matrix)
             if last:
                 break
         return matrix
@@ -62,8 +70,10 @@ class Stiefel:
     ) -> np.ndarray:
         """As in Picard-O: rows i and j turn at 2/(κ_i + κ_j); row i leaves the span at 1/κ_i."""
         column = curvature[:, None]
-        within = product(direction, weights.T) * (2 / (column + curvature) - 1 / column)
-        return direction / column + product(within, weights)
+        within = kernels.products.product(direction, weights.T) * (
+            2 / (column + curvature) - 1 / column
+        )
+        return direction / column + kernels.products.product(within, weights)
 
 
 @dataclass(frozen=True)

@@ -1,41 +1,120 @@
-"""The group matrix V: which features share a square root in the penalty."""
+"""The group matrix V: which features share a term of the penalty."""
 
+from dataclasses import dataclass
+from functools import reduce
 from math import isqrt
+from typing import ClassVar
 
 import numpy as np
 
 from ufldl_core.settings import Settings
 
 
-def is_topographic(settings: Settings) -> bool:
-    return settings.pool > 1 and settings.groups == "torus"
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """V = I: each of the `features` stands alone. Subclasses are the other arrangements."""
 
+    features: int
+    adjective: ClassVar[str] = ""  # for a model that has such groups
 
-def grid_columns(settings: Settings) -> int:
-    """The width of the grid: near a square, and never splitting a subspace across rows."""
-    unit = settings.pool if settings.groups == "subspaces" else 1
-    return (isqrt(settings.features - 1) // unit + 1) * unit
+    @property
+    def grouped(self) -> bool:
+        """Whether features share terms. Their order then means something, and is never sorted."""
+        return bool(self.adjective)
 
+    @property
+    def description(self) -> str:
+        """The groups in a few words."""
+        return ""
 
-def group_factors(settings: Settings) -> list[np.ndarray]:
-    """Sparse matrices whose product is V, the first applied first. The identity has none."""
-    if settings.pool == 1:
+    @property
+    def factors(self) -> list[np.ndarray]:
+        """Sparse matrices whose product is V, the first applied first. The identity has none."""
         return []
-    if settings.groups == "subspaces":
-        count = settings.features // settings.pool
-        return [np.repeat(np.eye(count, dtype=np.float32), settings.pool, axis=1)]
-    same = np.eye(isqrt(settings.features), dtype=np.float32)
-    band = np.sum([np.roll(same, shift, axis=1) for shift in range(settings.pool)], axis=0)
-    return [np.kron(same, band), np.kron(band, same)]  # along rows, then along columns
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """V itself: (groups, features)."""
+        return reduce(np.matmul, reversed(self.factors or [np.eye(self.features)])).astype(float)
+
+    @property
+    def columns(self) -> int:
+        """The width of the features' grid."""
+        return isqrt(self.features - 1) + 1
+
+    def members(self, feature: int) -> list[int]:
+        """The feature's own group."""
+        return [feature]
 
 
-def group_of(feature: int, settings: Settings) -> list[int]:
-    """The members of the feature's subspace, or of the window centred on it."""
-    pool = settings.pool
-    if not is_topographic(settings):
-        return list(range(feature // pool * pool, feature // pool * pool + pool))
-    side = isqrt(settings.features)
-    rows, columns = (
-        (at - (pool - 1) // 2 + np.arange(pool)) % side for at in divmod(feature, side)
-    )
-    return (rows[:, None] * side + columns).ravel().tolist()
+@dataclass(frozen=True, eq=False)
+class Torus(Groups):
+    """One group for each `pool` x `pool` window on a square grid that wraps round."""
+
+    pool: int
+    adjective = "topographic"
+
+    @property
+    def description(self) -> str:
+        return f"groups of {self.pool} × {self.pool}"
+
+    @property
+    def factors(self) -> list[np.ndarray]:
+        same = np.eye(self.columns, dtype=np.float32)
+        band = np.sum([np.roll(same, shift, axis=1) for shift in range(self.pool)], axis=0)
+        return [np.kron(same, band), np.kron(band, same)]  # along rows, then along columns
+
+    def members(self, feature: int) -> list[int]:
+        side, window = self.columns, np.arange(self.pool) - (self.pool - 1) // 2
+        rows, columns = ((at + window) % side for at in divmod(feature, side))
+        return (rows[:, None] * side + columns).ravel().tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class Subspaces(Groups):
+    """Disjoint groups of `pool` features."""
+
+    pool: int
+    adjective = "subspace"
+
+    @property
+    def description(self) -> str:
+        return f"groups of {self.pool}"
+
+    @property
+    def factors(self) -> list[np.ndarray]:
+        return [np.repeat(np.eye(self.features // self.pool, dtype=np.float32), self.pool, axis=1)]
+
+    @property
+    def columns(self) -> int:
+        return (isqrt(self.features - 1) // self.pool + 1) * self.pool  # no group spans two rows
+
+    def members(self, feature: int) -> list[int]:
+        first = feature - feature % self.pool
+        return list(range(first, first + self.pool))
+
+
+@dataclass(frozen=True, eq=False)
+class GroupMatrix(Groups):
+    """Any non-negative `values` (groups, features)."""
+
+    values: np.ndarray
+    adjective = "grouped"
+
+    @property
+    def description(self) -> str:
+        return f"{len(self.values):,} given groups"
+
+    @property
+    def factors(self) -> list[np.ndarray]:
+        return [self.values]
+
+    def members(self, feature: int) -> list[int]:
+        return np.flatnonzero(self.values[self.values[:, feature].argmax()]).tolist()
+
+
+def make_groups(settings: Settings) -> Groups:
+    """The groups that the settings ask for."""
+    if settings.pool == 1:
+        return Groups(settings.features)
+    return (Torus if settings.groups == "torus" else Subspaces)(settings.features, settings.pool)

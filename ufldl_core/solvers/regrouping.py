@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from ufldl_core.kernels.products import product
+from ufldl_core import kernels
 from ufldl_core.progress import report
 
 _MOST_PATCHES = 10_000
@@ -16,14 +16,22 @@ def regrouped(weights: np.ndarray, patches: np.ndarray, factors: list[np.ndarray
     It climbs Σ_ij (VᵀV)_ij · C_ij by the best swap at a time, where C correlates the responses'
     magnitudes.
     """
-    sizes = np.abs(product(patches[:: -(-len(patches) // _MOST_PATCHES)], weights.T))
+    sizes = np.abs(
+        kernels.products.product(patches[:: -(-len(patches) // _MOST_PATCHES)], weights.T)
+    )
     sizes -= sizes.mean(axis=0)
     sizes /= np.linalg.norm(sizes, axis=0) + 1e-20
-    groups = reduce(lambda done, factor: product(factor, done), factors)
-    shared, together = product(groups.T, groups), product(sizes.T, sizes)
+    groups = reduce(lambda done, factor: kernels.products.product(factor, done), factors)
+    shared, together = (
+        kernels.products.product(groups.T, groups),
+        kernels.products.product(sizes.T, sizes),
+    )
     np.fill_diagonal(shared, 0)
     np.fill_diagonal(together, 0)
-    order, fit = np.arange(len(weights)), product(shared, together)  # of feature j in place i
+    order, fit = (
+        np.arange(len(weights)),
+        kernels.products.product(shared, together),
+    )  # of feature j in place i
     for _ in range(2 * len(order)):
         report()
         gains = fit - fit.diagonal() + shared * together

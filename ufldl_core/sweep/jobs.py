@@ -13,7 +13,7 @@ import numpy as np
 
 from ufldl_core.data import Source, open_dataset
 from ufldl_core.errors import SettingError, UfldlError
-from ufldl_core.models.registry import resolve_settings
+from ufldl_core.models import resolve_settings
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import open_run
@@ -24,6 +24,13 @@ Status = Literal["trained", "resumed", "skipped", "failed"]
 
 MOST_RUNS = 10_000
 _LONGEST_LABEL = 120  # characters of a file's name
+_FIRST_SETTINGS = re.findall(
+    r"\w+",
+    "variable layout item_shape pixel_order colour_order label_column decimal patch_size "
+    "patches colour intensity downscale skip_flat whitening components regularisation "
+    "remove_mean model features sparsity smoothing pool groups weight_decay solver batch_size "
+    "tolerance seed max_iterations max_seconds threads ",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,9 +125,20 @@ def plan(source: Source, folder: Path, wanted: list[Settings], names: list[str])
 
 
 def _identity(settings: Settings) -> str:
-    """All that decides a run's result. Data is prepared differently for a value that is chosen."""
+    """All that decides a run's result. Data is prepared differently for a value that is chosen.
+
+    Settings that are newer than the first release count only away from their default, so that
+    adding one renames no run.
+    """
+    defaults = dict(Settings())
+    values = {
+        name: value
+        for name, value in settings
+        if name in _FIRST_SETTINGS or value != defaults[name]
+    }
     insisted = list(filter(settings.is_user_set, settings_in("sampling", "whitening")))
-    return json.dumps([dict(settings) | {"threads": None}, insisted])
+    first = {name: values.pop(name) for name in _FIRST_SETTINGS}
+    return json.dumps([first | {"threads": None} | values, insisted])
 
 
 def _fingerprints(source: Source, wanted: list[Settings]) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ufldl_core.analysis import statistics
 from ufldl_core.analysis.encoding import contributions, variance_explained
+from ufldl_core.features import is_dead
 from ufldl_core.runs.run import Run
 from ufldl_core.sweep.jobs import Outcome
 
@@ -46,7 +47,7 @@ def _figures(run: Run) -> dict[str, Any]:
         "variance_explained": variance_explained(run),
         "active_share": statistics.active_shares(codes).mean(),
         "code_kurtosis": None if np.isnan(kurtosis) else kurtosis,
-        "dead_features": np.sum(statistics.is_dead(run.weights) | statistics.is_unused(codes)),
+        "dead_features": np.sum(is_dead(run.weights) | statistics.is_unused(codes)),
     }
     if run.topographic and len(run.weights) >= statistics.SMALLEST_MAP:
         figures["topographic_order"] = statistics.topographic_order(run.weight_tiles)[0]

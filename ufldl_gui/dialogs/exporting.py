@@ -106,7 +106,7 @@ class ExportDialog(QDialog):
         run, style, iteration = self._run, self._style, self._iteration
         for name, editor in self.editors.items():
             editor.setEnabled(suffix in PICTURES or (name, suffix) == ("view", ".npy"))
-        self.editors["colour_map"].setEnabled(suffix in PICTURES and run.whitening.shape[2] == 1)
+        self.editors["colour_map"].setEnabled(suffix in PICTURES and run.shape.channels != 3)
         self.tiles.setEnabled(suffix in TILE_FORMATS)
         if suffix in PICTURES:
             draw = figure_picture if suffix in _FIGURES else RunRendering.picture

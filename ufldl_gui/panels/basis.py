@@ -4,7 +4,6 @@ import numpy as np
 
 from ufldl_core.render.grid import CONTRASTS, normalise_tiles, tinted
 from ufldl_core.runs.run import Run
-from ufldl_core.solvers.groups import grid_columns, group_of
 from ufldl_core.whitening import VIEWS
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.timeline import Timeline
@@ -50,7 +49,7 @@ class BasisPanel(LivePanel):
             return "Press Train to watch features form.\nFile > Open loads your own pictures."
 
         def work() -> tuple[Run, np.ndarray, np.ndarray]:
-            tiles = normalise_tiles(run.whitening.tiles(run.state["weights"], view), contrast)
+            tiles = normalise_tiles(run.tiles(view, run.state["weights"]), contrast)
             tiles = tiles if tints is None else tinted(tiles, tints)
             if order is None:
                 return run, tiles, np.arange(len(tiles))
@@ -60,7 +59,7 @@ class BasisPanel(LivePanel):
 
     def present(self, result: tuple[Run, np.ndarray, np.ndarray]) -> None:
         self.shown, tiles, features = result
-        self.grid.show_tiles(tiles, grid_columns(self.shown.settings))
+        self.grid.show_tiles(tiles, self.shown.groups.columns)
         if not np.array_equal(features, self._features):
             self._features = features
             self._mark()
@@ -71,4 +70,4 @@ class BasisPanel(LivePanel):
             self.grid.mark(None)
             return
         cells = np.argsort(self._features)
-        self.grid.mark(int(cells[feature]), cells[group_of(feature, run.settings)].tolist())
+        self.grid.mark(int(cells[feature]), cells[run.groups.members(feature)].tolist())

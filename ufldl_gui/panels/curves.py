@@ -83,9 +83,8 @@ class CurvesPanel(LivePanel):
     def _lay_out(self, run: Run, columns: list[str]) -> None:
         self.cost.wipe()
         self.steps.wipe()
-        step = "inference step" if run.model.infers_codes else "accepted step"
         self.curves = {
-            "step_size": self.steps.line(theme.SERIES[0], step),
+            "step_size": self.steps.line(theme.SERIES[0], run.model.step_label),
             "change": self.steps.line(theme.SERIES[3], "basis change"),
         }
         costs = [name for name in columns if name not in self.curves]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ufldl_core.render.grid import normalise_tiles, to_uint8
+from ufldl_core.render.samples import as_pictures
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.state.session import Session
 from ufldl_gui.state.view_state import ViewState
@@ -33,11 +34,11 @@ class PatchesPanel(LivePanel):
             return "Patches appear here once data is loaded. File > Open loads your own."
 
         def work() -> tuple[str, np.ndarray, np.ndarray | None]:
-            raw, whitening = to_uint8(data.unfiltered[: _SIDE**2]), data.whitening
+            raw, whitening = as_pictures(to_uint8(data.unfiltered[: _SIDE**2])), data.whitening
             if whitening.method == "none":
                 return owner, raw, None
-            white = whitening.tiles(whitening.apply(data.evaluation[: _SIDE**2]))
-            return owner, raw, normalise_tiles(white)
+            white = whitening.to_pixels(whitening.apply(data.evaluation[: _SIDE**2]))
+            return owner, raw, normalise_tiles(white.reshape(-1, *data.shape))
 
         return work
 

@@ -108,7 +108,7 @@ class PopulationPanel(LivePanel):
         run, view = self._view_state.run, self._view_state.view
         if run is None:
             return "Train or open a run to see where its features lie, and how they are tuned."
-        return lambda: fit_gabors(run.whitening.tiles(run.weights, view))
+        return lambda: fit_gabors(run.tiles(view))
 
     def present(self, fits: Gabors) -> None:
         self.fits = fits
@@ -121,7 +121,7 @@ class PopulationPanel(LivePanel):
         fits, run = self.fits, self._view_state.run
         if fits is None or run is None or len(fits.x) != run.settings.features:
             return
-        self.sort.setEnabled(run.settings.pool == 1)
+        self.sort.setEnabled(not run.groups.grouped)
         by = self.sort.currentData() if self.sort.isEnabled() else ""
         tints = self._tints(fits, self.colour.currentData())
         order = np.argsort(getattr(fits, by), kind="stable") if by else None

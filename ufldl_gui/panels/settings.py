@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from ufldl_core.models.registry import unused_settings
+from ufldl_core.models import model_for
 from ufldl_core.settings import described, presets, settings_in
 from ufldl_gui.controllers.opening import Opening
 from ufldl_gui.state.session import Session
@@ -98,7 +98,7 @@ class SettingsPanel(QWidget):
             self._summary.setText(patch_loader.prepared.origin.summary)
         else:
             self._data.setText("Loading…" if patch_loader.loading else "None. Choose File > Open.")
-        unused = unused_settings(settings_model.settings) - set(settings_model.chosen)
+        unused = model_for(settings_model.settings).unused_settings() - set(settings_model.chosen)
         self.main.refresh(unused, patch_loader.objection)
         if self.rest.refresh(unused, patch_loader.objection):
             self.more.setChecked(True)

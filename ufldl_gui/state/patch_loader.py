@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from ufldl_core.data import Source
 from ufldl_core.errors import SettingError, UfldlError
-from ufldl_core.models.registry import resolve_settings
+from ufldl_core.models import resolve_settings
 from ufldl_core.progress import report
 from ufldl_core.runs.preparation import Prepared, preparation_key, prepare
 from ufldl_core.settings import Settings

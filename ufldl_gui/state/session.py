@@ -9,11 +9,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from ufldl_core.data import Source
 from ufldl_core.errors import UfldlError
-from ufldl_core.models.registry import CHANGEABLE
 from ufldl_core.runs.driver import CHECKPOINT_SECONDS
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
-from ufldl_core.settings import Settings
+from ufldl_core.settings import CHANGEABLE, Settings
 from ufldl_gui.state.library import Entry, Library
 from ufldl_gui.state.patch_loader import PatchLoader
 from ufldl_gui.state.recovery import Recovery

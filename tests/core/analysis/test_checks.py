@@ -2,7 +2,8 @@ import numpy as np
 
 from ufldl_core.analysis.checks import Check, run_checks
 from ufldl_core.kernels import responses, smooth_codes
-from ufldl_core.solvers import geometry, rica, textbook_coding
+from ufldl_core.models import rica, sparse_textbook
+from ufldl_core.solvers import geometry
 
 
 def test_the_kernels_pass():
@@ -26,8 +27,8 @@ def test_slight_bugs_fail_every_check(monkeypatch):
 
     plant(responses, "response_cost", 1)
     plant(smooth_codes, "feature_cost", 2)
-    plant(textbook_coding, "weight_cost", 2)
-    plant(textbook_coding, "best_atoms")
+    plant(sparse_textbook, "weight_cost", 2)
+    plant(sparse_textbook, "best_atoms")
     plant(rica, "reconstruction_cost", 1)
     plant(geometry.Stiefel, "project")
     assert [check for check in run_checks() if check.passed] == []

@@ -28,7 +28,7 @@ def responses(run, patches):
 @pytest.mark.parametrize("settings", [{}, {"components": 9}, {"shape": (3, 3, 3)}])
 def test_linear_codes_are_the_filters_responses_in_order(settings):
     run = small_run("ica", **settings)
-    patches = laplace_patches(2500, run.whitening.shape, seed=1)  # more than the run's own count
+    patches = laplace_patches(2500, run.shape, seed=1)  # more than the run's own count
     before = patches.copy()
     codes = encode(run, patches)
     assert codes.dtype == np.float32
@@ -48,6 +48,7 @@ def test_a_complete_basis_decodes_exactly():
     np.testing.assert_allclose(decode(run, encode(run, patches)), patches, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_plain_codes_are_within_a_thousandth_of_the_optimum():
     run = photograph_run()
     atoms, white, weight = run.weights, run.whitening.apply(run.evaluation[:200]), 0.3
@@ -151,7 +152,7 @@ def test_raw_images_are_refused_by_a_run_on_whitened_ones():
 
 def test_refusals(tmp_path):
     run, patches = small_run("ica"), laplace_patches(20)
-    with pytest.raises(SettingError, match="--patch-size is fixed"):
+    with pytest.raises(SettingError, match="patch_size is fixed"):
         encode(run, patches, patch_size=3)
     with pytest.raises(SettingError, match="Scale"):
         encode(run, patches, scale=0)

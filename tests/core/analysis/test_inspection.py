@@ -12,7 +12,6 @@ from ufldl_core.analysis.matching import compare
 from ufldl_core.analysis.summary import summarise
 from ufldl_core.analysis.table import analyze
 from ufldl_core.errors import UfldlError
-from ufldl_core.solvers.groups import grid_columns
 from ufldl_core.whitening import VIEWS
 
 
@@ -58,7 +57,7 @@ def test_a_dead_feature_has_no_figures():
 def test_the_table_gives_places_in_the_picture():
     run = small_run("ica", features=15, pool=3, groups="subspaces")
     table = analyze(run)
-    assert table["column"].max() + 1 == grid_columns(run.settings) == 6
+    assert table["column"].max() + 1 == run.groups.columns == 6
     np.testing.assert_array_equal(6 * table["row"] + table["column"], table["index"])
 
 

@@ -41,7 +41,7 @@ def test_settings_without_effect_are_not_differences():
 
 
 def test_different_sizes_are_refused(tmp_path):
-    with pytest.raises(DataError, match=r"4 x 5 .* 4 x 4"):
+    with pytest.raises(DataError, match=r"4 x 5, grey .* 4 x 4"):
         compare(imported(tmp_path, TILES), small_run("ica"))
 
 

@@ -17,6 +17,7 @@ def advice(run):
 
 
 @pytest.mark.parametrize("preset", ["ica", "rica", "sparse", "topographic"])
+@pytest.mark.slow
 def test_a_sound_run_reads_as_fine(preset):
     run = photograph_run(preset, patches=20_000, max_iterations=200)
     assert advice(run) == []

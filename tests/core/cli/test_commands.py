@@ -29,6 +29,7 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_train_equals_the_python_call_and_tells_what_it_did(capsys):
     assert (
         ufldl(
@@ -195,6 +196,7 @@ def test_compare_names_the_settings_that_differ(capsys):
     assert "--seed: 0 against 1" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_analyze_and_summary(capsys):
     assert ufldl("analyze", "run.npz", "--out", "a.csv") == ufldl("summary", "run.npz") == 0
     table = np.genfromtxt("a.csv", delimiter=",", names=True)
@@ -211,6 +213,7 @@ def test_encode_applies_the_filters_in_the_run_file():
     np.testing.assert_allclose(np.load("codes.npy"), expected, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_denoise_removes_noise():
     clean = np.kron(np.indices((4, 4)).sum(axis=0) % 2 * 100.0 + 70, np.ones((16, 16)))
     np.save("noisy.npy", clean + np.random.default_rng(0).normal(0, 20, clean.shape))
@@ -218,6 +221,7 @@ def test_denoise_removes_noise():
     assert np.std(np.load("clean.npy") - clean) < 10
 
 
+@pytest.mark.slow
 def test_check_fails_only_when_a_check_does(monkeypatch, capsys):
     assert ufldl("check") == 0
     monkeypatch.setattr(
@@ -301,6 +305,7 @@ def test_an_unfinished_run_is_pointed_out(capsys):
     assert "start.npz is unfinished, at iteration 0" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_sweep_tells_what_it_skipped_once_and_is_analysed_as_a_whole(capsys):
     Path("scans").mkdir()
     Image.fromarray(np.random.default_rng(0).integers(256, size=(60, 60), dtype="u1")).save(

@@ -21,6 +21,7 @@ ENDLESS = {"features": 4, "batch_size": 50, "max_iterations": 10**8}
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.slow
 def test_a_stopped_run_resumes_to_the_unbroken_result(name, tmp_path):
     data, out, number = (
         save_patches(tmp_path / "data.npy"),

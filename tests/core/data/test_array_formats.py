@@ -127,7 +127,7 @@ def test_cells_and_structs_are_searched(tmp_path, version):
         )
     listed = [(info.name, info.shape) for info in list_arrays(path)]
     assert listed == [("data.images", (1, 2)), ("data.inner.x", (64, 90))]
-    with pytest.raises(SettingError, match=r"data\.images.*data\.inner\.x.*--variable") as refusal:
+    with pytest.raises(SettingError, match=r"data\.images.*data\.inner\.x.*variable") as refusal:
         open_dataset([path], chosen())
     assert refusal.value.setting == "variable"
     with pytest.raises(SettingError, match=r"no array y.*data\.images"):

@@ -103,7 +103,7 @@ def test_a_long_matrix_with_a_blank_stretch_is_not_a_picture(through_npy):
 
 def test_a_square_matrix_of_noise_asks_for_its_layout(through_npy):
     noise = np.random.default_rng(0).normal(size=(64, 64))
-    with pytest.raises(SettingError, match="--layout rows or --layout columns") as refusal:
+    with pytest.raises(SettingError, match="layout='rows' or layout='columns'") as refusal:
         through_npy(noise)
     assert refusal.value.setting == "layout"
     assert_array_equal(through_npy(noise, layout="rows"), noise.reshape(64, 8, 8, 1))
@@ -114,14 +114,14 @@ def test_a_square_matrix_of_noise_asks_for_its_layout(through_npy):
 @pytest.mark.parametrize(("height", "width"), [(12, 10), (4, 16)])
 def test_oblong_items_ask_for_their_shape(through_npy, height, width):
     items = scenes(400, height, width)
-    with pytest.raises(SettingError, match=f"{height}x{width}.*--item-shape"):
+    with pytest.raises(SettingError, match=f"{height}x{width}.*item_shape"):
         through_npy(items.reshape(400, -1))
     assert_array_equal(through_npy(items.reshape(400, -1), item_shape=f"{height}x{width}"), items)
 
 
 def test_tiny_colour_patches_ask_for_their_colour_order(through_npy):
     items = scenes(400, 3, 3, 3)
-    with pytest.raises(SettingError, match="--colour-order"):
+    with pytest.raises(SettingError, match="colour_order"):
         through_npy(items.reshape(400, -1))
     assert_array_equal(through_npy(items.reshape(400, -1), colour_order="interleaved"), items)
 
@@ -146,8 +146,8 @@ def test_every_guess_can_be_overridden(through_npy):
         ((500, 65), {}, "label_column"),
     ],
 )
-def test_a_layout_that_cannot_be_names_its_flag(shape, values, setting):
-    with pytest.raises(SettingError, match="--" + setting.replace("_", "-")) as refusal:
+def test_a_layout_that_cannot_be_names_its_setting(shape, values, setting):
+    with pytest.raises(SettingError, match=setting) as refusal:
         open_dataset(np.random.default_rng(0).normal(size=shape), chosen(**values))
     assert refusal.value.setting == setting
 

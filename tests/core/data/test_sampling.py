@@ -101,9 +101,9 @@ def test_a_patch_as_large_as_the_image_or_larger():
     assert_array_equal(sampled(images, patch_size=32).patches, images)
     with pytest.raises(SettingError, match="at most 32"):
         sampled(images, patch_size=33)
-    with pytest.raises(SettingError, match="smaller --patch-size"):
+    with pytest.raises(SettingError, match="smaller patch_size"):
         sampled(images[:1], patch_size=32)
-    with pytest.raises(SettingError, match="smaller --downscale"):
+    with pytest.raises(SettingError, match="smaller downscale"):
         sampled(images, downscale=20)
 
 

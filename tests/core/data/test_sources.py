@@ -66,7 +66,7 @@ def test_a_zip_of_an_exercise_lists_its_arrays(tmp_path):
     archive = zipped(folder)
     names = ["images", "more.npz/pictures", "patches.mat/patches"]
     assert [info.name for info in list_arrays(archive)] == names
-    with pytest.raises(SettingError, match="--variable"):
+    with pytest.raises(SettingError, match="variable"):
         items_in(archive)
     for variable in ("patches", "patches.mat", "patches.mat/patches"):
         assert_array_equal(items_in(archive, variable=variable), patches)
@@ -79,7 +79,7 @@ def test_numbered_array_files_are_joined_and_others_ask(tmp_path):
     np.save(tmp_path / "frame2.npy", images[1])
     assert_array_equal(items_in(tmp_path), images[:2])
     np.save(tmp_path / "whitened.npy", images[2])
-    with pytest.raises(SettingError, match="--variable"):
+    with pytest.raises(SettingError, match="variable"):
         items_in(tmp_path)
     assert_array_equal(items_in(tmp_path, variable="*.npy"), images)
 

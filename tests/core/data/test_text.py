@@ -84,7 +84,7 @@ def test_a_ramp_is_not_taken_for_a_header(read):
 
 def test_a_mark_that_could_group_thousands_asks(read):
     content = table(";", german, values=WHOLE - 1000)
-    with pytest.raises(SettingError, match="--decimal") as refusal:
+    with pytest.raises(SettingError, match="decimal") as refusal:
         read(content)
     assert refusal.value.setting == "decimal"
     assert_array_equal(read(content, decimal="comma"), WHOLE - 1000)

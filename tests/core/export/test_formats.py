@@ -41,6 +41,7 @@ def levels(tile):
 
 @pytest.mark.parametrize("name", ["grid.PNG", "grid.tif"])
 @pytest.mark.parametrize("view", ["weights", "filters", "basis"])
+@pytest.mark.slow
 def test_the_grid_holds_the_tiles_row_by_row(run, tmp_path, name, view):
     export_run(run, tmp_path / name, view=view, scale=3, gap=1)
     grid = pixels(tmp_path / name)
@@ -51,6 +52,7 @@ def test_the_grid_holds_the_tiles_row_by_row(run, tmp_path, name, view):
     )
 
 
+@pytest.mark.slow
 def test_pictures_carry_the_settings(run, tmp_path):
     for extension in ("png", "tif", "gif", "svg", "pdf"):
         export_run(run, tmp_path / f"a.{extension}")
@@ -225,6 +227,7 @@ def test_a_cancelled_export_leaves_the_earlier_file(run, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
+@pytest.mark.slow
 def test_exports_need_no_numba_or_pyplot(run, tmp_path):
     run.save(tmp_path / "run.npz")
     script = """

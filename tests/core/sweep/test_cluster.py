@@ -37,6 +37,7 @@ def one_step_per_message(monkeypatch):
     monkeypatch.setattr("ufldl_core.sweep.cluster.CHECKPOINT_SECONDS", 0)
 
 
+@pytest.mark.slow
 def test_workers_need_none_of_the_files(client, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "data").mkdir()
@@ -60,6 +61,7 @@ def test_workers_need_none_of_the_files(client, tmp_path, monkeypatch):
     assert_same_run(ufldl_core.open_run(outcomes[2].job.path), alone)
 
 
+@pytest.mark.slow
 def test_killed_workers_cost_no_run(client, tmp_path):
     victims = list(client.run(os.getpid).values())
 

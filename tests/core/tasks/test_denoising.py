@@ -35,6 +35,7 @@ def plain_pursuit(patch, atoms, enough):
     return support, estimate
 
 
+@pytest.mark.slow
 def test_pursuit_matches_least_squares():
     random = np.random.default_rng(0)
     atoms = random.standard_normal((40, 1, 4, 5))
@@ -125,6 +126,7 @@ def test_runs_serve_grey_and_colour(colour):
         assert psnr(clean, denoise(noisy, 25, run).image) > psnr(clean, noisy) + 5
 
 
+@pytest.mark.slow
 def test_a_run_on_filtered_images_serves_as_well_as_one_on_raw_patches():
     noisy = add_noise(GREY, 25)
     filtered, raw = (

@@ -7,7 +7,7 @@ from pathlib import Path
 from ufldl_core.cli import options
 from ufldl_core.cli.messages import describe_end
 from ufldl_core.errors import MissingData
-from ufldl_core.models.registry import CHANGEABLE
+from ufldl_core.settings import CHANGEABLE
 
 
 def configure(parser: ArgumentParser) -> None:

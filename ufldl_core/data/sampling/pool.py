@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from typing import TypeVar
 
 from ufldl_core import progress
@@ -42,7 +43,7 @@ def run_all(work: Callable[[Job], None], jobs: Sequence[Job], workers: int, stag
         try:
             for done in range(len(jobs)):
                 upcoming = jobs[done + len(running) : done + 4 * workers]
-                running.extend(pool.submit(watched, job) for job in upcoming)
+                running.extend(pool.submit(copy_context().run, watched, job) for job in upcoming)
                 progress.report(stage, done / len(jobs))
                 while not wait([running[0]], _REPORT_SECONDS).done:
                     progress.report(stage, done / len(jobs))

@@ -1,11 +1,15 @@
 """Sparse coding as the exercise does it:  mean_i (‖s_i A - x_i‖² + λ P(s_i)) + γ ‖A‖²."""
 
-import numpy as np
-from scipy import linalg
+from collections.abc import Iterator
 
-from ufldl_core.kernels.products import product
-from ufldl_core.kernels.smooth_codes import feature_cost
-from ufldl_core.solvers.base import Solver, State, Step
+import numpy as np
+
+from ufldl_core import kernels
+from ufldl_core.models.base import PENALTY_SETTINGS
+from ufldl_core.models.sparse import SparseModel
+from ufldl_core.settings import Settings
+from ufldl_core.solvers.base import Problem, Solver, State, Step
+from ufldl_core.solvers.checking import Check, gradient_error
 from ufldl_core.solvers.directions import Pairs, backtracking_steps, lbfgs_update, quasi_newton
 
 _CODE_ITERATIONS = 20
@@ -15,18 +19,24 @@ def weight_cost(
     atoms: np.ndarray, codes: np.ndarray, patches: np.ndarray, decay: float
 ) -> tuple[float, float, np.ndarray]:
     """mean ‖s A - x‖², γ ‖A‖², and the gradient of their sum in A."""
-    errors = product(codes, atoms) - patches
-    gradient = 2 * (product(codes.T, errors) / len(codes) + decay * atoms)
+    errors = kernels.products.product(codes, atoms) - patches
+    gradient = 2 * (kernels.products.product(codes.T, errors) / len(codes) + decay * atoms)
     residual = np.einsum("ij,ij->", errors, errors, dtype=np.float64) / len(codes)
     return float(residual), decay * float(np.vdot(atoms, atoms)), gradient
 
 
 def best_atoms(codes: np.ndarray, patches: np.ndarray, decay: float) -> np.ndarray:
     """A = (SᵀS + γ b I)⁻¹ SᵀX, where `weight_cost` is least. Solved in float64."""
+    from scipy import linalg
+
     transposed = np.ascontiguousarray(codes.T, np.float64)
-    gram = product(transposed, transposed.T) + decay * len(codes) * np.eye(len(transposed))
+    gram = kernels.products.product(transposed, transposed.T) + decay * len(codes) * np.eye(
+        len(transposed)
+    )
     factors = linalg.lu_factor(gram, check_finite=False)
-    atoms = linalg.lu_solve(factors, product(transposed, patches), check_finite=False)
+    atoms = linalg.lu_solve(
+        factors, kernels.products.product(transposed, patches), check_finite=False
+    )
     return np.ascontiguousarray(atoms, codes.dtype)
 
 
@@ -50,8 +60,12 @@ class TextbookCoding(Solver):
         """The codes, their mean penalty, and the mean length of a move per unit of gradient."""
         sparsity = self.settings.sparsity
         # Weight decay can shrink an atom to nothing.
-        codes = product(batch, atoms.T) / np.maximum(np.einsum("ij,ij->i", atoms, atoms), 1e-12)
-        residual, penalty, gradient = feature_cost(codes, atoms, batch, self.penalty, sparsity)
+        codes = kernels.products.product(batch, atoms.T) / np.maximum(
+            np.einsum("ij,ij->i", atoms, atoms), 1e-12
+        )
+        residual, penalty, gradient = kernels.smooth_codes.feature_cost(
+            codes, atoms, batch, self.penalty, sparsity
+        )
         pairs: Pairs = ()
         sizes = []
         for _ in range(_CODE_ITERATIONS):
@@ -62,7 +76,9 @@ class TextbookCoding(Solver):
             ):
                 move = -float(size) * direction
                 trial = codes + move
-                there = feature_cost(trial, atoms, batch, self.penalty, sparsity)
+                there = kernels.smooth_codes.feature_cost(
+                    trial, atoms, batch, self.penalty, sparsity
+                )
                 if there[0] + sparsity * there[1] < cost - 1e-4 * size * slope:
                     break
             else:
@@ -71,3 +87,38 @@ class TextbookCoding(Solver):
             pairs = lbfgs_update(pairs, move, there[2] - gradient)
             codes, (residual, penalty, gradient) = trial, there
         return codes, penalty / len(batch), float(np.mean(sizes)) if sizes else 0.0
+
+
+class TextbookSparseModel(SparseModel):
+    """The UFLDL exercise: weight decay takes the place of unit norms."""
+
+    variant, objective = "textbook", "sparse with weight decay"
+    uses = ("features", "sparsity", *PENALTY_SETTINGS, "weight_decay", "solver", "batch_size")
+    max_iterations = 200
+
+    def make_solver(self, problem: Problem) -> Solver:
+        return TextbookCoding(problem)
+
+    def allows_true_zeros(self, settings: Settings) -> bool:
+        return False
+
+    def checks(self, problem: Problem) -> Iterator[Check]:
+        solver, white, settings = TextbookCoding(problem), problem.patches, problem.settings
+        atoms = solver.random().standard_normal(solver.shape) / 5
+        codes = solver.random(1).standard_normal((len(white), len(atoms)))
+
+        def of_codes(trial: np.ndarray) -> tuple[float, np.ndarray]:
+            residual, penalty, gradient = kernels.smooth_codes.feature_cost(
+                trial, atoms, white[: len(trial)], solver.penalty, settings.sparsity
+            )
+            return residual + settings.sparsity * penalty, gradient
+
+        def of_atoms(trial: np.ndarray) -> tuple[float, np.ndarray]:
+            residual, decay, gradient = weight_cost(trial, codes, white, settings.weight_decay)
+            return residual + decay, gradient
+
+        yield Check("Sparse coding: feature gradient", gradient_error(of_codes, codes[:5]), 1e-8)
+        if not problem.groups.grouped:
+            yield Check("Sparse coding: weight gradient", gradient_error(of_atoms, atoms), 1e-8)
+            left = np.linalg.norm(of_atoms(best_atoms(codes, white, settings.weight_decay))[1])
+            yield Check("Sparse coding: its norm after the closed-form update", float(left), 1e-12)

@@ -7,8 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ufldl_core.kernels.coding import code
-from ufldl_core.solvers.base import Solver, State, Step
+from ufldl_core import kernels
+from ufldl_core.features import is_dead, living_rows, norms
+from ufldl_core.kernels.batch import Batch
+from ufldl_core.models.base import PENALTY_SETTINGS, Fit, Model
+from ufldl_core.models.preprocessing import CodingPreprocessing
+from ufldl_core.settings import Settings
+from ufldl_core.solvers.base import Problem, Solver, State, Step, make_penalty
 from ufldl_core.solvers.batches import Batches
 from ufldl_core.solvers.directions import momentum_step
 from ufldl_core.solvers.geometry import Spheres
@@ -16,6 +21,9 @@ from ufldl_core.solvers.geometry import Spheres
 _STEPS = 4  # mini-batches in an iteration
 _WINDOW = 20  # iterations over which convergence is judged
 _SILENT = 0.005  # of the patches' energy, for that of their codes
+# These bring an encoding's cost within 0.1% of its minimum at the presets' values.
+_PRECISION = 0.03
+_GROUPED_STEPS, _UNGROUPED_STEPS = 30, 150  # a lone code's corner is sharper than a group's
 
 
 class _Schedule(NamedTuple):
@@ -32,6 +40,8 @@ _PLAIN, _GROUPED = _Schedule(8, 0.5, 0.5, 0.5, 4), _Schedule(100, 0.12, 2.0, 0.9
 
 @dataclass(frozen=True, eq=False)
 class CodingState(State):
+    """The momentum, and what scales and stops the steps."""
+
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(1, np.float32))
     energy: np.ndarray = field(default_factory=lambda: np.zeros(0))  # recent mean s² of each atom
     costs: Sequence[float] = ()
@@ -56,7 +66,7 @@ class SparseCoding(Solver):
 
     def step(self, state: CodingState) -> Step:
         settings = self.settings
-        schedule = _PLAIN if settings.pool == 1 else _GROUPED
+        schedule = _GROUPED if self.problem.groups.grouped else _PLAIN
         cooling = max(1, state.n_steps / schedule.hot)
         growth = min(cooling, 6)
         wanted = settings.features * schedule.patches_per_feature * growth
@@ -65,7 +75,7 @@ class SparseCoding(Solver):
         atoms, velocity, energy = state.weights, state.velocity, state.energy
         residual = penalty = 0.0
         for number in range(state.n_steps * _STEPS, (state.n_steps + 1) * _STEPS):
-            coded = code(
+            coded = kernels.coding.code(
                 atoms,
                 self._batches.draw(number, size),
                 self.penalty,
@@ -92,8 +102,44 @@ class SparseCoding(Solver):
         earlier, later = np.mean(state.costs[:_WINDOW]), np.mean(state.costs[_WINDOW:])
         if not (tolerance and earlier - later < tolerance * later):
             return ""
-        if state.energy.sum() < _SILENT * self.whitening.variances.sum():
+        if state.energy.sum() < _SILENT * self.problem.whitening.variances.sum():
             return "Stalled: nearly every code is zero, so little is learned. Lower the sparsity."
         return (
             f"Converged: the cost fell by less than {100 * tolerance:g}% in {_WINDOW} iterations."
         )
+
+
+class SparseModel(Model):
+    """Sparse coding, plain or with groups. A code is the minimum of the cost."""
+
+    name, title, objective = "sparse", "sparse coding", "sparse"
+    paper = (
+        "Olshausen and Field, Emergence of simple-cell receptive field properties by learning a "
+        "sparse code for natural images, 1996"
+    )
+    uses: tuple[str, ...] = ("features", "sparsity", *PENALTY_SETTINGS, "solver", "tolerance")
+    preprocessing = CodingPreprocessing()
+    usual_smoothing, step_label, mat_layout = 1e-5, "inference step", "columns"
+
+    def make_solver(self, problem: Problem) -> Solver:
+        return SparseCoding(problem)
+
+    def allows_true_zeros(self, settings: Settings) -> bool:
+        return settings.pool == 1
+
+    def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
+        # The kernels want atoms of unit norm, which a snapshot has only roughly.
+        coded = kernels.coding.code(
+            living_rows(fit.weights),
+            Batch.evenly(white),
+            make_penalty(fit.groups, fit.settings, white.dtype),
+            fit.settings.sparsity,
+            precision=_PRECISION,
+            steps=_GROUPED_STEPS if fit.groups.grouped else _UNGROUPED_STEPS,
+            keep=True,
+        )
+        lengths = np.where(is_dead(fit.weights), np.inf, norms(fit.weights))
+        return coded.codes / lengths.astype(np.float32)
+
+    def judge_sparsity(self, settings: Settings, explained: float, reachable: float) -> int:
+        return 1 if explained < 0.4 * reachable else -1 if explained > 0.998 else 0

@@ -1,0 +1,88 @@
+"""What users stored with release 0.1.0, and the programs that they wrote from its manual."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ufldl_core
+from tests.core.examples import run_examples
+from ufldl_core.sweep import run_sweep
+
+STORED = Path(__file__).parent / "fixtures" / "release-0.1.0"
+EXPECTED = dict(np.load(STORED / "expected.npz"))
+RUNS = sorted({key.partition("/")[0] for key in EXPECTED})
+PICTURE = np.load(STORED / "picture.npy")
+PAGES = dict(
+    re.findall(
+        r"^# (\S+\.md)\n(.*?)(?=^# \S+\.md|\Z)", (STORED / "examples.md").read_text(), re.M | re.S
+    )
+)
+
+
+def data_of(name):
+    return STORED / "numbered" if name == "numbered" else PICTURE
+
+
+@pytest.mark.parametrize("name", [*RUNS, "imported"])
+def test_a_run_opens_whole(name, tmp_path):
+    run = ufldl_core.open_run(STORED / f"{name}.npz")
+    run.save(tmp_path / "again.npz")
+    with np.load(STORED / f"{name}.npz") as old, np.load(tmp_path / "again.npz") as new:
+        for key in set(old) - {"format_version", "settings", "about"}:
+            np.testing.assert_allclose(new[key], old[key], atol=1e-12, err_msg=key)
+        before, after = (json.loads(str(each["about"])) for each in (old, new))
+        for key in ("changes", "notes", "stop_reason", "terms", "whitening"):
+            assert after[key] == before[key]
+        if name != "imported":
+            assert json.loads(str(old["settings"])).items() <= dict(run.settings).items()
+
+
+# Release 0.1.0 encoded a textbook run under another cost than the run's own.
+@pytest.mark.parametrize("name", [name for name in RUNS if not re.match("[st].*textbook", name)])
+def test_a_run_encodes_alike(name):
+    codes = ufldl_core.encode(
+        ufldl_core.open_run(STORED / f"{name}.npz"), data_of(name), patches=20
+    )
+    expected = EXPECTED[f"{name}/codes"]
+    np.testing.assert_allclose(codes, expected, atol=0.01 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_run_resumes_to_where_the_release_took_it(name):
+    run = ufldl_core.resume(STORED / f"{name}.npz", data_of(name), max_iterations=70)
+    expected = EXPECTED[f"{name}/resumed"]
+    assert run.stop_reason
+    # Another processor rounds differently, and 70 iterations magnify that.
+    assert np.vdot(run.weights, expected) > 0.95 * np.vdot(expected, expected)
+    assert np.linalg.norm(run.weights) == pytest.approx(np.linalg.norm(expected), rel=0.05)
+
+
+def test_a_finished_sweep_is_not_trained_again(tmp_path):
+    folder = shutil.copytree(STORED / "sweep", tmp_path / "sweep")
+    small = {"patch_size": 4, "patches": 1500, "features": 9, "max_iterations": 4}
+    outcomes = run_sweep(PICTURE, "sparse", out=folder, sparsity=[0.2, 0.4, 0.6], **small)
+    assert [outcome.status for outcome in outcomes] == ["skipped", "skipped", "trained"]
+    assert len((folder / "summary.csv").read_text().splitlines()) == 4
+    for stored in (STORED / "sweep").glob("*.npz"):
+        assert (folder / stored.name).read_bytes() == stored.read_bytes()
+
+
+def test_a_preset_repeats_its_run():
+    run = ufldl_core.train(PICTURE, STORED / "preset.toml")
+    stored = ufldl_core.open_run(STORED / "sparse.npz")
+    np.testing.assert_allclose(run.weights, stored.weights, atol=0.02)
+
+
+def test_an_unsaved_run_on_the_sample_photographs_resumes():
+    run = ufldl_core.resume(next(STORED.glob("unsaved/*/run-1.npz")))
+    assert (run.iteration, run.origin.kind) == (6, "samples")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", PAGES)
+def test_the_manuals_examples_run_unchanged(page, tmp_path, monkeypatch):
+    run_examples(PAGES[page], tmp_path, monkeypatch)

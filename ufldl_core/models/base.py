@@ -1,0 +1,127 @@
+"""What the rest of the program may ask of a model. Each model answers for itself."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from math import isqrt
+from typing import Any, Protocol
+
+import numpy as np
+
+from ufldl_core.models.preprocessing import Preprocessing
+from ufldl_core.settings import Settings, settings_in
+from ufldl_core.solvers.base import Problem, Solver
+from ufldl_core.solvers.checking import Check
+from ufldl_core.solvers.groups import Groups
+
+PENALTY_SETTINGS = ("smoothing", "pool", "groups")
+
+
+class Fit(Protocol):
+    """What has been learned so far. A `Run` is one."""
+
+    @property
+    def weights(self) -> np.ndarray:
+        """(k, n) float64, in whitened space."""
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """The solver's, with any parameters other than the weights."""
+
+    @property
+    def settings(self) -> Settings:
+        """As they were really used."""
+
+    @property
+    def groups(self) -> Groups:
+        """The group matrix V."""
+
+
+class Model(ABC):
+    """A cost with one way to minimise it: the settings, preprocessing, encoder and checks.
+
+    `encode`, `cost_terms` and `checks` launch kernels, so they are called inside `threads.cores`.
+    """
+
+    name: str  # the value of the setting `model`
+    variant = "fast"  # and of `solver`
+    title: str
+    paper: str
+    uses: tuple[str, ...]  # the model's and the solver's settings that have an effect on it
+    preprocessing = Preprocessing()
+    objective = ""  # runs on equal data and settings have comparable costs if this is equal
+    orthonormal = False  # then it has no more features than dimensions
+    max_iterations = 10_000  # unless the user says otherwise
+    usual_smoothing = 0.02  # in place of 0, where the solver needs a smooth penalty
+    step_label = "accepted step"  # what the history's `step_size` is
+    mat_layout = "rows"  # how the exercise's `weightMatrix` holds the features
+
+    @abstractmethod
+    def make_solver(self, problem: Problem) -> Solver:
+        """The solver for one run."""
+
+    @abstractmethod
+    def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
+        """The codes (m, k) of whitened float32 samples (m, n)."""
+
+    def decode(self, fit: Fit, codes: np.ndarray) -> np.ndarray:
+        """The whitened samples (m, n) that `codes` (m, k) stand for."""
+        return codes @ fit.weights.astype(codes.dtype)
+
+    def finish_weights(self, weights: np.ndarray) -> np.ndarray:
+        """The solver's weights, as float64, in the form in which they are handed out."""
+        return weights
+
+    def checks(self, problem: Problem) -> Iterator[Check]:
+        """Numerical checks of the code that trains, on a small problem in float64."""
+        return iter(())
+
+    def judge_sparsity(self, settings: Settings, explained: float, reachable: float) -> int:
+        """1 if λ is too strong and -1 if too weak, by the share of variance that codes explain."""
+        return 0
+
+    def unused_settings(self) -> set[str]:
+        """The settings that have no effect on this model."""
+        optional = {*settings_in("model"), "solver", "batch_size", "tolerance"} - {"model"}
+        return optional - set(self.uses)
+
+    def allows_true_zeros(self, settings: Settings) -> bool:
+        """Whether the solver can do without smoothing."""
+        return False
+
+    def resolve_settings(self, settings: Settings, dimensions: int, notes: list[str]) -> Settings:
+        """Settings that work on whitened data of `dimensions`. What moved goes into `notes`."""
+        if "pool" not in self.uses:
+            settings = settings.adapted("pool", 1, f"{self.name} has no groups", "1", notes)
+        if settings.components and settings.components > dimensions:
+            reason, choices = f"the data has rank {dimensions}", f"1 to {dimensions}"
+            settings = settings.adapted("components", dimensions, reason, choices, notes)
+        settings = _resolve_features(settings, dimensions if self.orthonormal else None, notes)
+        exact = settings.smoothing == 0 and self.allows_true_zeros(settings)
+        if "smoothing" in self.uses and settings.smoothing < 1e-12 and not exact:
+            usual, reason = self.usual_smoothing, "this solver needs a smooth penalty"
+            settings = settings.adapted("smoothing", usual, reason, "1e-12 or more", notes)
+        if settings.max_iterations is None:
+            settings = settings.with_derived_values(max_iterations=self.max_iterations)
+        return settings
+
+
+def _resolve_features(settings: Settings, most: int | None, notes: list[str]) -> Settings:
+    wanted, pool = settings.features, settings.pool
+    count = min(wanted, most or wanted)
+    reasons = [f"the whitened data has only {most} dimensions"] if count < wanted else []
+    choices = f"1 to {count}"
+    if pool > 1:
+        torus = settings.groups == "torus"
+        if pool > (widest := isqrt(count) if torus else count):
+            reason = f"{count} features hold no larger group"
+            settings = settings.adapted("pool", widest, reason, f"1 to {widest}", notes)
+            return _resolve_features(settings, most, notes)
+        below = widest**2 if torus else count // pool * pool
+        above = (widest + 1) ** 2 if torus else below + pool
+        if below < count:
+            reasons.append(
+                "a topographic grid is square" if torus else f"subspaces hold {pool} each"
+            )
+        count = below
+        choices = f"{below} or {above}" if above <= (most or above) else f"{below}, for instance"
+    return settings.adapted("features", count, " and ".join(reasons), choices, notes)

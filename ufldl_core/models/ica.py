@@ -1,0 +1,121 @@
+"""Orthonormal ICA:  minimise mean_i P(W x_i)  subject to  W Wᵀ = I.
+
+Groups on a torus make it topographic ICA, and disjoint groups independent subspace analysis.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ufldl_core import kernels
+from ufldl_core.kernels.batch import Batch
+from ufldl_core.models.base import PENALTY_SETTINGS, Fit, Model
+from ufldl_core.solvers.base import Problem, Solver, State, Step
+from ufldl_core.solvers.checking import Check
+from ufldl_core.solvers.descent import STALLED, WINDOW, Descent, Evaluation, settled
+from ufldl_core.solvers.directions import backtracking_steps
+from ufldl_core.solvers.geometry import ORTHONORMALITY_LIMIT, Stiefel, orthonormality_error
+
+
+class OrthonormalICA(Descent):
+    """Momentum and then L-BFGS, on the matrices with orthonormal rows."""
+
+    geometry = Stiefel()
+
+    def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
+        cost, gradient, curvature = kernels.responses.response_cost(weights, batch, self.penalty)
+        if self.problem.groups.grouped:  # The estimate holds only for features that stand alone.
+            curvature = np.ones_like(curvature)
+        return Evaluation({"sparsity": cost}, gradient, curvature)
+
+
+@dataclass(frozen=True, eq=False)
+class TextbookState(State):
+    """The next step to try, the latest costs, and the gradient at `weights`."""
+
+    step_size: float = 0.02
+    costs: Sequence[float] = ()
+    gradient: np.ndarray = field(default_factory=lambda: np.zeros(0))
+
+
+class TextbookICA(Solver):
+    """Projected gradient descent with a backtracking line search."""
+
+    state_type = TextbookState
+    geometry = Stiefel()
+
+    def first_weights(self) -> np.ndarray:
+        return self.geometry.project(self.random().random(self.shape, self.patches.dtype))
+
+    def step(self, state: TextbookState) -> Step:
+        everything = Batch.evenly(self.patches)
+        costs, gradient = state.costs, state.gradient
+        if len(costs) == 0:
+            cost, gradient, _ = kernels.responses.response_cost(
+                state.weights, everything, self.penalty
+            )
+            costs = (cost,)
+        # Only the tangent part of the gradient can be turned into descent.
+        tangent = self.geometry.tangent(state.weights, gradient)
+        slope = float(np.vdot(tangent, tangent))
+        for size in backtracking_steps(state.step_size, 0.9, 100):
+            trial = self.geometry.project(state.weights - size * gradient)
+            cost, trial_gradient, _ = kernels.responses.response_cost(
+                trial, everything, self.penalty
+            )
+            if cost <= costs[-1] - 0.5 * size * slope:
+                costs = (*costs, cost)[-WINDOW - 1 :]
+                new = TextbookState(trial, state.n_steps + 1, 1.1 * size, costs, trial_gradient)
+                return Step(new, {"sparsity": cost}, size, settled(costs, self.settings.tolerance))
+        cost = kernels.responses.response_cost(
+            state.weights, everything, self.penalty
+        ).cost  # NaN, if that is why
+        return Step(state, {"sparsity": cost}, 0.0, STALLED)
+
+
+class LinearModel(Model):
+    """A model whose codes are the responses W x."""
+
+    def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
+        return kernels.products.product(white, fit.weights.T)
+
+
+class ICAModel(LinearModel):
+    """Orthonormal ICA, topographic ICA and independent subspace analysis."""
+
+    name, title, objective = "ica", "ICA", "ica"
+    paper = "Hyvärinen, Hurri and Hoyer, Natural Image Statistics, 2009"
+    uses: tuple[str, ...] = ("features", *PENALTY_SETTINGS, "solver", "tolerance")
+    orthonormal = True
+
+    def make_solver(self, problem: Problem) -> Solver:
+        return OrthonormalICA(problem)
+
+    def finish_weights(self, weights: np.ndarray) -> np.ndarray:
+        """Training leaves them orthonormal to float32 at best."""
+        for _ in range(2):
+            values, vectors = np.linalg.eigh(weights @ weights.T)
+            weights = (vectors / np.sqrt(values)) @ vectors.T @ weights
+            if values[0] > 0.5:
+                break
+        return weights
+
+    def checks(self, problem: Problem) -> Iterator[Check]:
+        solver = OrthonormalICA(problem)
+        yield Check("ICA gradient", solver.check_gradient(), 1e-7)
+
+
+class TextbookICAModel(ICAModel):
+    """The same cost, minimised by the UFLDL exercise's own steps."""
+
+    variant = "textbook"
+
+    def make_solver(self, problem: Problem) -> Solver:
+        return TextbookICA(problem)
+
+    def checks(self, problem: Problem) -> Iterator[Check]:
+        if not problem.groups.grouped:
+            start = np.random.default_rng(0).random((121, 192))  # the exercise's own
+            error = orthonormality_error(TextbookICA.geometry.project(start))
+            yield Check("Projection, ‖WWᵀ - I‖²", error, ORTHONORMALITY_LIMIT)

@@ -1,0 +1,59 @@
+"""How a model wants its data whitened. Models that agree share their prepared patches."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ufldl_core import whitening as white
+from ufldl_core.data import Dataset, Sample
+from ufldl_core.settings import Settings
+
+_CODING_REGULARISATION = 0.02
+
+
+class Choice(NamedTuple):
+    """A method of whitening, why it was chosen, and the settings that go with it."""
+
+    method: str
+    reason: str
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """Exactly white data of unit variance, as ICA needs."""
+
+    variance: float = 1.0
+
+    def choose(self, dataset: Dataset, probe: Sample, settings: Settings) -> Choice:
+        """What `auto` means for this data, of which `probe` is a few thousand patches."""
+        reason = "ICA needs exactly white data, and its baselines get the same."
+        return Choice("zca", reason, settings)
+
+    def fit(self, patches: np.ndarray, choice: Choice) -> white.Whitening:
+        """The map from `patches` to what the model sees."""
+        return white.fit_whitening(patches, *choice, self.variance)
+
+
+@dataclass(frozen=True)
+class CodingPreprocessing(Preprocessing):
+    """Olshausen and Field's: roughly white, without amplifying noise, at a variance of 0.1."""
+
+    variance: float = 0.1
+
+    def choose(self, dataset: Dataset, probe: Sample, settings: Settings) -> Choice:
+        slope = white.spectral_slope(probe.patches) if len(probe.patches) > 1 else np.inf
+        measured = f"Low-frequency power falls {slope:.2g} times per octave"
+        if slope < white.WHITE_SLOPE:
+            reason = f"{measured}: the data is white already, and is only scaled."
+            return Choice("none", reason, settings)
+        room = min(dataset.item_shape[:2]) / settings.downscale if dataset.item_shape else np.inf
+        needed = probe.settings.patch_size + 8 * white.FREQUENCY_FILTER.border
+        if not probe.ready_cut and room >= needed:
+            reason = f"{measured}, so the images are filtered as a whole."
+            return Choice("frequency", reason, settings)
+        if not settings.is_user_set("regularisation") and not settings.regularisation:
+            settings = settings.with_derived_values(regularisation=_CODING_REGULARISATION)
+        reason = f"{measured}, and the items are too small to filter as a whole."
+        return Choice("zca", reason, settings)

@@ -1,0 +1,75 @@
+"""Reconstruction ICA:  minimise mean_i ‖WᵀW x_i - x_i‖² + λ P(W x_i).  W may be overcomplete."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ufldl_core import kernels
+from ufldl_core.kernels.batch import Batch
+from ufldl_core.models.base import PENALTY_SETTINGS
+from ufldl_core.models.ica import LinearModel
+from ufldl_core.settings import Settings
+from ufldl_core.solvers.base import Problem, Solver
+from ufldl_core.solvers.checking import Check
+from ufldl_core.solvers.descent import Descent, Evaluation
+from ufldl_core.solvers.geometry import Spheres, Stiefel
+
+
+def reconstruction_cost(weights: np.ndarray, covariance: np.ndarray) -> tuple[float, np.ndarray]:
+    """mean ‖WᵀW x - x‖² = tr(E C E), with E = WᵀW - I, and its gradient. It needs no patches."""
+    excess = kernels.products.product(weights.T, weights)
+    excess.flat[:: len(excess) + 1] -= 1
+    weighted = kernels.products.product(excess, covariance)
+    cost = float(np.einsum("ij,ij->", weighted, excess, dtype=np.float64))
+    return cost, kernels.products.product(weights, 2 * (weighted + weighted.T))
+
+
+class ReconstructionICA(Descent):
+    """Momentum and then L-BFGS, on rows of one length."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        whitening, settings = problem.whitening, problem.settings
+        # Left free, the surplus rows would die. This is the norm they have when WᵀW = I.
+        self.geometry = Spheres(min(1.0, whitening.size / settings.features) ** 0.5)
+        self.rate_scale = 0.2 / float(whitening.variances.max() + settings.sparsity * settings.pool)
+
+    @cached_property
+    def _covariance(self) -> np.ndarray:
+        return self.problem.whitening.covariance().astype(self.patches.dtype)
+
+    def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
+        error, error_gradient = reconstruction_cost(weights, self._covariance)
+        cost, gradient, curvature = kernels.responses.response_cost(weights, batch, self.penalty)
+        sparsity = self.settings.sparsity
+        terms = {"residual": error, "sparsity": sparsity * cost}
+        return Evaluation(terms, error_gradient + sparsity * gradient, curvature)
+
+
+class ReconstructionICAModel(LinearModel):
+    """ICA with a soft constraint."""
+
+    name, title, objective = "rica", "reconstruction ICA", "rica"
+    paper = (
+        "Le, Karpenko, Ngiam and Ng, ICA with Reconstruction Cost for Efficient Overcomplete "
+        "Feature Learning, 2011"
+    )
+    uses = ("features", "sparsity", *PENALTY_SETTINGS, "solver", "tolerance")
+
+    def make_solver(self, problem: Problem) -> Solver:
+        return ReconstructionICA(problem)
+
+    def judge_sparsity(self, settings: Settings, explained: float, reachable: float) -> int:
+        # Linear codes are not shrunk, so a sound run explains nearly all that it can.
+        return 1 if explained < 0.8 * reachable else -1 if settings.sparsity < 0.01 else 0
+
+    def checks(self, problem: Problem) -> Iterator[Check]:
+        if problem.groups.grouped:
+            return
+        solver, white = ReconstructionICA(problem), problem.patches
+        yield Check("Reconstruction ICA gradient", solver.check_gradient(), 1e-7)
+        weights = Stiefel().project(solver.first_weights())
+        term = reconstruction_cost(weights, white.T @ white / len(white))[0]
+        k, n = weights.shape
+        yield Check("ICA's reconstruction term against n - k", abs(term - (n - k)), 1e-10)

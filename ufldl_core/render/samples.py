@@ -1,0 +1,53 @@
+"""Samples of any shape as pictures: vectors as curves, movies as strips, channels stacked."""
+
+import numpy as np
+
+from ufldl_core.data import SampleShape
+
+_CURVE_HEIGHT, _CURVE_WIDTHS = 41, (48, 128)  # pixels; odd, so that zero has a row of its own
+_PAPER, _AXIS, _INK = 245, 205, 20
+_GAP_GREY = 72  # between one sample's frames or channels
+
+
+def _planes(shape: SampleShape) -> int:
+    """How many pictures lie one under another. Three channels are one, in colour."""
+    return 1 if shape.channels == 3 else shape.channels
+
+
+def tile_size(shape: SampleShape) -> tuple[int, int]:
+    """The height and width of a sample's picture."""
+    if shape.is_vector:
+        return _CURVE_HEIGHT, int(np.clip(shape.size, *_CURVE_WIDTHS))
+    return _planes(shape) * (shape.height + 1) - 1, shape.frames * (shape.width + 1) - 1
+
+
+def as_pictures(levels: np.ndarray) -> np.ndarray:
+    """uint8 samples (k, ...) as pictures (k, H, W, 1 or 3). Grey and RGB ones stay as they are."""
+    shape = SampleShape(levels.shape[1:])
+    if shape.is_vector:
+        return _curves(levels, tile_size(shape)[1])
+    if shape.is_picture and _planes(shape) == 1:
+        return levels
+    count, planes = len(levels), _planes(shape)
+    cells = levels.reshape(count, shape.frames, shape.height, shape.width, planes, -1)
+    cells = np.pad(
+        cells, [(0, 0), (0, 0), (0, 1), (0, 1), (0, 0), (0, 0)], constant_values=_GAP_GREY
+    )
+    height, width = tile_size(shape)
+    return cells.transpose(0, 4, 2, 1, 3, 5).reshape(count, height + 1, width + 1, -1)[:, :-1, :-1]
+
+
+def _curves(levels: np.ndarray, width: int) -> np.ndarray:
+    """Each column is inked over the range that the curve passes through within it."""
+    length = levels.shape[1]
+    heights = (255 - levels.astype(np.float32)) * ((_CURVE_HEIGHT - 3) / 255) + 1
+    each = -(-length // width)
+    places = np.linspace(0, length - 1, width * each + 1)
+    before = places.astype(int).clip(max=max(length - 2, 0))
+    after = np.minimum(before + 1, length - 1)
+    fine = heights[:, before] + (places - before) * (heights[:, after] - heights[:, before])
+    spans = np.lib.stride_tricks.sliding_window_view(fine, each + 1, axis=1)[:, ::each]
+    rows = np.arange(_CURVE_HEIGHT, dtype=np.float32)[:, None]
+    distance = np.maximum(spans.min(axis=2)[:, None] - rows, rows - spans.max(axis=2)[:, None])
+    paper = np.where(rows == _CURVE_HEIGHT // 2, _AXIS, _PAPER)
+    return (_INK + (paper - _INK) * distance.clip(0, 1)).astype(np.uint8)[..., None]
