@@ -101,6 +101,13 @@ class Settings(BaseModel):
         ge=0,
         le=1,
     )
+    cleaning: Literal["auto", "none"] = _setting(
+        "auto",
+        "sampling",
+        "Cleaning",
+        "auto leaves out no-data values and hot pixels, and brings pictures of different bit "
+        "depths to one unit. none takes every value as it is stored.",
+    )
 
     whitening: Literal["auto", "zca", "pca", "frequency", "none"] = _setting(
         "auto",

@@ -5,7 +5,7 @@ from typing import Any
 Json = dict[str, Any]
 
 # Settings whose default is not what version 1 did.
-_AS_IN_VERSION_1: Json = {}
+_AS_IN_VERSION_1: Json = {"cleaning": "none"}
 
 
 def from_version_1(settings: Json, about: Json) -> tuple[Json, Json]:

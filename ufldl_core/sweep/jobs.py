@@ -45,18 +45,18 @@ class Job:
     def labels(self) -> list[str]:
         return [f"{name} {value}" for name, value in self.varied.items()]
 
-    def saved_run(self, prepared: Prepared) -> Run | None:
-        """The run in this job's file, finished or not. Any other content is refused."""
-        if not self.path.exists():
-            return None
-        run = open_run(self.path)
+    def saved_run(self) -> Run | None:
+        """The run in this job's file, finished or not."""
+        return open_run(self.path) if self.path.exists() else None
+
+    def require_own(self, run: Run, prepared: Prepared) -> None:
+        """Refuse a saved run that other settings or data led to."""
         same_data = run.origin.fingerprint == prepared.origin.fingerprint
         same_data = same_data and run.learned_from(prepared.whitening.mean)
         if run.changes or not same_data or not self._leads_to(run):
             raise UfldlError(
                 f"{self.path} was made from other settings or data, so it is kept. Move it away."
             )
-        return run
 
     def _leads_to(self, run: Run) -> bool:
         """Whether these settings become the run's, once they have adapted to its data."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ufldl_core.data import Source
 from ufldl_core.errors import UfldlError
 from ufldl_core.progress import Cancelled
-from ufldl_core.runs.preparation import Prepared, preparation_key, prepare
+from ufldl_core.runs.preparation import Prepared, preparation_key, prepare, prepare_again
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.training import DIVERGED, Training
 from ufldl_core.settings import Settings
@@ -52,13 +52,18 @@ def open_tasks(source: Source, jobs: list[Job], tell: Listener) -> Iterator[Task
     for job in jobs:
         groups.setdefault(preparation_key(job.settings), []).append(job)
     for group in groups.values():
-        prepared = None
+        prepared = own = None
         for job in group:
             try:
-                prepared = prepared or prepare(source, job.settings)
-                run = job.saved_run(prepared)
+                run = job.saved_run()
+                if run and run.settings.cleaning != job.settings.cleaning:
+                    own = prepare_again(run, source)  # A migrated run keeps the patches it had.
+                else:
+                    own = prepared = prepared or prepare(source, job.settings)
+                if run:
+                    job.require_own(run, own)
                 if run is None or not run.stop_reason:
-                    yield Task(job, prepared, run, "resumed" if run else "trained")
+                    yield Task(job, own, run, "resumed" if run else "trained")
                     continue
                 outcome = ended(job, run, "skipped")
             except Exception as error:
