@@ -92,7 +92,8 @@ def _step(
     coded = Coded(*map(np.concatenate, zip(*parts, strict=True)))
     used = coded.codes != 0
     starts = np.append(0, used.sum(axis=1).cumsum())
-    entries = (coded.codes[used], coded.support[used], starts)
+    # Faint noise makes the codes huge, and float32 would round the inertia away.
+    entries = (coded.codes[used].astype(float), coded.support[used], starts)
     codes = sparse.csr_array(entries, (len(corners), len(atoms)))
     usage = (codes.T @ codes).toarray() + _INERTIA * np.eye(len(atoms))
     neg_gradient = codes.T @ (patches.reshape(coded.estimates.shape) - coded.estimates)

@@ -95,6 +95,12 @@ def test_faint_noise_costs_no_detail():
     assert psnr(GREY[:48, :48], denoise(noisy, 0.1).image) > psnr(GREY[:48, :48], noisy) - 0.1
 
 
+@pytest.mark.parametrize("sigma", [1e-3, 0.05])
+def test_learning_survives_codes_that_dwarf_the_noise(sigma):
+    clean = data.checkerboard()[:80, :80]
+    assert psnr(clean, denoise(add_noise(clean, sigma), sigma).image) > 60
+
+
 @pytest.mark.parametrize(
     ("image", "sigma", "message"),
     [
