@@ -43,27 +43,39 @@ class MainWindow(QMainWindow):
         self.session = session = Session(self, Recovery(recovery_root))
         self.view_state = view_state = ViewState(self, session)
         self.problems, self.offers = Banner(theme.BAD), Banner(theme.SERIES[0])
-        pickers = Pickers(self)
+        pickers = Pickers(self, session)
         self.opening = Opening(self, session, pickers, self.problems)
-        self.saving = saving = Saving(self, session, view_state, pickers)
+        self.saving = Saving(self, session, view_state, pickers)
 
-        self.settings = SettingsPanel(session, self.opening)
+        self.settings = SettingsPanel(session)
         self.runs = RunsPanel(session)
         self.basis = BasisPanel(session, view_state)
-        self.compare = ComparePanel(session, view_state, self.runs, saving)
-        self.denoise = DenoisePanel(session, saving)
+        self.compare = ComparePanel(session, view_state, self.runs, pickers)
+        self.denoise = DenoisePanel(session, pickers)
         self.curves = CurvesPanel(session, view_state)
         self.inspector = InspectorPanel(session, view_state)
-        self.population = PopulationPanel(session, view_state, saving)
+        self.population = PopulationPanel(session, view_state, pickers)
         self.summary = SummaryPanel(session, view_state)
         self.patches = PatchesPanel(session, view_state)
         self.whitening = WhiteningPanel(session, view_state)
         self.rebuild = RebuildPanel(session, view_state)
         self._place_panels()
         self.setStatusBar(StatusBar(session, view_state))
-        self.commands = Commands(self)
+        self.commands = Commands(
+            self,
+            opening=self.opening,
+            saving=self.saving,
+            navigation=self.navigation,
+            docks=self.docks,
+            runs=self.runs,
+            timeline=self.basis.timeline,
+            export=self.export,
+            zoom=self.zoom,
+        )
         FocusRing(self)
 
+        self.settings.review_requested.connect(self.opening.review_data)
+        self.settings.reuse_requested.connect(self.opening.reuse_data)
         session.failed.connect(self._explain)
         session.noticed.connect(self.problems.hide)
         view_state.marked.connect(self._feature_selected)

@@ -1,14 +1,15 @@
 """The menus and the toolbar: what each command does, and when it can be given."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib.metadata import metadata
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSettings, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
+    QMainWindow,
     QMenu,
     QMessageBox,
     QSizePolicy,
@@ -17,26 +18,42 @@ from PySide6.QtWidgets import (
 
 from ufldl_core.export.recipes import as_command, as_python
 from ufldl_gui.controllers.actions import Actions
-from ufldl_gui.controllers.opening import recent
+from ufldl_gui.controllers.docks import Docks
+from ufldl_gui.controllers.navigation import Navigation
+from ufldl_gui.controllers.opening import Opening, recent
+from ufldl_gui.controllers.saving import Saving
 from ufldl_gui.controllers.transport import Transport
 from ufldl_gui.dialogs.checks import ChecksDialog
 from ufldl_gui.dialogs.help import HelpDialog
+from ufldl_gui.panels.runs import RunsPanel
+from ufldl_gui.panels.timeline import Timeline
 from ufldl_gui.state.session import State
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import combo, label, named
-
-if TYPE_CHECKING:
-    from ufldl_gui.main_window import MainWindow
 
 _Key = QKeySequence.StandardKey
 _PACES = {None: "Full speed"} | {rate: f"{rate} per second" for rate in (100, 30, 10, 3, 1)}
 
 
 class Commands(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(
+        self,
+        window: QMainWindow,
+        *,
+        opening: Opening,
+        saving: Saving,
+        navigation: Navigation,
+        docks: Docks,
+        runs: RunsPanel,
+        timeline: Timeline,
+        export: Callable[[], None],
+        zoom: Callable[[float | None], None],
+    ) -> None:
         super().__init__(window)
-        self._window, self._session, self._actions = window, window.session, Actions()
-        self._transport = Transport(window.session, window.view_state, window.basis.timeline)
+        self._window, self._session, self._actions = window, saving.session, Actions()
+        self._opening, self._saving, self._navigation = opening, saving, navigation
+        self._docks, self._runs, self._export, self._zoom = docks, runs, export, zoom
+        self._transport = Transport(saving.session, saving.view_state, timeline)
         self._file_menu(window.menuBar().addMenu("&File"))
         self._edit_menu(window.menuBar().addMenu("&Edit"))
         self._run_menu(window.menuBar().addMenu("&Run"))
@@ -46,8 +63,8 @@ class Commands(QObject):
         for signal in (
             self._session.state_changed,
             self._session.patch_loader.changed,
-            window.runs.selection_changed,
-            window.basis.timeline.mode_changed,
+            runs.selection_changed,
+            timeline.mode_changed,
         ):
             signal.connect(self._refresh)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restore_look)
@@ -74,7 +91,7 @@ class Commands(QObject):
         return session.state is not State.STARTING and not objection
 
     def _file_menu(self, menu: QMenu) -> None:
-        opening, saving = self._window.opening, self._window.saving
+        opening, saving = self._opening, self._saving
         add = partial(self._actions.add, menu)
         self.open = add("&Open…", opening.choose_files, _Key.Open, "folder-open-outline")
         self.open_folder = add("Open &folder…", opening.choose_folder, "Ctrl+Shift+O")
@@ -86,20 +103,20 @@ class Commands(QObject):
         of_run = partial(add, when=self._has_run)
         self.save = of_run("&Save", saving.save, _Key.Save, "content-save-outline")
         self.save_as = of_run("Save &as…", saving.save_as, "Ctrl+Shift+S")
-        self.export = of_run("&Export…", self._window.export, "Ctrl+E", "export-variant")
+        self.export = of_run("&Export…", self._export, "Ctrl+E", "export-variant")
         self.export_fits = of_run("Export &Gabor statistics…", saving.export_fits)
         menu.addSeparator()
         add("&Quit", self._window.close, "Ctrl+Q")
 
     def _edit_menu(self, menu: QMenu) -> None:
-        saving, runs = self._window.saving, self._window.runs
+        saving, runs = self._saving, self._runs
         add = partial(self._actions.add, menu)
         trained = partial(add, when=self._was_trained)
         self.copy = add("&Copy basis", saving.copy_picture, _Key.Copy, when=self._has_run)
         self.copy_command = trained("Copy as co&mmand", partial(saving.copy_recipe, as_command))
         self.copy_python = trained("Copy as &Python", partial(saving.copy_recipe, as_python))
         menu.addSeparator()
-        self.reuse = trained("&Use this run's data and settings", self._window.opening.reuse)
+        self.reuse = trained("&Use this run's data and settings", self._opening.reuse)
 
         def remove() -> None:
             saving.remove(runs.selected)
@@ -128,7 +145,7 @@ class Commands(QObject):
         self.pause = add("&Pause", transport.pause_or_go_on, "Space", "pause", can_pause)
         self.step = add("St&ep", transport.step, "F10", "skip-next", can_step)
         self.stop = add("&Stop", session.stop, "Ctrl+.", "stop", can_stop)
-        add("Rep&lay", window.basis.timeline.replay, "Ctrl+L", "replay", self._has_run)
+        add("Rep&lay", transport.timeline.replay, "Ctrl+L", "replay", self._has_run)
         menu.addSeparator()
         kernels = session.workers.kernels
         self.check = add("Check &gradients…", lambda: ChecksDialog(window, kernels).show())
@@ -136,27 +153,27 @@ class Commands(QObject):
 
     def _view_menu(self, menu: QMenu) -> None:
         window, add = self._window, partial(self._actions.add, menu)
-        add("Zoom &in", lambda: window.zoom(1.5), _Key.ZoomIn, "magnify-plus-outline")
-        add("Zoom &out", lambda: window.zoom(1 / 1.5), _Key.ZoomOut, "magnify-minus-outline")
-        add("&Fit", lambda: window.zoom(None), "Ctrl+0", "fit-to-screen-outline")
+        add("Zoom &in", lambda: self._zoom(1.5), _Key.ZoomIn, "magnify-plus-outline")
+        add("Zoom &out", lambda: self._zoom(1 / 1.5), _Key.ZoomOut, "magnify-minus-outline")
+        add("&Fit", lambda: self._zoom(None), "Ctrl+0", "fit-to-screen-outline")
         menu.addSeparator()
-        for number, (title, panel) in enumerate(window.navigation.panels.items(), 1):
+        for number, (title, panel) in enumerate(self._navigation.panels.items(), 1):
             add(
                 title,
-                partial(window.navigation.go_to, panel),
+                partial(self._navigation.go_to, panel),
                 f"Ctrl+{number}" if number < 10 else "",
             )
         menu.addSeparator()
         self.enlarge = add(
-            "&Enlarge this panel", window.navigation.enlarge, "Ctrl+M", "arrow-expand"
+            "&Enlarge this panel", self._navigation.enlarge, "Ctrl+M", "arrow-expand"
         )
         arrange = menu.addAction("&Arrange panels")
-        arrange.toggled.connect(window.docks.set_movable)
+        arrange.toggled.connect(self._docks.set_movable)
         arrange.setCheckable(True)
-        add("&Reset layout", window.docks.reset)
+        add("&Reset layout", self._docks.reset)
         menu.addSeparator()
-        add("Full &screen", window.navigation.toggle_full_screen, "F11")
-        QShortcut(QKeySequence("Esc"), window).activated.connect(window.navigation.back_to_normal)
+        add("Full &screen", self._navigation.toggle_full_screen, "F11")
+        QShortcut(QKeySequence("Esc"), window).activated.connect(self._navigation.back_to_normal)
         for title, key in (("&Theme", "theme"), ("Text si&ze", "text_size")):
             choose = partial(self.set_look, key)
             self._actions.add_choice(menu.addMenu(title), theme.LOOKS[key], _look(key), choose)
@@ -208,7 +225,7 @@ class Commands(QObject):
         for paths in recent():
             more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
             text = str(paths[0]).replace("&", "&&") + more
-            self._actions.add(self.recent, text, partial(self._window.opening.open, paths))
+            self._actions.add(self.recent, text, partial(self._opening.open, paths))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
 

@@ -1,7 +1,6 @@
 """Getting a run out: saving, exporting and copying. Each takes the run as it is at that moment."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,21 +9,16 @@ import numpy as np
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
-from ufldl_core.analysis.table import analyze
 from ufldl_core.export import FORMATS, export_run
-from ufldl_core.export.page import FIGURE_FORMATS
-from ufldl_core.export.population import export_population
 from ufldl_core.export.rendering import RunRendering
-from ufldl_core.export.tables import write_table
-from ufldl_core.export.targets import check_output
 from ufldl_core.render.grid import Style
 from ufldl_core.runs.run import Run
 from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.pickers import Pickers, confirmed
+from ufldl_gui.dialogs.statistics import export_fits
 from ufldl_gui.state.library import Entry
 from ufldl_gui.state.session import Session
 from ufldl_gui.state.view_state import ViewState
-from ufldl_gui.worker import Worker
 
 
 @dataclass
@@ -45,29 +39,8 @@ class Saving:
     def save_as(self) -> None:
         if entry := self.session.entry:
             self.pickers.save_file(
-                "Save the run", {".npz": "Run"}, _stem(entry), lambda path: self._save(entry, path)
+                "Save the run", {".npz": "Run"}, entry.stem, lambda path: self._save(entry, path)
             )
-
-    def write(
-        self,
-        title: str,
-        kinds: Mapping[str, str],
-        stem: str,
-        write: Callable[[Path], Sequence[Path] | None],
-        worker: Worker | None = None,
-    ) -> None:
-        """Ask for a path, and `write` it in the background unless it is some run's data."""
-
-        def chosen(path: Path) -> None:
-            inputs = self.session.inputs
-
-            def work() -> Sequence[Path]:
-                check_output(path, inputs)
-                return write(path) or [path]
-
-            (worker or self.session.workers.files).submit(work, self._wrote)
-
-        self.pickers.save_file(title, kinds, stem, chosen)
 
     def export(self) -> None:
         entry, run = self.session.entry, self.session.run
@@ -76,7 +49,9 @@ class Saving:
 
         def choose_path(suffix: str, options: dict[str, Any]) -> None:
             self.suffix, kinds = suffix, {suffix: FORMATS[suffix]}
-            self.write("Export", kinds, _stem(entry), lambda path: export_run(run, path, **options))
+            self.pickers.write(
+                "Export", kinds, entry.stem, lambda path: export_run(run, path, **options)
+            )
 
         pictures, cursor = self.session.workers.pictures, self.view_state.cursor
         dialog = ExportDialog(self.window, pictures, entry.name, run, cursor, self._style())
@@ -85,19 +60,7 @@ class Saving:
         dialog.open()
 
     def export_fits(self) -> None:
-        """The table of all features or, by another extension, the figure of their Gabor fits."""
-        entry, run, view = self.session.entry, self.view_state.run, self.view_state.view
-        if entry is None or run is None:
-            return
-
-        def write(path: Path) -> None:
-            if path.suffix.lower() in FIGURE_FORMATS:
-                export_population(run, path, view)
-            else:
-                write_table(analyze(run, view), path)
-
-        kinds, kernels = {".csv": "CSV table"} | FIGURE_FORMATS, self.session.workers.kernels
-        self.write("Export the Gabor statistics", kinds, f"{_stem(entry)}-gabors", write, kernels)
+        export_fits(self.session, self.view_state, self.pickers)
 
     def copy_picture(self) -> None:
         run, style = self.view_state.run, self._style()
@@ -134,14 +97,5 @@ class Saving:
         return Style(view=self.view_state.view, contrast=self.view_state.contrast)
 
     def _save(self, entry: Entry, path: Path) -> None:
-        self.session.library.save(entry, path, self.session.inputs, lambda: self._wrote([path]))
-
-    def _wrote(self, paths: Sequence[Path]) -> None:
-        more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
-        self.session.noticed.emit(f"Wrote {paths[0]}{more}.")
-
-
-def _stem(entry: Entry) -> str:
-    if entry.path:
-        return entry.path.stem
-    return re.sub(r"\W+", "-", f"{entry.title} {entry.number}").lower()
+        session, announce = self.session, self.pickers.announce
+        session.library.save(entry, path, session.inputs, lambda: announce([path]))

@@ -1,10 +1,14 @@
 """File dialogs that remember their folder, and answer through a callback."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from ufldl_core.export.targets import check_output
+from ufldl_gui.state.session import Session
+from ufldl_gui.worker import Worker
 
 _PICTURES = "png jpg jpeg tif tiff bmp pgm ppm webp iml imc npy"
 _ARRAYS = "mat npz h5 hdf5 csv tsv txt dat gz bin zip"
@@ -35,8 +39,8 @@ def confirmed(parent: QWidget, question: str, verb: str = "Discard") -> bool:
 
 
 class Pickers:
-    def __init__(self, window: QWidget) -> None:
-        self._window = window
+    def __init__(self, window: QWidget, session: Session) -> None:
+        self._window, self._session = window, session
 
     def open_files(
         self, title: str, filters: list[str], then: Callable[[list[Path]], object]
@@ -71,6 +75,32 @@ class Pickers:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.selectFile(stem + usual)
         dialog.open()
+
+    def write(
+        self,
+        title: str,
+        kinds: Mapping[str, str],
+        stem: str,
+        write: Callable[[Path], Sequence[Path] | None],
+        worker: Worker | None = None,
+    ) -> None:
+        """Ask for a path, and `write` it in the background unless it is some run's data."""
+
+        def chosen(path: Path) -> None:
+            inputs = self._session.inputs
+
+            def work() -> Sequence[Path]:
+                check_output(path, inputs)
+                return write(path) or [path]
+
+            (worker or self._session.workers.files).submit(work, self.announce)
+
+        self.save_file(title, kinds, stem, chosen)
+
+    def announce(self, written: Sequence[Path]) -> None:
+        """Say in the status bar what has been written."""
+        more = f" and {len(written) - 1:,} more" if written[1:] else ""
+        self._session.noticed.emit(f"Wrote {written[0]}{more}.")
 
     def _dialog(
         self, title: str, mode: _Mode, filters: list[str], then: Callable[[list[Path]], object]

@@ -11,7 +11,7 @@ from ufldl_core.analysis.lineup import MOST_BASES, MOST_RUNS, Lineup, line_up
 from ufldl_core.export.comparison import export_comparison
 from ufldl_core.export.page import FIGURE_FORMATS
 from ufldl_core.render.grid import normalise_tiles
-from ufldl_gui.controllers.saving import Saving
+from ufldl_gui.dialogs.pickers import Pickers
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.runs import RunsPanel
 from ufldl_gui.state.session import Session
@@ -36,10 +36,10 @@ class ComparePanel(LivePanel):
     least_rest = 0.5
 
     def __init__(
-        self, session: Session, view_state: ViewState, runs: RunsPanel, saving: Saving
+        self, session: Session, view_state: ViewState, runs: RunsPanel, pickers: Pickers
     ) -> None:
         super().__init__(session, session.workers.files)
-        self._view_state, self._runs, self._saving = view_state, runs, saving
+        self._view_state, self._runs, self._pickers = view_state, runs, pickers
         self.plot = Plot("Costs", AXES["seconds"], "Cost", legend=MOST_RUNS)
         self.axis = combo("Horizontal axis", dict(reversed(AXES.items())), lambda _: self.answer())
         self._log = checkbox("Log", lambda on: self.plot.item.setLogMode(x=on))
@@ -116,4 +116,4 @@ class ComparePanel(LivePanel):
         def write(path: Path) -> None:
             export_comparison(gather(), path, logarithmic=logarithmic)
 
-        self._saving.write("Export the comparison", FIGURE_FORMATS, "comparison", write)
+        self._pickers.write("Export the comparison", FIGURE_FORMATS, "comparison", write)

@@ -18,8 +18,7 @@ from ufldl_core.tasks.denoising import denoise
 from ufldl_core.tasks.noise import estimate_sigma
 from ufldl_core.tasks.pictures import colours, full_scale, load_picture
 from ufldl_core.tasks.trial import trial
-from ufldl_gui.controllers.saving import Saving
-from ufldl_gui.dialogs.pickers import PICTURE_FILES
+from ufldl_gui.dialogs.pickers import PICTURE_FILES, Pickers
 from ufldl_gui.state.session import Session
 from ufldl_gui.widgets.builders import (
     STRETCH,
@@ -45,9 +44,9 @@ class _Shown(NamedTuple):
 
 
 class DenoisePanel(QWidget):
-    def __init__(self, session: Session, saving: Saving) -> None:
+    def __init__(self, session: Session, pickers: Pickers) -> None:
         super().__init__()
-        self._session, self._saving = session, saving
+        self._session, self._pickers = session, pickers
         self._job = LatestJob(session.workers.kernels, Priority.LONG)
         self._path = Path()
         self._picture: np.ndarray | None = None
@@ -105,7 +104,7 @@ class DenoisePanel(QWidget):
             box.scaleBy((1 / factor, 1 / factor)) if factor else box.enableAutoRange()
 
     def _choose(self) -> None:
-        self._saving.pickers.open_file("Open a picture", PICTURE_FILES, self.open)
+        self._pickers.open_file("Open a picture", PICTURE_FILES, self.open)
 
     def _open_sample(self) -> None:
         self.lesson.setChecked(True)
@@ -142,7 +141,7 @@ class DenoisePanel(QWidget):
             save_picture(result, path)
 
         kinds = {suffix: suffix[1:].upper() for suffix in picture_suffixes(result)}
-        self._saving.write("Save the denoised picture", kinds, f"{source.stem}-denoised", save)
+        self._pickers.write("Save the denoised picture", kinds, f"{source.stem}-denoised", save)
 
     def _present(self, shown: _Shown) -> None:
         self.result, count = shown.result, len(shown.pictures)

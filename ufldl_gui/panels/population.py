@@ -9,7 +9,8 @@ from PySide6.QtGui import QFont, QFontMetrics, QPalette
 from PySide6.QtWidgets import QGridLayout
 
 from ufldl_core.analysis.gabor import GOOD_FIT, Gabors, fit_gabors
-from ufldl_gui.controllers.saving import Saving
+from ufldl_gui.dialogs.pickers import Pickers
+from ufldl_gui.dialogs.statistics import export_fits
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.state.session import Session
 from ufldl_gui.state.view_state import ViewState
@@ -46,7 +47,7 @@ class _Key(Plot):
 class PopulationPanel(LivePanel):
     least_rest = 0.5
 
-    def __init__(self, session: Session, view_state: ViewState, saving: Saving) -> None:
+    def __init__(self, session: Session, view_state: ViewState, pickers: Pickers) -> None:
         super().__init__(session, session.workers.kernels)
         self._view_state = view_state
         self.fits: Gabors | None = None
@@ -82,7 +83,7 @@ class PopulationPanel(LivePanel):
             plot.item.addItem(ring, ignoreBounds=True)
             grid.addWidget(plot, *divmod(place, 2))
         tip = "Save every feature's figures as a table, or these plots as a figure."
-        export = button("Export…", saving.export_fits, tip)
+        export = button("Export…", lambda: export_fits(session, view_state, pickers), tip)
         grid.addLayout(column(self.text, self._key, export, grow=self.text), 1, 1)
         for place in (0, 1):
             grid.setRowStretch(place, 1)

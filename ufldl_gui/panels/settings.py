@@ -1,11 +1,10 @@
 """The data, the preset, the few settings that matter, and the rest folded away."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from ufldl_core.models import model_for
 from ufldl_core.settings import described, presets, settings_in
-from ufldl_gui.controllers.opening import Opening
 from ufldl_gui.state.session import Session
 from ufldl_gui.widgets.builders import (
     STRETCH,
@@ -27,7 +26,10 @@ _MAIN = ("features", "sparsity", "patch_size", "patches", "whitening")
 
 
 class SettingsPanel(QWidget):
-    def __init__(self, session: Session, opening: Opening) -> None:
+    review_requested = Signal()
+    reuse_requested = Signal()
+
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._settings_model, self._patch_loader = (
             session,
@@ -56,9 +58,9 @@ class SettingsPanel(QWidget):
         self._unfold(False)
         self._reset = button("Reset", self._use_preset_values, "Go back to the preset's values.")
         tip = "See how the data is read, and change that."
-        review = button("Review…", opening.review_data, tip)
+        review = button("Review…", self.review_requested.emit, tip)
         tip = "The run on screen learned from other data than a new one would."
-        self.reuse = button("Use the shown run's data", opening.reuse_data, tip)
+        self.reuse = button("Use the shown run's data", self.reuse_requested.emit, tip)
 
         content = column(
             row(heading("Data"), STRETCH, review),

@@ -1,6 +1,7 @@
 """The runs made or opened in this window. Each is on disk; only the latest stay in memory."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -35,6 +36,13 @@ class Entry:
     warned: bool = False  # that no safety copy can be written; it is still tried
     changes: dict[str, Any] = field(default_factory=dict)  # edits to take up when it goes on
     inputs: tuple[str, ...] = ()  # the paths of its data
+
+    @property
+    def stem(self) -> str:
+        """What to call a file that is made from this run."""
+        if self.path:
+            return self.path.stem
+        return re.sub(r"\W+", "-", f"{self.title} {self.number}").lower()
 
     @property
     def name(self) -> str:
