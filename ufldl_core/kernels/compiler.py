@@ -12,6 +12,7 @@ from numba.core import event
 from numba.extending import register_jitable
 from platformdirs import user_cache_dir
 
+from ufldl_core.kernels.cache import KernelCache
 from ufldl_core.progress import report
 
 config: Any = numba.config  # its attributes are made at import, out of a type checker's sight
@@ -56,10 +57,10 @@ def parallel(function: Callable[..., Any]) -> Any:
         ["comprehension", "reduction", "inplace_binop", "setitem", "numpy", "stencil"], False
     )
     options: dict[str, Any] = {**_OPTIONS, "parallel": only_prange}
-    kernel = numba.njit(**options)(function)
+    kernel: Any = numba.njit(**options)(function)
     users_folder, config.CACHE_DIR = config.CACHE_DIR, _CACHE_FOLDER
     try:
-        kernel.enable_caching()
+        kernel._cache = KernelCache(function)
     except RuntimeError:
         pass  # No folder is writable: compile at every launch.
     finally:

@@ -1,18 +1,36 @@
 """The thread policy: Numba spreads chunks over the cores, and BLAS stays on one inside each."""
 
+import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 
 import numba
 import scipy.linalg  # noqa: F401  (loads the BLAS behind Numba's np.dot, so that it gets limited)
 from threadpoolctl import ThreadpoolController
 
+from ufldl_core.errors import UfldlError
 from ufldl_core.kernels.compiler import config
 
 # The workqueue layer aborts the process if two threads launch kernels at once.
 _launching = threading.RLock()
+_forked_from_openmp = False
+
+
+def _after_fork() -> None:
+    """A child has none of its parent's other threads, and GNU OpenMP cannot start them again."""
+    global _launching, _forked_from_openmp
+    _launching = threading.RLock()
+    with suppress(ValueError):  # no kernel has been launched yet
+        if numba.threading_layer() == "omp":
+            from numba.np.ufunc.omppool import openmp_vendor
+
+            _forked_from_openmp = openmp_vendor == "GNU"
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 @cache
@@ -23,6 +41,12 @@ def _blas() -> ThreadpoolController:
 @contextmanager
 def cores(count: int | None = None) -> Iterator[None]:
     """Let this thread launch kernels, on `count` cores or on all."""
+    if _forked_from_openmp:  # Numba would kill the child, and leave its pool waiting for ever.
+        raise UfldlError(
+            "This process was forked from one that has used OpenMP threads, so it cannot compute. "
+            'Start it from multiprocessing.get_context("spawn"), or set '
+            "NUMBA_THREADING_LAYER=workqueue before Python starts."
+        )
     available = config.NUMBA_NUM_THREADS
     with _launching, _blas().limit(limits=1):
         before = numba.get_num_threads()

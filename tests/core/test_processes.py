@@ -1,0 +1,64 @@
+"""Kernels in new processes: after a fork, and from a cache that has been damaged."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numba import prange
+
+from ufldl_core.kernels import compiler, threads
+
+FORKING = """
+import multiprocessing, numba, numpy, ufldl_core
+
+def learn(seed):
+    patches = numpy.random.default_rng(seed).laplace(size=(300, 4, 4))
+    return ufldl_core.train(patches, "pca", features=4, layout="nhw").weights.sum()
+
+own = learn(0)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    try:
+        print("same" if pool.apply_async(learn, [0]).get(60) == own else "different")
+    except ufldl_core.UfldlError as error:
+        print(numba.threading_layer(), error)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks by default.")
+@pytest.mark.parametrize("layer", ["default", "workqueue"])
+def test_a_forked_child_works_or_names_the_remedy(layer):
+    environment = os.environ | {"NUMBA_THREADING_LAYER": layer}
+    command = [sys.executable, "-c", FORKING]
+    said = subprocess.check_output(command, env=environment, text=True)
+    assert said == "same\n" or (said.startswith("omp") and '"spawn"' in said)
+
+
+def double(values):
+    for index in prange(len(values)):
+        values[index] *= 2
+    return values
+
+
+def flip_a_bit(content):
+    middle = len(content) // 3
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize("damage", [lambda whole: whole[:100], lambda whole: b"", flip_a_bit])
+def test_a_damaged_cache_is_compiled_again_once(pattern, damage, tmp_path, monkeypatch):
+    def launch():
+        kernel = compiler.parallel(double)
+        with threads.cores():
+            assert kernel(np.ones(2)).tolist() == [2, 2]
+        return "loaded" if kernel.stats.cache_hits else "compiled"
+
+    monkeypatch.setattr(compiler, "_CACHE_FOLDER", str(tmp_path))
+    assert launch() == "compiled"
+    (file,) = tmp_path.rglob(pattern)
+    file.write_bytes(damage(file.read_bytes()))
+    assert [launch(), launch()] == ["compiled", "loaded"]
