@@ -83,7 +83,7 @@ def test_a_lecturer_steps_rewinds_and_contrasts(launch):
         user.command("step")
         user.settle()
         assert user.window.basis.shown.iteration == iteration
-    user.qtbot.keyClick(user.window.basis.timeline.slider, Qt.Key.Key_Home)
+    user.qtbot.keyClick(user.window.timeline.slider, Qt.Key.Key_Home)
     user.settle()
     assert user.window.basis.shown.iteration == 0
     user.command("step")  # While rewound, Step and Pause work the replay.

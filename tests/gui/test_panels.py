@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -65,7 +64,7 @@ def test_the_slider_rebuilds_a_patch(user):
 
 
 def test_every_empty_panel_says_what_to_do(user):
-    for panel in user.window.findChildren(LivePanel):
+    for panel in [each for each in user.panels if isinstance(each, LivePanel)]:
         hint = user.look_at(panel).placeholder.hint.text()
         if panel not in (user.window.patches, user.window.whitening):
             assert any(verb in hint for verb in ("Train", "Click", "Select")), panel
@@ -74,10 +73,7 @@ def test_every_empty_panel_says_what_to_do(user):
 def test_every_control_has_a_name_and_takes_the_keyboard(user):
     kinds = (QAbstractButton, QComboBox, QLineEdit, QSlider, QAbstractSpinBox, QAbstractItemView)
     controls = [
-        each
-        for panel in user.window.navigation.panels.values()
-        for kind in kinds
-        for each in panel.findChildren(kind)
+        each for panel in user.panels for kind in kinds for each in panel.findChildren(kind)
     ]
     # The parts of a list or a spin box are reached through it.
     controls = [each for each in controls if each.window() is user.window]
@@ -88,69 +84,8 @@ def test_every_control_has_a_name_and_takes_the_keyboard(user):
         assert control.focusPolicy().value & Qt.FocusPolicy.TabFocus.value, control.accessibleName()
     menus = user.window.findChild(QMenuBar).findChildren(type(user.commands.recent))
     in_menus = {action for menu in menus for action in menu.actions()}
-    assert {each for each in user.window.findChild(QToolBar).actions() if each.text()} <= in_menus
-
-
-def test_tab_visits_every_control_in_sight_and_no_other(user):
-    user.train()
-    window, visited = user.window, set()
-    user.look_at(window.population)
-    user.look_at(window.curves)
-    user.until(window.isActiveWindow)
-    for _ in range(60):
-        user.qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
-        visited.add(window.focusWidget())
-    for panel in (window.settings, window.basis, window.curves):
-        controls = panel.findChildren(QComboBox) + panel.findChildren(QAbstractButton)
-        assert {each for each in controls if each.isVisible() and each.isEnabled()} <= visited
-    assert not visited & set(window.population.findChildren(QComboBox))
-
-
-def test_the_window_fits_a_projector(user):
-    user.train()
-    smallest = user.window.minimumSizeHint()
-    assert smallest.width() <= 1280
-    assert smallest.height() <= 660
-
-
-@pytest.mark.parametrize("size", ["Large", "Largest"])
-def test_larger_text_still_fits_a_projector(user, size):
-    usual = user.window.summary.text.font().pointSizeF()
-    user.train()
-    user.commands.set_look("text_size", size)
-    for panel in user.window.navigation.panels.values():
-        user.look_at(panel)
-    assert user.window.summary.text.font().pointSizeF() > 1.2 * usual
-    smallest = user.window.minimumSizeHint()
-    assert smallest.width() <= 1280
-    assert smallest.height() <= 690
-
-
-def test_a_panel_takes_the_keyboard_fills_the_window_and_gives_it_back(user):
-    user.train()
-    window, width = user.window, user.window.rebuild.width
-    user.until(window.isActiveWindow)
-    user.look_at(window.rebuild)
-    before = width()
-    window.navigation.go_to(window.rebuild)
-    assert window.rebuild.patch.hasFocus()
-    user.command("enlarge")
-    user.until(lambda: width() > 0.9 * window.width())
-    assert not window.basis.isVisible()
-    user.qtbot.keyClick(window.rebuild.patch, Qt.Key.Key_Escape)
-    user.until(lambda: width() == before)
-    assert window.basis.isVisible()
-
-
-def test_the_panel_whose_tab_was_clicked_is_the_one_enlarged(user):
-    user.train()
-    window, tabs = user.window, user.window.tabs.tabBar()
-    user.until(window.isActiveWindow)
-    window.navigation.go_to(window.runs)
-    user.click(tabs, tabs.tabRect(1).center())
-    user.command("enlarge")
-    assert window.compare.isVisible()
-    assert not window.runs.isVisible()
+    for bar in user.window.findChildren(QToolBar):
+        assert {each for each in bar.actions() if each.text()} <= in_menus
 
 
 @pytest.mark.slow
@@ -190,20 +125,6 @@ def test_a_right_click_acts_on_the_run_under_it(user):
     user.command("reuse")
     assert user.field("sparsity").editor.text() == "0.2"
     assert len(runs.selected) == 3
-
-
-def test_layout_and_theme_are_remembered(launch, user):
-    user.window.docks.set_movable(True)
-    user.window.docks.of[user.window.runs].close()
-    user.commands.set_look("theme", "Dark")
-    user.quit()
-    window = launch().window
-    assert not window.runs.isVisible()
-    assert window.palette().color(QPalette.ColorRole.Window).lightness() < 80
-    assert window.curves.cost.backgroundBrush().color().lightness() < 80
-    assert window.offers.text.palette().windowText().color().lightness() > 200
-    window.docks.reset()
-    assert window.runs.isVisible()
 
 
 @pytest.mark.parametrize(("page", "word"), [(0, "Train"), (1, "torus"), (2, "Ringach")])

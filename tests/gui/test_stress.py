@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDialog
 
 import ufldl_core
 from ufldl_core.settings import presets
+from ufldl_gui.controllers.workspaces import PLACES
 from ufldl_gui.dialogs.importing import ImportDialog
 from ufldl_gui.state.session import State
 
@@ -93,14 +94,16 @@ class Monkey:
         self.user.pick(self.user.commands.pace, self.random.choice([None, None, 100, 10]))
 
     def scrub(self):
-        timeline = self.window.basis.timeline
+        timeline = self.window.timeline
         timeline.slider.setValue(self.random.randint(0, timeline.slider.maximum()))
         if self.user.run and self.random.random() < 0.3:
             timeline.toggle()
 
     def look(self):
         window = self.window
-        window.navigation.reveal(self.random.choice(list(window.navigation.panels.values())))
+        window.navigation.reveal(self.random.choice(PLACES).name)
+        if self.random.random() < 0.3:
+            self.random.choice(list(window.commands.view.workspaces.values())).trigger()
         combo = self.random.choice(
             [
                 window.basis.view,

@@ -134,7 +134,7 @@ def test_an_edit_that_is_undone_leaves_the_run_finished(user):
 
 
 def test_the_timeline_and_the_curves_seek(user):
-    run, timeline, plot = user.train(), user.window.basis.timeline, user.window.curves.cost
+    run, timeline, plot = user.train(), user.window.timeline, user.window.curves.cost
     user.qtbot.keyClick(timeline.slider, Qt.Key.Key_Home)
     user.settle()
     assert user.likeness_on_screen(run.tiles(weights=run.snapshots[0].weights)) > 0.99

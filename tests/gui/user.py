@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QToolButton,
 )
 
+from ufldl_gui.controllers.workspaces import PLACES
 from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.importing import ImportDialog
 from ufldl_gui.main_window import MainWindow
@@ -125,7 +126,7 @@ class User:
         self.until(lambda: self.session.entry is not before and self.run.iteration >= 2)
 
     def export(self, path, **style):
-        self.window.navigation.reveal(self.window.basis)  # Compare would export itself.
+        self.window.navigation.reveal("basis")  # Compare would export itself.
         self.command("export")
         dialog = self.dialog(ExportDialog)
         self.pick(dialog.format, path.suffix)
@@ -155,10 +156,16 @@ class User:
         )
 
     def look_at(self, panel):
-        self.window.navigation.reveal(panel)
+        self.window.navigation.reveal(panel.objectName())
         QApplication.processEvents()
         self.settle()
         return panel
+
+    @property
+    def panels(self):
+        """Every panel, those that have never been in sight too."""
+        names = dict.fromkeys(place.name for place in PLACES)
+        return [self.window.navigation.panel(name) for name in names]
 
     def likeness_on_screen(self, tiles):
         """The least correlation between a tile of the basis grid and its counterpart in `tiles`."""

@@ -1,11 +1,10 @@
 """The menus and the toolbar: what each command does, and when it can be given."""
 
-from collections.abc import Callable
 from functools import partial
 from importlib.metadata import metadata
 
 from PySide6.QtCore import QObject, QSettings, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QGuiApplication, QKeySequence, QShortcut
+from PySide6.QtGui import QAction, QFontMetrics, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -18,14 +17,13 @@ from PySide6.QtWidgets import (
 
 from ufldl_core.export.recipes import as_command, as_python
 from ufldl_gui.controllers.actions import Actions
-from ufldl_gui.controllers.docks import Docks
 from ufldl_gui.controllers.navigation import Navigation
 from ufldl_gui.controllers.opening import Opening, recent
 from ufldl_gui.controllers.saving import Saving
 from ufldl_gui.controllers.transport import Transport
+from ufldl_gui.controllers.view_menu import ViewMenu
 from ufldl_gui.dialogs.checks import ChecksDialog
 from ufldl_gui.dialogs.help import HelpDialog
-from ufldl_gui.panels.runs import RunsPanel
 from ufldl_gui.panels.timeline import Timeline
 from ufldl_gui.state.session import State
 from ufldl_gui.widgets import theme
@@ -36,23 +34,19 @@ _PACES = {None: "Full speed"} | {rate: f"{rate} per second" for rate in (100, 30
 
 
 class Commands(QObject):
+    """Makes the menus and the toolbar. Its public attributes are their actions."""
+
     def __init__(
         self,
         window: QMainWindow,
-        *,
         opening: Opening,
         saving: Saving,
         navigation: Navigation,
-        docks: Docks,
-        runs: RunsPanel,
         timeline: Timeline,
-        export: Callable[[], None],
-        zoom: Callable[[float | None], None],
     ) -> None:
         super().__init__(window)
         self._window, self._session, self._actions = window, saving.session, Actions()
         self._opening, self._saving, self._navigation = opening, saving, navigation
-        self._docks, self._runs, self._export, self._zoom = docks, runs, export, zoom
         self._transport = Transport(saving.session, saving.view_state, timeline)
         self._file_menu(window.menuBar().addMenu("&File"))
         self._edit_menu(window.menuBar().addMenu("&Edit"))
@@ -63,7 +57,7 @@ class Commands(QObject):
         for signal in (
             self._session.state_changed,
             self._session.patch_loader.changed,
-            runs.selection_changed,
+            saving.view_state.selected,
             timeline.mode_changed,
         ):
             signal.connect(self._refresh)
@@ -90,6 +84,10 @@ class Commands(QObject):
         objection = session.settings_model.mistakes or session.patch_loader.objection
         return session.state is not State.STARTING and not objection
 
+    def _export(self) -> None:
+        if not self._navigation.foremost.export_view():
+            self._saving.export()
+
     def _file_menu(self, menu: QMenu) -> None:
         opening, saving = self._opening, self._saving
         add = partial(self._actions.add, menu)
@@ -109,7 +107,7 @@ class Commands(QObject):
         add("&Quit", self._window.close, "Ctrl+Q")
 
     def _edit_menu(self, menu: QMenu) -> None:
-        saving, runs = self._saving, self._runs
+        saving, view_state = self._saving, self._saving.view_state
         add = partial(self._actions.add, menu)
         trained = partial(add, when=self._was_trained)
         self.copy = add("&Copy basis", saving.copy_picture, _Key.Copy, when=self._has_run)
@@ -119,14 +117,13 @@ class Commands(QObject):
         self.reuse = trained("&Use this run's data and settings", self._opening.reuse)
 
         def remove() -> None:
-            saving.remove(runs.selected)
+            saving.remove(view_state.selection)
 
-        self.remove = add("&Remove selected runs", remove, "Del", when=lambda: runs.selected)
+        self.remove = add("&Remove selected runs", remove, "Del", when=lambda: view_state.selection)
         self.remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        runs.list.addAction(self.remove)
-        runs.menu.addAction(self.save)
-        self._actions.add(runs.menu, "&Export…", saving.export)  # this run, even among several
-        runs.menu.addActions([self.reuse, self.remove])
+        export = QAction("&Export…", self)  # this run, even among several
+        export.triggered.connect(saving.export)
+        self.for_a_run = [self.save, export, self.reuse, self.remove]
 
     def _run_menu(self, menu: QMenu) -> None:
         window, session, transport = self._window, self._session, self._transport
@@ -152,28 +149,9 @@ class Commands(QObject):
         self._actions.accented = self.train
 
     def _view_menu(self, menu: QMenu) -> None:
-        window, add = self._window, partial(self._actions.add, menu)
-        add("Zoom &in", lambda: self._zoom(1.5), _Key.ZoomIn, "magnify-plus-outline")
-        add("Zoom &out", lambda: self._zoom(1 / 1.5), _Key.ZoomOut, "magnify-minus-outline")
-        add("&Fit", lambda: self._zoom(None), "Ctrl+0", "fit-to-screen-outline")
+        self.view = ViewMenu(self._window, menu, self._actions, self._navigation)
+        self.enlarge = self.view.enlarge
         menu.addSeparator()
-        for number, (title, panel) in enumerate(self._navigation.panels.items(), 1):
-            add(
-                title,
-                partial(self._navigation.go_to, panel),
-                f"Ctrl+{number}" if number < 10 else "",
-            )
-        menu.addSeparator()
-        self.enlarge = add(
-            "&Enlarge this panel", self._navigation.enlarge, "Ctrl+M", "arrow-expand"
-        )
-        arrange = menu.addAction("&Arrange panels")
-        arrange.toggled.connect(self._docks.set_movable)
-        arrange.setCheckable(True)
-        add("&Reset layout", self._docks.reset)
-        menu.addSeparator()
-        add("Full &screen", self._navigation.toggle_full_screen, "F11")
-        QShortcut(QKeySequence("Esc"), window).activated.connect(self._navigation.back_to_normal)
         for title, key in (("&Theme", "theme"), ("Text si&ze", "text_size")):
             choose = partial(self.set_look, key)
             self._actions.add_choice(menu.addMenu(title), theme.LOOKS[key], _look(key), choose)

@@ -1,72 +1,110 @@
-"""Getting to a panel: bringing it into sight, giving it the keyboard, or the whole window."""
+"""Getting to a panel: making it, bringing it into sight, giving it the keyboard or the window."""
 
-from collections.abc import Sequence
+from importlib import import_module
+from itertools import pairwise
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QWidget
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
-from ufldl_gui.controllers.docks import Docks
+from ufldl_gui.controllers.layout import Layout
+from ufldl_gui.controllers.workspaces import PLACES, Place
+from ufldl_gui.panels.panel import Context, Panel
 
 _HINT = 8000  # ms
 
 
 class Navigation(QObject):
-    def __init__(
-        self, window: QMainWindow, tabs: QTabWidget, docks: Docks, homes: Sequence[QWidget]
-    ) -> None:
-        """`homes` take the keyboard ahead of the other controls in their panels."""
+    """Owns the panels. Each is imported and made when it is first asked for."""
+
+    made = Signal(object)  # a new panel
+
+    def __init__(self, window: QMainWindow, context: Context) -> None:
         super().__init__(window)
-        self._window, self._tabs, self._docks, self._homes = window, tabs, docks, homes
-        pages = {tabs.tabText(place): tabs.widget(place) for place in range(tabs.count())}
-        self.panels = {title: page for title, page in pages.items() if page}
-        self.panels |= {dock.windowTitle(): panel for panel, dock in docks.of.items()}
-        for panel in self.panels.values():  # so that a click says which panel to enlarge
-            panel.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        docks.tab_clicked.connect(self._tab_clicked)
-        docks.tab_double_clicked.connect(lambda title: self.enlarge(self.panels[title]))
+        self._window, self._context = window, context
+        self.panels: dict[str, Panel] = {}  # those made so far, by name
+        self.layout = Layout(self.panel)
+        self.layout.changed.connect(self._order_tab_stops)
+        self.layout.title_clicked.connect(self._title_clicked)
+        self.layout.title_double_clicked.connect(self.enlarge)
 
-    def reveal(self, panel: QWidget) -> None:
-        dock = self._docks.of.get(panel)
-        if not (dock or self._tabs).isVisible():
-            self._docks.shrink()
-        if dock:
-            dock.show()
-            dock.raise_()
-        else:
-            self._tabs.setCurrentWidget(panel)
+    def panel(self, name: str) -> Panel:
+        """The panel of this module, such as "curves"."""
+        if name not in self.panels:
+            path = {place.name: place.panel for place in PLACES}[name]
+            kind = getattr(import_module(f"ufldl_gui.panels.{name}"), path.rpartition(".")[2])
+            self.panels[name] = panel = kind(self._context)
+            panel.setObjectName(name)
+            panel.setParent(self._window)  # unseen, until a cell takes it
+            panel.hide()
+            self.made.emit(panel)
+        return self.panels[name]
 
-    def go_to(self, panel: QWidget) -> None:
+    def place_here(self, name: str) -> Place | None:
+        """Where a panel lies in the current workspace, if it does."""
+        return next((place for place in self.layout.places() if place.name == name), None)
+
+    @property
+    def foremost(self) -> Panel:
+        """The panel that Zoom, Export and a dropped file are offered to."""
+        panel = self.layout.cells[self.layout.enlarged or "middle"].content
+        assert isinstance(panel, Panel)
+        return panel
+
+    def reveal(self, name: str) -> Panel:
+        """Bring a panel into sight: in this workspace or, failing that, in its first."""
+        first = next(place for place in PLACES if place.name == name)
+        self.layout.choose(self.place_here(name) or first)
+        return self.panel(name)
+
+    def go_to(self, name: str) -> None:
         """Reveal a panel, and give it the keyboard."""
-        self.reveal(panel)
-        reachable = (
-            each
-            for each in (*filter(panel.isAncestorOf, self._homes), *panel.findChildren(QWidget))
-            if each.focusPolicy() & Qt.FocusPolicy.TabFocus and each.isVisibleTo(panel)
-        )
+        panel = self.reveal(name)
         self._window.setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)  # or it goes unmarked
+        controls = [panel.home, *panel.findChildren(QWidget)]
+        reachable = (each for each in controls if each and _is_stop(each) and each.isVisible())
         next(reachable, panel).setFocus(Qt.FocusReason.TabFocusReason)
 
-    def enlarge(self, panel: QWidget | None = None) -> None:
+    def enlarge(self, name: str | None = None) -> None:
         """Fill the window with a panel, by default the keyboard's; or bring the others back."""
-        if self._docks.enlarged:
+        if self.layout.enlarged:
             self.back_to_normal()
             return
-        focus = QApplication.focusWidget()
-        focused = (each for each in self._docks.of if focus and each.isAncestorOf(focus))
-        self._docks.enlarge(panel or next(focused, self._tabs))
+        focus = self.panel(name) if name else QApplication.focusWidget()
+        cells = self.layout.cells
+        focused = (cell for cell in cells if focus and cells[cell].isAncestorOf(focus))
+        self.layout.enlarge(next(focused, "middle"))
         self._window.statusBar().showMessage("Esc brings the other panels back.", _HINT)
 
     def toggle_full_screen(self) -> None:
+        """Fill the screen, or stop doing so."""
         self._window.setWindowState(self._window.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def back_to_normal(self) -> None:
-        if self._docks.enlarged:
-            self._docks.shrink()
+        """Undo enlarging or, with nothing enlarged, full screen."""
+        if self.layout.enlarged:
+            self.layout.switch(self.layout.workspace)
             self._window.statusBar().clearMessage()
         elif self._window.isFullScreen():
             self.toggle_full_screen()
 
-    def _tab_clicked(self, title: str) -> None:
-        """A tab's panel takes the keyboard, like one that is clicked within."""
-        self.reveal(self.panels[title])
-        self.panels[title].setFocus(Qt.FocusReason.MouseFocusReason)
+    def _title_clicked(self, name: str) -> None:
+        """A title's panel takes the keyboard, like one that is clicked within."""
+        self.reveal(name).setFocus(Qt.FocusReason.MouseFocusReason)
+
+    def _order_tab_stops(self) -> None:
+        """Tab goes from cell to cell. Left alone, it would follow the order of their making."""
+        stops: list[QWidget] = []
+        for cell in self.layout.cells.values():
+            if content := cell.content:
+                stops.append(cell.titles)
+                stop = content.nextInFocusChain()
+                while stop is not None and stop is not content:
+                    if content.isAncestorOf(stop):
+                        stops.append(stop)
+                    stop = stop.nextInFocusChain()
+        for first, second in pairwise(filter(_is_stop, stops)):
+            QWidget.setTabOrder(first, second)
+
+
+def _is_stop(widget: QWidget) -> bool:
+    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and not widget.focusProxy()

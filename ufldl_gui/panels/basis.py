@@ -6,43 +6,43 @@ from ufldl_core.render.grid import CONTRASTS, normalise_tiles, tinted
 from ufldl_core.runs.run import Run
 from ufldl_core.whitening import VIEWS
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.panels.timeline import Timeline
-from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import ViewState
-from ufldl_gui.widgets.builders import STRETCH, button, column, combo, label, row
+from ufldl_gui.panels.panel import Context
+from ufldl_gui.widgets.builders import STRETCH, column, combo, row
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
 
 
 class BasisPanel(LivePanel):
+    reading = (
+        "Each tile is one feature: a small picture, of which patches are weighted sums. Grey is "
+        "zero. Click one to inspect it."
+    )
     least_rest, share = 0.0, 0.5
 
-    def __init__(self, session: Session, view_state: ViewState) -> None:
-        super().__init__(session, session.workers.pictures)
-        self._view_state = view_state
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, context.session.workers.pictures)
         self.shown: Run | None = None
         self._features = np.zeros(0, int)  # the feature in each cell
         self.grid = TileView("Basis", pickable=True, zoomable=True)
-        self.timeline = Timeline(session, view_state)
+        self.home = self.grid
         views = {name: name.capitalize() for name in VIEWS}
-        self.view = combo("View", views, view_state.set_view, " ".join(VIEWS.values()))
+        self.view = combo("View", views, self.view_state.set_view, " ".join(VIEWS.values()))
         contrast = combo(
             "Contrast",
-            {"tile": "Per tile", "shared": "Shared"},
-            lambda value: view_state.restyle(contrast=value),
+            {"tile": "Own contrast", "shared": "Shared contrast"},
+            lambda value: self.view_state.restyle(contrast=value),
             ", or: ".join(CONTRASTS.values()),
         )
-        fit = button("Fit", self.grid.fit, "Undo zooming. The wheel zooms, and dragging pans.")
-        controls = row(label("View"), self.view, label("Contrast"), contrast, STRETCH, fit)
-        self.set_content(column(controls, self.grid, self.timeline, grow=self.grid, margin=4))
+        controls = row(self.view, contrast, STRETCH)
+        self.set_content(column(controls, self.grid, grow=self.grid, margin=4))
 
-        view_state.moved.connect(self.outdate)
-        view_state.restyled.connect(self.answer)
-        view_state.marked.connect(self._mark)
-        self.grid.picked.connect(lambda cell: view_state.select(int(self._features[cell])))
+        self.view_state.moved.connect(self.outdate)
+        self.view_state.restyled.connect(self.answer)
+        self.view_state.marked.connect(self._mark)
+        self.grid.picked.connect(lambda cell: self.view_state.select(int(self._features[cell])))
 
     def request(self) -> Work | str:
-        at = self._view_state
+        at = self.view_state
         run, view, contrast, order, tints = at.run, at.view, at.contrast, at.order, at.tints
         if run is None:
             self.shown = None
@@ -64,8 +64,11 @@ class BasisPanel(LivePanel):
             self._features = features
             self._mark()
 
+    def zoom(self, factor: float | None) -> None:
+        self.grid.zoom(factor) if factor else self.grid.fit()
+
     def _mark(self) -> None:
-        feature, run = self._view_state.feature, self._view_state.run
+        feature, run = self.view_state.feature, self.view_state.run
         if feature is None or run is None or len(self._features) != run.settings.features:
             self.grid.mark(None)
             return

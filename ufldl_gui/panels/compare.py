@@ -11,11 +11,8 @@ from ufldl_core.analysis.lineup import MOST_BASES, MOST_RUNS, Lineup, line_up
 from ufldl_core.export.comparison import export_comparison
 from ufldl_core.export.page import FIGURE_FORMATS
 from ufldl_core.render.grid import normalise_tiles
-from ufldl_gui.dialogs.pickers import Pickers
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.panels.runs import RunsPanel
-from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import ViewState
+from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import (
     STRETCH,
@@ -33,13 +30,14 @@ from ufldl_gui.worker import Work
 
 
 class ComparePanel(LivePanel):
+    reading = (
+        "Matched bases show like features in like places. A lower curve is better only among runs "
+        "that share a cost."
+    )
     least_rest = 0.5
 
-    def __init__(
-        self, session: Session, view_state: ViewState, runs: RunsPanel, pickers: Pickers
-    ) -> None:
-        super().__init__(session, session.workers.files)
-        self._view_state, self._runs, self._pickers = view_state, runs, pickers
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, context.session.workers.files)
         self.plot = Plot("Costs", AXES["seconds"], "Cost", legend=MOST_RUNS)
         self.axis = combo("Horizontal axis", dict(reversed(AXES.items())), lambda _: self.answer())
         self._log = checkbox("Log", lambda on: self.plot.item.setLogMode(x=on))
@@ -61,13 +59,13 @@ class ComparePanel(LivePanel):
         layout.setStretch(1, 2)
         layout.setStretch(2, 1)
         self.set_content(layout)
-        runs.selection_changed.connect(self.answer)
-        view_state.moved.connect(self.outdate)
+        self.view_state.selected.connect(self.answer)
+        self.view_state.moved.connect(self.outdate)
 
     def request(self) -> Work | str:
-        if len(self._runs.selected) < 2:
+        if len(self.view_state.selection) < 2:
             return "Select two or more runs in the Runs list (Ctrl-click) to compare them."
-        numbers, gather = [entry.number for entry in self._runs.selected], self._gatherer()
+        numbers, gather = [entry.number for entry in self.view_state.selection], self._gatherer()
 
         def work() -> tuple[list[int], Lineup, list[np.ndarray]]:
             lineup = gather()
@@ -95,6 +93,15 @@ class ComparePanel(LivePanel):
         caveat = "" if self.plot.isHidden() else lineup.caveat
         show_text(self.remark, (caveat + shown * (len(numbers) > MOST_BASES)).strip())
 
+    def zoom(self, factor: float | None) -> None:
+        for grid in self.grids:
+            grid.zoom(factor) if factor else grid.fit()
+
+    def export_view(self) -> bool:
+        if comparing := len(self.view_state.selection) > 1:
+            self._export()
+        return comparing
+
     def _show_costs(self, shown: bool) -> None:
         self.plot.setVisible(shown)
         for control in (self.axis, self._log):
@@ -103,9 +110,9 @@ class ComparePanel(LivePanel):
 
     def _gatherer(self) -> Callable[[], Lineup]:
         """The background work that lines up the runs that are selected now."""
-        entries = self._runs.selected[:MOST_RUNS]
+        entries = self.view_state.selection[:MOST_RUNS]
         loaders = {entry.name: self.session.library.loader(entry) for entry in entries}
-        view, axis, match = self._view_state.view, self.axis.currentData(), self.match.isChecked()
+        view, axis, match = self.view_state.view, self.axis.currentData(), self.match.isChecked()
         return lambda: line_up(
             ((name, load()) for name, load in loaders.items()), view, axis, match
         )
@@ -116,4 +123,4 @@ class ComparePanel(LivePanel):
         def write(path: Path) -> None:
             export_comparison(gather(), path, logarithmic=logarithmic)
 
-        self._pickers.write("Export the comparison", FIGURE_FORMATS, "comparison", write)
+        self.pickers.write("Export the comparison", FIGURE_FORMATS, "comparison", write)

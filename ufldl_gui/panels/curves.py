@@ -8,8 +8,7 @@ from PySide6.QtCore import QEvent, Qt
 
 from ufldl_core.runs.run import Run
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import ViewState
+from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import STRETCH, checkbox, column, combo, label, row
 from ufldl_gui.widgets.plots import AXES, Plot, set_points
@@ -17,11 +16,14 @@ from ufldl_gui.worker import Work
 
 
 class CurvesPanel(LivePanel):
+    reading = (
+        "Learning lowers the cost, and ends when the basis stops changing. Click a curve to "
+        "rewind to that moment."
+    )
     least_rest = 0.25
 
-    def __init__(self, session: Session, view_state: ViewState) -> None:
-        super().__init__(session, session.workers.pictures)
-        self._view_state = view_state
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, context.session.workers.pictures)
         self.cost = Plot("Cost", y="Cost", legend=4, counts=True)
         self.steps = Plot("Step size", AXES["iteration"], "Step size", legend=2, counts=True)
         self.steps.item.setLogMode(y=True)
@@ -42,8 +44,8 @@ class CurvesPanel(LivePanel):
         layout.setStretch(1, 1)
         layout.setStretch(2, 1)
         self.set_content(layout)
-        session.run_changed.connect(self.outdate)
-        view_state.moved.connect(self._place_cursor)
+        self.session.run_changed.connect(self.outdate)
+        self.view_state.moved.connect(self._place_cursor)
 
     def request(self) -> Work | str:
         run, axis = self.session.run, self.axis.currentData()
@@ -120,7 +122,7 @@ class CurvesPanel(LivePanel):
         self.answer()
 
     def _place_cursor(self) -> None:
-        run, cursor = self._view_state.run, self._view_state.cursor
+        run, cursor = self.view_state.run, self.view_state.cursor
         for line in self._cursors:
             line.setVisible(cursor is not None)
             if run and cursor is not None:
@@ -131,4 +133,4 @@ class CurvesPanel(LivePanel):
             x = plot.item.vb.mapSceneToView(click.scenePos()).x()
             by_iteration = self.axis.currentData() == "iteration"
             place = round(x) if by_iteration else int(np.searchsorted(run.history["seconds"], x))
-            self._view_state.seek(max(0, place))
+            self.view_state.seek(max(0, place))

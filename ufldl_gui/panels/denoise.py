@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit
 
 from ufldl_core.data import sample_photographs
 from ufldl_core.errors import UfldlError
@@ -18,8 +18,8 @@ from ufldl_core.tasks.denoising import denoise
 from ufldl_core.tasks.noise import estimate_sigma
 from ufldl_core.tasks.pictures import colours, full_scale, load_picture
 from ufldl_core.tasks.trial import trial
-from ufldl_gui.dialogs.pickers import PICTURE_FILES, Pickers
-from ufldl_gui.state.session import Session
+from ufldl_gui.dialogs.pickers import PICTURE_FILES
+from ufldl_gui.panels.panel import Context, Panel
 from ufldl_gui.widgets.builders import (
     STRETCH,
     Placeholder,
@@ -43,11 +43,15 @@ class _Shown(NamedTuple):
     result: np.ndarray | None = None
 
 
-class DenoisePanel(QWidget):
-    def __init__(self, session: Session, pickers: Pickers) -> None:
-        super().__init__()
-        self._session, self._pickers = session, pickers
-        self._job = LatestJob(session.workers.kernels, Priority.LONG)
+class DenoisePanel(Panel):
+    reading = (
+        "Each patch is rebuilt from the few features that stand out of the noise. Zoom or drag "
+        "one picture, and the others follow."
+    )
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._job = LatestJob(self.session.workers.kernels, Priority.LONG)
         self._path = Path()
         self._picture: np.ndarray | None = None
         self.result: np.ndarray | None = None
@@ -74,7 +78,7 @@ class DenoisePanel(QWidget):
             self._grid.addWidget(self._views[place], place // 2 * 2 + 1, place % 2)
         hint = "Open a noisy picture and press Denoise, or try the sample."
         self._placeholder = Placeholder(self._grid, hint)
-        self.setLayout(
+        self.set_content(
             column(
                 row(choose, sample, STRETCH, self.start, self.cancel, self.save),
                 row(label("Noise σ"), self.sigma, self.lesson, STRETCH, self.atoms),
@@ -98,13 +102,17 @@ class DenoisePanel(QWidget):
         self._job.submit(work, opened, self._failed)
         self._refresh()
 
+    def take_files(self, paths: list[Path]) -> bool:
+        self.open(paths[0])
+        return True
+
     def zoom(self, factor: float | None) -> None:
         """Zoom all pictures; None fits them again."""
         for box in self.boxes:
             box.scaleBy((1 / factor, 1 / factor)) if factor else box.enableAutoRange()
 
     def _choose(self) -> None:
-        self._pickers.open_file("Open a picture", PICTURE_FILES, self.open)
+        self.pickers.open_file("Open a picture", PICTURE_FILES, self.open)
 
     def _open_sample(self) -> None:
         self.lesson.setChecked(True)
@@ -112,7 +120,7 @@ class DenoisePanel(QWidget):
 
     def _denoise(self) -> None:
         picture, lesson, text = self._picture, self.lesson.isChecked(), self.sigma.text().strip()
-        run = self._session.run if self.atoms.currentData() else None
+        run = self.session.run if self.atoms.currentData() else None
         if self.atoms.currentData() and run is None:
             self._failed(UfldlError("No run is shown. Train or open one, or learn on the picture."))
             return
@@ -123,7 +131,7 @@ class DenoisePanel(QWidget):
             return
         assert picture is not None
         work = _lesson if lesson else _plain
-        entry = self._session.entry
+        entry = self.session.entry
         name = f"Run {entry.number}" if run and entry else "Learned"
         self._job.submit(lambda: work(picture, sigma, run, name), self._present, self._failed)
         self._refresh()
@@ -141,7 +149,7 @@ class DenoisePanel(QWidget):
             save_picture(result, path)
 
         kinds = {suffix: suffix[1:].upper() for suffix in picture_suffixes(result)}
-        self._pickers.write("Save the denoised picture", kinds, f"{source.stem}-denoised", save)
+        self.pickers.write("Save the denoised picture", kinds, f"{source.stem}-denoised", save)
 
     def _present(self, shown: _Shown) -> None:
         self.result, count = shown.result, len(shown.pictures)
@@ -166,7 +174,7 @@ class DenoisePanel(QWidget):
                 box.setRange(leader.viewRect(), padding=0)
 
     def _failed(self, error: UfldlError) -> None:
-        self._session.failed.emit(error)
+        self.session.failed.emit(error)
         self._refresh()
 
     def _refresh(self) -> None:

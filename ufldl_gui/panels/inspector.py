@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QSpinBox
 from ufldl_core.analysis.inspection import Inspection, inspect_feature
 from ufldl_core.render.grid import normalise_tiles, to_uint8
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import ViewState
+from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import column, label, named, row
 from ufldl_gui.widgets.plots import Plot
@@ -16,11 +15,17 @@ from ufldl_gui.worker import Work
 
 
 class InspectorPanel(LivePanel):
-    def __init__(self, session: Session, view_state: ViewState) -> None:
-        super().__init__(session, session.workers.kernels)
-        self._view_state, self.text = view_state, label(wrap=True)
+    reading = (
+        "A sparse feature is nearly silent on most patches and loud on a few, so its responses "
+        "peak above the dashed Gaussian and have longer tails."
+    )
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, context.session.workers.kernels)
+        self.text = label(wrap=True)
         self.number = named(QSpinBox(), "Feature number", "Counted from 0.")
-        self.number.valueChanged.connect(view_state.select)
+        self.home = self.number
+        self.number.valueChanged.connect(self.view_state.select)
         self.pictures = [TileView(name) for name in ("Feature", "Spectrum", "Gabor fit")]
         self._patches = TileView("Strongest patches")
         self._histogram = Plot("Responses")
@@ -41,11 +46,11 @@ class InspectorPanel(LivePanel):
         grid.setRowStretch(3, 5)
         heading = row(self.number, self.text, grow=self.text)
         self.set_content(column(heading, grid, grow=grid, margin=4), scrolls=True)
-        view_state.moved.connect(self.outdate)
-        view_state.marked.connect(self.answer)
+        self.view_state.moved.connect(self.outdate)
+        self.view_state.marked.connect(self.answer)
 
     def request(self) -> Work | str:
-        run, feature, view = self._view_state.run, self._view_state.feature, self._view_state.view
+        run, feature, view = self.view_state.run, self.view_state.feature, self.view_state.view
         if run is None or feature is None:
             first = "Click" if run else "Train or open a run, then click"
             return f"{first} a tile of the basis, or move over it with the arrow keys."

@@ -5,34 +5,33 @@ from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QLayout
 
 from ufldl_core.errors import UfldlError
-from ufldl_gui.state.session import Session, State
-from ufldl_gui.widgets.builders import Placeholder, column, holding, on_screen, scrolling
+from ufldl_gui.panels.panel import Context, Panel
+from ufldl_gui.state.session import State
 from ufldl_gui.worker import LatestJob, Priority, Work, Worker
 
 
-class LivePanel(QWidget):
+class LivePanel(Panel):
     """Subclasses give `request` and `present`, and call `outdate` when an input changes."""
 
     least_rest = 0.3  # seconds between updates while a run trains
     share = 0.1  # of the worker's time that it may take from training
 
-    def __init__(self, session: Session, worker: Worker) -> None:
-        super().__init__()
-        self.session, self._job = session, LatestJob(worker, Priority.URGENT)
-        self._outdated, self._entry = True, session.entry
+    def __init__(self, context: Context, worker: Worker) -> None:
+        super().__init__(context)
+        self._job = LatestJob(worker, Priority.URGENT)
+        self._outdated, self._entry = True, self.session.entry
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._update)
-        session.run_changed.connect(self._drop_other_runs)
+        self.session.run_changed.connect(self._drop_other_runs)
 
-    def set_content(self, content: QLayout, *, scrolls: bool = False) -> None:
-        """Content with wrapped text `scrolls` where it is short of room, rather than overlap."""
-        if scrolls:
-            content = column(scrolling(holding(content), "Panel"))
-        self.placeholder = Placeholder(content, "Working…")
-        self.setLayout(self.placeholder)
+    def set_content(
+        self, content: QLayout, *, scrolls: bool = False, hint: str = "Working…"
+    ) -> None:
+        """As for any panel, with a hint until the first result arrives."""
+        super().set_content(content, scrolls=scrolls, hint=hint)
 
     def request(self) -> Work | str:
         """The background work, which must not touch Qt; or, with nothing to show, what to do."""
@@ -43,7 +42,7 @@ class LivePanel(QWidget):
 
     @property
     def wanted(self) -> bool:
-        return on_screen(self)
+        return self.isVisible()
 
     @property
     def settled(self) -> bool:

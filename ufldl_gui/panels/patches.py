@@ -5,8 +5,7 @@ import numpy as np
 from ufldl_core.render.grid import normalise_tiles, to_uint8
 from ufldl_core.render.samples import as_pictures
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import ViewState
+from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets.builders import clipped, column, label, row
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
@@ -15,9 +14,14 @@ _SIDE = 6
 
 
 class PatchesPanel(LivePanel):
-    def __init__(self, session: Session, view_state: ViewState) -> None:
-        super().__init__(session, session.workers.pictures)
-        self._view_state, self.owner, self._white_title = view_state, clipped(), label()
+    reading = (
+        "Whitening removes the smooth shading that neighbours share, which leaves the edges to "
+        "learn from."
+    )
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, context.session.workers.pictures)
+        self.owner, self._white_title = clipped(), label()
         self.raw, self.white = TileView("Raw patches"), TileView("Whitened patches")
         sides = row(
             column(label("As read"), self.raw, grow=self.raw),
@@ -26,10 +30,10 @@ class PatchesPanel(LivePanel):
         for place in (0, 1):
             sides.setStretch(place, 1)
         self.set_content(column(self.owner, sides, grow=sides, margin=4))
-        view_state.data_changed.connect(self.answer)
+        self.view_state.data_changed.connect(self.answer)
 
     def request(self) -> Work | str:
-        data, owner = self._view_state.data, self._view_state.data_title
+        data, owner = self.view_state.data, self.view_state.data_title
         if data is None:
             return "Patches appear here once data is loaded. File > Open loads your own."
 

@@ -9,13 +9,11 @@ from PySide6.QtGui import QFont, QFontMetrics, QPalette
 from PySide6.QtWidgets import QGridLayout
 
 from ufldl_core.analysis.gabor import GOOD_FIT, Gabors, fit_gabors
-from ufldl_gui.dialogs.pickers import Pickers
 from ufldl_gui.dialogs.statistics import export_fits
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import ViewState
+from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
-from ufldl_gui.widgets.builders import button, column, combo, label, on_screen, row, shrinkable
+from ufldl_gui.widgets.builders import button, column, combo, label, row, shrinkable
 from ufldl_gui.widgets.plots import Plot
 from ufldl_gui.worker import Work
 
@@ -45,11 +43,14 @@ class _Key(Plot):
 
 
 class PopulationPanel(LivePanel):
+    reading = (
+        "Each dot is one feature's Gabor fit. A good basis covers all orientations and places. "
+        "Above the diagonal, a feature is longer than it is wide."
+    )
     least_rest = 0.5
 
-    def __init__(self, session: Session, view_state: ViewState, pickers: Pickers) -> None:
-        super().__init__(session, session.workers.kernels)
-        self._view_state = view_state
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, context.session.workers.kernels)
         self.fits: Gabors | None = None
         names = {"": "nothing"} | {name: name for name in _MAPS}
         self.colour = combo(
@@ -83,7 +84,7 @@ class PopulationPanel(LivePanel):
             plot.item.addItem(ring, ignoreBounds=True)
             grid.addWidget(plot, *divmod(place, 2))
         tip = "Save every feature's figures as a table, or these plots as a figure."
-        export = button("Export…", lambda: export_fits(session, view_state, pickers), tip)
+        export = button("Export…", lambda: export_fits(*context), tip)
         grid.addLayout(column(self.text, self._key, export, grow=self.text), 1, 1)
         for place in (0, 1):
             grid.setRowStretch(place, 1)
@@ -94,9 +95,9 @@ class PopulationPanel(LivePanel):
         controls.setStretch(1, 1)
         controls.setStretch(3, 1)
         self.set_content(column(controls, grid, grow=grid, margin=4), scrolls=True)
-        view_state.moved.connect(self.outdate)
-        view_state.marked.connect(self._mark)
-        view_state.switched.connect(self._drop_unseen_styling)
+        self.view_state.moved.connect(self.outdate)
+        self.view_state.marked.connect(self._mark)
+        self.view_state.switched.connect(self._drop_unseen_styling)
         for choice in (self.colour, self.sort):
             choice.currentIndexChanged.connect(self.wake)
 
@@ -106,7 +107,7 @@ class PopulationPanel(LivePanel):
         return super().wanted or bool(self.colour.currentData() or self.sort.currentData())
 
     def request(self) -> Work | str:
-        run, view = self._view_state.run, self._view_state.view
+        run, view = self.view_state.run, self.view_state.view
         if run is None:
             return "Train or open a run to see where its features lie, and how they are tuned."
         return lambda: fit_gabors(run.tiles(view))
@@ -119,16 +120,16 @@ class PopulationPanel(LivePanel):
         self._restyle()
 
     def _restyle(self, _: object = None) -> None:
-        fits, run = self.fits, self._view_state.run
+        fits, run = self.fits, self.view_state.run
         if fits is None or run is None or len(fits.x) != run.settings.features:
             return
         self.sort.setEnabled(not run.groups.grouped)
         by = self.sort.currentData() if self.sort.isEnabled() else ""
         tints = self._tints(fits, self.colour.currentData())
         order = np.argsort(getattr(fits, by), kind="stable") if by else None
-        styles = (tints, order, self._view_state.tints, self._view_state.order)
+        styles = (tints, order, self.view_state.tints, self.view_state.order)
         if any(each is not None for each in styles):
-            self._view_state.restyle(tints=tints, order=order)
+            self.view_state.restyle(tints=tints, order=order)
         shown = np.flatnonzero(fits.good)
         brush = theme.SERIES[0] if tints is None else [pg.mkBrush(*tint) for tint in tints[shown]]
         symbols = np.where(fits.at_limit[shown], "x", "o").tolist()
@@ -151,7 +152,7 @@ class PopulationPanel(LivePanel):
         return tints
 
     def _mark(self) -> None:
-        fits, feature = self.fits, self._view_state.feature
+        fits, feature = self.fits, self.view_state.feature
         known = fits and feature is not None and feature < len(fits.x) and fits.good[feature]
         for columns, ring in self._rings.items():
             where = ([getattr(fits, name)[feature]] if known else [] for name in columns)
@@ -159,9 +160,9 @@ class PopulationPanel(LivePanel):
 
     def _drop_unseen_styling(self) -> None:
         """Out of sight, nothing would say why another run's grid is washed or shuffled."""
-        if not on_screen(self):
+        if not self.isVisible():
             self.colour.setCurrentIndex(0)
             self.sort.setCurrentIndex(0)
 
     def _clicked(self, _: object, points: Any) -> None:
-        self._view_state.select(int(points[0].data()))
+        self.view_state.select(int(points[0].data()))

@@ -7,17 +7,20 @@ from PySide6.QtWidgets import QSlider, QSpinBox
 from ufldl_core.analysis.encoding import Rebuild, rebuild
 from ufldl_core.render.grid import normalise_tiles, to_uint8
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import ViewState
+from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets.builders import column, label, named, row
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
 
 
 class RebuildPanel(LivePanel):
-    def __init__(self, session: Session, view_state: ViewState) -> None:
-        super().__init__(session, session.workers.kernels)
-        self._view_state, self.text = view_state, label(wrap=True)
+    reading = (
+        "A patch is a weighted sum of tiles. In a sparse code, the first few do most of the work."
+    )
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, context.session.workers.kernels)
+        self.text = label(wrap=True)
         self._parts: tuple[Rebuild, np.ndarray] | None = None
         self.patch = named(QSpinBox(), "Patch", "Which patch of the evaluation sample to rebuild.")
         self.patch.valueChanged.connect(self.answer)
@@ -30,10 +33,10 @@ class RebuildPanel(LivePanel):
         controls = row(label("Patch"), self.patch, label("Features"), self.slider, grow=self.slider)
         content = column(controls, pictures, self.text, grow=pictures, margin=4)
         self.set_content(content, scrolls=True)
-        view_state.moved.connect(self.outdate)
+        self.view_state.moved.connect(self.outdate)
 
     def request(self) -> Work | str:
-        run = self._view_state.run
+        run = self.view_state.run
         if run is None or not len(run.evaluation):
             return "Train a run to see a patch being built from its features."
         self.patch.blockSignals(True)

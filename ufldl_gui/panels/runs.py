@@ -1,21 +1,19 @@
 """The list of runs made or opened."""
 
-from PySide6.QtCore import QItemSelectionModel, QPoint, Qt, Signal
-from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QMenu, QWidget
+from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
+from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QMenu
 
+from ufldl_gui.panels.panel import Context, Panel
 from ufldl_gui.state.library import Entry
-from ufldl_gui.state.session import Session
-from ufldl_gui.widgets.builders import Placeholder, column, named, tooltip
+from ufldl_gui.widgets.builders import column, named, tooltip
 
 
-class RunsPanel(QWidget):
+class RunsPanel(Panel):
     """Selecting one run shows it; selecting several compares them."""
 
-    selection_changed = Signal()
-
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session, self._shown = session, session.entry
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._shown = self.session.entry
         self._items: dict[Entry, QListWidgetItem] = {}
         self.list = named(QListWidget(), "Runs")
         self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
@@ -26,10 +24,9 @@ class RunsPanel(QWidget):
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # The ends tell runs apart.
         self.list.setAlternatingRowColors(True)
         self.list.itemSelectionChanged.connect(self._picked)
-        self._placeholder = Placeholder(column(self.list), "")
-        self.setLayout(self._placeholder)
-        session.library.changed.connect(self._refresh)
-        session.state_changed.connect(self._refresh)
+        self.set_content(column(self.list, margin=4))
+        self.session.library.changed.connect(self._refresh)
+        self.session.state_changed.connect(self._refresh)
         self._refresh()
 
     @property
@@ -37,7 +34,7 @@ class RunsPanel(QWidget):
         return [entry for entry, item in self._items.items() if item.isSelected()]
 
     def _refresh(self) -> None:
-        entries, before = self._session.library.entries, self.selected
+        entries, before = self.session.library.entries, self.selected
         self.list.blockSignals(True)
         for entry in set(self._items) - set(entries):
             self.list.takeItem(self.list.row(self._items.pop(entry)))
@@ -48,25 +45,25 @@ class RunsPanel(QWidget):
             self._items[entry].setText(f"{unsaved}{entry.name}\n{entry.details}")
             where = f"Saved as {entry.path}." if entry.saved else "Not saved yet (•)."
             self._items[entry].setToolTip(tooltip(f"{entry.title}: {entry.details}. {where}"))
-        if self._shown is not self._session.entry:
-            self._shown = self._session.entry
+        if self._shown is not self.session.entry:
+            self._shown = self.session.entry
             if self._shown in self._items and self._shown not in before:
                 flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
                 self.list.setCurrentItem(self._items[self._shown], flag)
         self.list.blockSignals(False)
         hint = "Runs that you train or open are listed here. Select several to compare them."
-        self._placeholder.say("" if entries else hint)
+        self.placeholder.say("" if entries else hint)
         if self.selected != before:
-            self.selection_changed.emit()
+            self.view_state.select_runs(self.selected)
 
     def _offer_menu(self, position: QPoint) -> None:
         """Its commands act on the shown run, which among several must be the one pointed at."""
         for entry, item in list(self._items.items()):
             if item is self.list.itemAt(position):
-                self._session.show(entry)
+                self.session.show(entry)
                 self.menu.popup(self.list.viewport().mapToGlobal(position))
 
     def _picked(self) -> None:
         if len(self.selected) == 1:
-            self._session.show(self.selected[0])
-        self.selection_changed.emit()
+            self.session.show(self.selected[0])
+        self.view_state.select_runs(self.selected)

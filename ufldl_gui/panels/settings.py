@@ -1,22 +1,20 @@
 """The data, the preset, the few settings that matter, and the rest folded away."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QToolButton
 
 from ufldl_core.models import model_for
 from ufldl_core.settings import described, presets, settings_in
-from ufldl_gui.state.session import Session
+from ufldl_gui.panels.panel import Context, Panel
 from ufldl_gui.widgets.builders import (
     STRETCH,
     button,
     column,
     combo,
     heading,
-    holding,
     label,
     named,
     row,
-    scrolling,
     show_text,
     shrinkable,
 )
@@ -25,16 +23,15 @@ from ufldl_gui.widgets.fields import Fields
 _MAIN = ("features", "sparsity", "patch_size", "patches", "whitening")
 
 
-class SettingsPanel(QWidget):
+class SettingsPanel(Panel):
     review_requested = Signal()
     reuse_requested = Signal()
 
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session, self._settings_model, self._patch_loader = (
-            session,
-            session.settings_model,
-            session.patch_loader,
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._settings_model, self._patch_loader = (
+            self.session.settings_model,
+            self.session.patch_loader,
         )
         self._presets = presets()
         titles = {name: preset["about"]["title"] for name, preset in self._presets.items()}
@@ -77,9 +74,10 @@ class SettingsPanel(QWidget):
             STRETCH,
             margin=8,
         )
-        self.setLayout(column(scrolling(holding(content), "Settings")))
+        self.set_content(content, scrolls=True)
+        self.home = self.preset
         self._patch_loader.changed.connect(self._refresh)
-        session.state_changed.connect(self._offer_reuse)
+        self.session.state_changed.connect(self._offer_reuse)
         self._refresh()
 
     def _use_preset_values(self) -> None:
@@ -116,6 +114,6 @@ class SettingsPanel(QWidget):
         self._offer_reuse()
 
     def _offer_reuse(self) -> None:
-        run, prepared = self._session.run, self._patch_loader.prepared
+        run, prepared = self.session.run, self._patch_loader.prepared
         other = run and prepared and run.origin.paths != prepared.origin.paths
         self.reuse.setVisible(bool(run and other and run.origin.kind in ("files", "samples")))

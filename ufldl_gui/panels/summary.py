@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from ufldl_core.analysis.summary import Finding, summarise, without_repeats
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import ViewState
+from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import column, named
 from ufldl_gui.worker import Work
@@ -20,16 +19,17 @@ _MARKS = {
 
 
 class SummaryPanel(LivePanel):
+    reading = "Each line is measured on this run. A ✗ says what to change."
     least_rest = 1.0
 
-    def __init__(self, session: Session, view_state: ViewState) -> None:
-        super().__init__(session, session.workers.kernels)
-        self._view_state, self.text = view_state, named(QTextBrowser(), "Summary")
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, context.session.workers.kernels)
+        self.text = named(QTextBrowser(), "Summary")
         self.set_content(column(self.text))
-        view_state.moved.connect(self.outdate)
+        self.view_state.moved.connect(self.outdate)
 
     def request(self) -> Work | str:
-        run = self._view_state.run
+        run = self.view_state.run
         if run is None:
             return "Train or open a run to find out whether its features are sound."
         return lambda: without_repeats(summarise(run))

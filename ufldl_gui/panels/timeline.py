@@ -30,7 +30,8 @@ class Timeline(QWidget):
         self._position = label()
         self._position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._position.setMinimumWidth(self.fontMetrics().horizontalAdvance("Iteration 00,000,000"))
-        self.setLayout(row(self.play, self.slider, self._position, grow=self.slider))
+        self.setLayout(row(self.play, self.slider, self._position, grow=self.slider, margin=2))
+        self.setEnabled(False)
         self.mode_changed.connect(self._relabel)
         view_state.moved.connect(self._refresh)
         session.run_changed.connect(self._run_changed)
@@ -72,6 +73,8 @@ class Timeline(QWidget):
     def _refresh(self) -> None:
         latest, shown = self._session.run, self._view_state.run
         if latest is None or shown is None:
+            self.setEnabled(False)
+            self._position.clear()
             return
         if self._rewound != (shown is not latest):
             self._rewound = shown is not latest

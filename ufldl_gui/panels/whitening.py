@@ -6,8 +6,7 @@ from ufldl_core.analysis.whiteness import Correlations, before_and_after
 from ufldl_core.render.grid import to_uint8
 from ufldl_core.whitening import Whitening
 from ufldl_gui.panels.live import LivePanel
-from ufldl_gui.state.session import Session
-from ufldl_gui.state.view_state import ViewState
+from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import clipped, column, label, row
 from ufldl_gui.widgets.plots import Plot
@@ -18,9 +17,14 @@ _METHODS = {"zca": "ZCA", "pca": "PCA", "frequency": "Frequency filter", "none":
 
 
 class WhiteningPanel(LivePanel):
-    def __init__(self, session: Session, view_state: ViewState) -> None:
-        super().__init__(session, session.workers.pictures)
-        self._view_state, self.owner, self.text = view_state, clipped(), label(wrap=True)
+    reading = (
+        "Before whitening a few smooth directions hold nearly all the variance. After it the "
+        "spectrum is flat, and pixels no longer predict their neighbours."
+    )
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, context.session.workers.pictures)
+        self.owner, self.text = clipped(), label(wrap=True)
         spectrum = Plot("Eigenvalues", y="Eigenvalue", legend=2, counts=True)
         spectrum.item.setLogMode(y=True)
         self.curves = [
@@ -37,10 +41,10 @@ class WhiteningPanel(LivePanel):
             pictures.setStretch(place, stretch)
         content = column(self.owner, self.text, pictures, grow=pictures, margin=4)
         self.set_content(content, scrolls=True)
-        view_state.data_changed.connect(self.answer)
+        self.view_state.data_changed.connect(self.answer)
 
     def request(self) -> Work | str:
-        data, owner = self._view_state.data, self._view_state.data_title
+        data, owner = self.view_state.data, self.view_state.data_title
         if data is None:
             return "The whitening appears here once data is loaded. File > Open loads your own."
         return lambda: (owner, data.whitening, before_and_after(data))

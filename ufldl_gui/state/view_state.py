@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
+from ufldl_gui.state.library import Entry
 from ufldl_gui.state.session import Session, State
 
 
@@ -15,6 +16,7 @@ class ViewState(QObject):
     switched = Signal()  # it is another run altogether
     data_changed = Signal()  # `data` is new
     marked = Signal()  # `feature` is new
+    selected = Signal()  # `selection` is new
     restyled = Signal()  # `contrast`, `order` or `tints` is new
 
     def __init__(self, parent: QObject, session: Session) -> None:
@@ -25,6 +27,7 @@ class ViewState(QObject):
         self.data_title = ""
         self.view, self.contrast = "weights", "tile"
         self.feature: int | None = None
+        self.selection: list[Entry] = []  # the runs that are selected in the list
         self.order: np.ndarray | None = None  # the feature in each cell of a sorted grid
         self.tints: np.ndarray | None = None  # (k, 3): a colour for each feature
         self._session, self._entry, self._state = session, session.entry, session.state
@@ -48,6 +51,11 @@ class ViewState(QObject):
         if self.run and feature < self.run.settings.features:  # The last run may still be drawn.
             self.feature = feature
             self.marked.emit()
+
+    def select_runs(self, entries: list[Entry]) -> None:
+        """Note which runs Compare and Remove act on."""
+        self.selection = entries
+        self.selected.emit()
 
     def restyle(self, **values: Any) -> None:
         vars(self).update(values)

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
-    QStackedLayout,
+    QStackedWidget,
     QTreeWidget,
     QVBoxLayout,
     QWidget,
@@ -41,11 +41,6 @@ def named(widget: W, name: str, tip: str = "") -> W:
         widget.setToolTip(tooltip(tip))
         widget.setAccessibleDescription(tip)
     return widget
-
-
-def on_screen(widget: QWidget) -> bool:
-    """A dock behind another's tab still counts as visible, but Qt moves it off the window."""
-    return widget.isVisible() and widget.mapTo(widget.window(), widget.rect().center()).x() >= 0
 
 
 def tooltip(text: str) -> str:
@@ -205,7 +200,7 @@ def _filled(
     return layout
 
 
-class Placeholder(QStackedLayout):
+class Placeholder(QStackedWidget):
     """Shows its content, or in its place a line that says what to do next."""
 
     def __init__(self, content: QLayout, hint: str) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QFocusFrame,
     QScrollArea,
     QSlider,
+    QTabBar,
     QWidget,
 )
 
@@ -29,7 +30,7 @@ class FocusRing(QFocusFrame):
 
     def _follow(self, _: QWidget | None, focus: QWidget | None) -> None:
         by_keyboard = QApplication.mouseButtons() == Qt.MouseButton.NoButton
-        unmarked = isinstance(focus, QAbstractScrollArea | QComboBox | QSlider)
+        unmarked = isinstance(focus, QAbstractScrollArea | QComboBox | QSlider | QTabBar)
         ours = focus is not None and focus.window() is self._window
         self.setWidget(focus if by_keyboard and unmarked and ours else None)  # type: ignore[arg-type]
         # Upwards only: the focus also moves while a dialog is being destroyed, and a search of

@@ -1,0 +1,110 @@
+"""Lays the current workspace's panels out in six cells, and remembers their sizes."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QSettings, Qt, Signal
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from ufldl_gui.controllers.workspaces import CELLS, PLACES, WORKSPACES, Place
+from ufldl_gui.widgets.cell import Cell
+
+_SCALE = 100  # Sizes beyond any screen's are shares, which a splitter scales to fit.
+
+
+class Layout(QSplitter):
+    """Three columns of two cells. A cell that the workspace does not use takes no room."""
+
+    changed = Signal()  # other panels are in sight
+    title_clicked = Signal(str)  # a panel's name
+    title_double_clicked = Signal(str)
+
+    def __init__(self, panel: Callable[[str], QWidget]) -> None:
+        """`panel` gives the panel of a name, and is asked only for those that come into sight."""
+        super().__init__(Qt.Orientation.Horizontal, childrenCollapsible=False)
+        self.workspace = next(iter(WORKSPACES))
+        self.enlarged: str | None = None  # the cell that fills the window
+        self.cells = {name: Cell() for name in CELLS}
+        self._panel = panel
+        self._chosen: dict[tuple[str, str], Place] = {}  # by workspace and cell
+        self._columns = [
+            QSplitter(Qt.Orientation.Vertical, self, childrenCollapsible=False) for _ in range(3)
+        ]
+        for number, (name, cell) in enumerate(self.cells.items()):
+            self._columns[number // 2].addWidget(cell)
+            cell.titles.currentChanged.connect(partial(self._pick, name))
+            cell.titles.tabBarClicked.connect(partial(self._clicked, name))
+            cell.titles.tabBarDoubleClicked.connect(partial(self._double_clicked, name))
+        for number, splitter in enumerate((self, *self._columns)):
+            splitter.splitterMoved.connect(partial(self._remember, number))
+
+    def places(self, cell: str | None = None) -> list[Place]:
+        """The current workspace's panels: all, or one cell's."""
+        here = (place for place in PLACES if place.workspace == self.workspace)
+        return [place for place in here if cell in (None, place.cell)]
+
+    def switch(self, workspace: str) -> None:
+        """Show a workspace as it was left."""
+        self.workspace, self.enlarged = workspace, None
+        self._arrange()
+        self._restore_sizes()
+
+    def choose(self, place: Place) -> None:
+        """Bring a panel to the front of its cell, and so into sight."""
+        self._chosen[place.workspace, place.cell] = place
+        if place.workspace != self.workspace or self.enlarged not in (None, place.cell):
+            self.switch(place.workspace)
+        else:
+            self._arrange()
+
+    def enlarge(self, cell: str) -> None:
+        """Give one cell the whole window, until the next `switch`."""
+        self.enlarged = cell
+        self._arrange()
+
+    def reset(self) -> None:
+        """Forget the sizes that the user has given."""
+        QSettings().remove("workspaces")
+        self.switch(self.workspace)
+
+    def _arrange(self) -> None:
+        fronts: dict[str, Place] = {}
+        for name, cell in self.cells.items():
+            places = self.places(name)
+            if places and self.enlarged in (None, name):
+                fronts[name] = self._chosen.get((self.workspace, name), places[0])
+                cell.set_titles([place.title for place in places], places.index(fronts[name]))
+        for name, cell in self.cells.items():
+            cell.hold(self._panel(fronts[name].name) if name in fronts else None)
+            cell.setVisible(name in fronts)
+        for number, splitter in enumerate(self._columns):
+            splitter.setVisible(any(name in fronts for name in CELLS[2 * number : 2 * number + 2]))
+        self.changed.emit()
+
+    def _restore_sizes(self) -> None:
+        workspace, stored = WORKSPACES[self.workspace], QSettings()
+        usual = [workspace.widths, *((100 - lower, lower) for lower in workspace.lower)]
+        for number, splitter in enumerate((self, *self._columns)):
+            shares = usual[number]
+            saved = str(stored.value(self._key(number), "")).split()
+            if len(saved) == len(shares) and all(map(str.isdecimal, saved)):
+                shares = tuple(map(int, saved))
+            splitter.setSizes([_SCALE * max(share, 1) for share in shares])
+
+    def _remember(self, number: int, *_: int) -> None:
+        sizes = (self, *self._columns)[number].sizes()
+        QSettings().setValue(self._key(number), " ".join(map(str, sizes)))
+
+    def _key(self, number: int) -> str:
+        return f"workspaces/{self.workspace}/{number}"
+
+    def _pick(self, cell: str, index: int) -> None:
+        self.choose(self.places(cell)[index])
+
+    def _clicked(self, cell: str, index: int) -> None:
+        if index >= 0:
+            self.title_clicked.emit(self.places(cell)[index].name)
+
+    def _double_clicked(self, cell: str, index: int) -> None:
+        if index >= 0:
+            self.title_double_clicked.emit(self.places(cell)[index].name)

@@ -1,0 +1,65 @@
+"""Which panel lies where. A new panel is one more line in `PLACES`."""
+
+from typing import NamedTuple
+
+
+class Workspace(NamedTuple):
+    """A few panels that serve one activity. It is offered once it has a panel."""
+
+    icon: str  # a Material Design icon
+    purpose: str
+    widths: tuple[int, int, int]  # the shares of the left, middle and right columns
+    lower: tuple[int, int, int] = (28, 36, 36)  # the percentage of each that its lower cell takes
+
+
+class Place(NamedTuple):
+    """Panels in the same cell become its tabs. One that has several places is made only once."""
+
+    workspace: str
+    cell: str
+    title: str
+    panel: str  # its module in `panels/`, and its class
+
+    @property
+    def name(self) -> str:
+        """The panel's module, by which the window knows it."""
+        return self.panel.rpartition(".")[0]
+
+
+CELLS = ("left", "lower left", "middle", "lower middle", "right", "lower right")
+
+WORKSPACES = {
+    "Training": Workspace("chart-line", "Watch features being learned.", (22, 45, 33)),
+    "Exploring": Workspace("image-search-outline", "See pictures as sums of tiles.", (0, 68, 32)),
+    "Measuring": Workspace("ruler-square", "See what was learned.", (30, 32, 38), (36, 36, 36)),
+    "Tracing": Workspace("debug-step-into", "Look inside one step.", (0, 66, 34)),
+    "Studying": Workspace("school-outline", "See why it works; check your own.", (0, 72, 28)),
+    "Applying": Workspace("auto-fix", "Put the features to use.", (22, 78, 0)),
+    "Comparing": Workspace("compare", "Set runs side by side.", (24, 76, 0), (50, 36, 36)),
+}
+
+PLACES = (
+    Place("Training", "left", "Settings", "settings.SettingsPanel"),
+    Place("Training", "lower left", "Runs", "runs.RunsPanel"),
+    Place("Training", "middle", "Basis", "basis.BasisPanel"),
+    Place("Training", "middle", "Whitening", "whitening.WhiteningPanel"),
+    Place("Training", "right", "Curves", "curves.CurvesPanel"),
+    Place("Training", "right", "Feature", "inspector.InspectorPanel"),
+    Place("Training", "lower right", "Patches", "patches.PatchesPanel"),
+    Place("Training", "lower right", "Is it right?", "summary.SummaryPanel"),
+    #
+    Place("Exploring", "middle", "Patch", "rebuild.RebuildPanel"),
+    Place("Exploring", "right", "Basis", "basis.BasisPanel"),
+    #
+    Place("Measuring", "left", "Feature", "inspector.InspectorPanel"),
+    Place("Measuring", "lower left", "Is it right?", "summary.SummaryPanel"),
+    Place("Measuring", "middle", "Basis", "basis.BasisPanel"),
+    Place("Measuring", "right", "Population", "population.PopulationPanel"),
+    #
+    Place("Applying", "left", "Runs", "runs.RunsPanel"),
+    Place("Applying", "middle", "Denoise", "denoise.DenoisePanel"),
+    #
+    Place("Comparing", "left", "Settings", "settings.SettingsPanel"),
+    Place("Comparing", "lower left", "Runs", "runs.RunsPanel"),
+    Place("Comparing", "middle", "Comparison", "compare.ComparePanel"),
+)

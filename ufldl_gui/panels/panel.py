@@ -1,0 +1,62 @@
+"""What every panel is given, and what the window may ask of it."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLayout, QWidget
+
+from ufldl_gui.dialogs.pickers import Pickers
+from ufldl_gui.state.session import Session
+from ufldl_gui.state.view_state import ViewState
+from ufldl_gui.widgets.builders import Placeholder, column, holding, scrolling
+from ufldl_gui.widgets.caption import Caption
+
+
+class Context(NamedTuple):
+    """All that a panel is made from. Panels talk to each other only through these."""
+
+    session: Session
+    view_state: ViewState
+    pickers: Pickers
+
+
+class Panel(QWidget):
+    """A view in a workspace. It is made when first shown, so it may find a run already there."""
+
+    reading = ""  # how to read it, in a sentence; `caption.set_text` changes it
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.session, self.view_state, self.pickers = context
+        self.caption = Caption(self.reading)
+        self.home: QWidget | None = None  # takes the keyboard ahead of the other controls
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # A click says which panel to enlarge.
+
+    def set_content(self, content: QLayout, *, scrolls: bool = False, hint: str = "") -> None:
+        """Lay the panel out, above its caption. `placeholder.say` puts a hint in place of both.
+
+        Content with wrapped text `scrolls` where it is short of room, rather than overlap.
+        """
+        if scrolls:
+            content = column(scrolling(holding(content), "Panel"))
+        body = holding(content)
+        captioned = column(body, self.caption, grow=body)
+        captioned.setSpacing(0)
+        self.placeholder = Placeholder(captioned, hint)
+        self.setLayout(column(self.placeholder))
+
+    def zoom(self, factor: float | None) -> None:
+        """Zoom in or out, if there is anything to zoom; None fits it again."""
+
+    def export_view(self) -> bool:
+        """Answer File > Export with what is shown here, or leave it to the run's own export."""
+        return False
+
+    def take_files(self, paths: list[Path]) -> bool:
+        """Take files that were dropped on the window, or leave them to be opened as data."""
+        return False
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.caption.fit_to(event.size())
