@@ -1,7 +1,11 @@
 """A picture with words under it, for the frames of an animation and the cells of a sheet."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from itertools import groupby
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+from ufldl_core.export.fonts import split_by_font
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -12,7 +16,7 @@ _NARROWEST = 160  # pixels; a small grid still needs room for its words
 
 def captioned(picture: "Image", lines: Sequence[str]) -> "Image":
     """A copy with a strip of light text below. Its size depends only on the number of lines."""
-    from PIL import Image, ImageDraw, ImageFont
+    from PIL import Image, ImageDraw
 
     width = max(picture.width, _NARROWEST)
     size = max(12, width // 26)
@@ -22,7 +26,22 @@ def captioned(picture: "Image", lines: Sequence[str]) -> "Image":
     result.paste(picture, ((width - picture.width) // 2, 0))
     draw = ImageDraw.Draw(result)
     for row, line in enumerate(lines):
-        length = draw.textlength(line, ImageFont.load_default(size))
-        font = ImageFont.load_default(max(6, size * min(1, (width - 3 * margin) / (length or 1))))
-        draw.text((margin, picture.height + margin + row * leading), line, "#e8e8e8", font)
+        length = sum(font.getlength(piece) for piece, font in _pieces(line, size))
+        fitted = max(6, size * min(1, (width - 3 * margin) / (length or 1)))
+        left, baseline = float(margin), picture.height + margin + row * leading + size
+        for piece, font in _pieces(line, fitted):
+            draw.text((left, baseline), piece, "#e8e8e8", font, anchor="ls")
+            left += font.getlength(piece)
     return result
+
+
+def _pieces(line: str, size: float) -> list[tuple[str, Any]]:
+    """The line in pieces that one font can draw, each with that font."""
+    from PIL import ImageFont
+
+    if line.isascii():
+        return [(" ".join(line.splitlines()), ImageFont.load_default(size))]
+    return [
+        ("".join(character for character, _ in pairs), ImageFont.truetype(file, size))
+        for file, pairs in groupby(split_by_font(line), key=itemgetter(1))
+    ]

@@ -1,13 +1,12 @@
 """Several runs as one figure: their bases side by side, over their costs."""
 
 import json
-import textwrap
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ufldl_core.analysis.lineup import Lineup
-from ufldl_core.export.page import COLOURS, WIDTH, draw_picture, legible, save_page, use_log_scale
+from ufldl_core.export.page import COLOURS, WIDTH, draw_picture, save_page, use_log_scale, wrap
 from ufldl_core.render.grid import Style, mosaic
 
 if TYPE_CHECKING:
@@ -29,9 +28,9 @@ def export_comparison(
 
 def _draw(lineup: Lineup, logarithmic: bool, figure: "Figure") -> None:
     count = len(lineup.bases)
-    wrapped = partial(textwrap.fill, width=105 // count)
-    names = [wrapped(legible(basis.name), max_lines=4, placeholder="…") for basis in lineup.bases]
-    captions = [wrapped(legible(basis.full_caption)) for basis in lineup.bases]
+    wrapped = partial(wrap, width=105 // count)
+    names = [wrapped(basis.name, max_lines=4) for basis in lineup.bases]
+    captions = [wrapped(basis.full_caption) for basis in lineup.bases]
     lines = sum(1 + max(text.count("\n") for text in each) for each in (names, captions))
     heights = [WIDTH / count + _LINE_HEIGHT * (lines + 1), *[_CURVES_HEIGHT] * bool(lineup.curves)]
     figure.set_size_inches(WIDTH, sum(heights))
@@ -47,7 +46,7 @@ def _draw(lineup: Lineup, logarithmic: bool, figure: "Figure") -> None:
             axes.plot(x, y, color=COLOURS[place], marker="." * (len(x) < 10))[0]
             for place, (x, y) in lineup.curves.items()
         ]
-        labels = [textwrap.fill(legible(lineup.names[place]), 36) for place in lineup.curves]
+        labels = [wrap(lineup.names[place], 36) for place in lineup.curves]
         axes.legend(curves, labels, loc="upper left", bbox_to_anchor=(1, 1), fontsize=7)
         axes.set(xlabel=lineup.axis, ylabel="cost per patch", title=lineup.caveat)
         if logarithmic:

@@ -2,7 +2,8 @@
 
 from typing import BinaryIO
 
-from ufldl_core.export.rendering import SOFTWARE, RunRendering
+from ufldl_core.data.own_files import SOFTWARE
+from ufldl_core.export.rendering import RunRendering
 
 
 def write_png(rendering: RunRendering, file: BinaryIO) -> None:

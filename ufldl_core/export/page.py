@@ -3,13 +3,17 @@
 import textwrap
 import threading
 from collections.abc import Callable, Sequence
+from functools import cache
 from math import isqrt
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
+from unicodedata import east_asian_width
 
 import numpy as np
 
-from ufldl_core.export.rendering import MOST_PIXELS, SOFTWARE
+from ufldl_core.data.own_files import SOFTWARE
+from ufldl_core.export.fonts import split_by_font
+from ufldl_core.export.rendering import MOST_PIXELS
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
 from ufldl_core.progress import report
@@ -53,11 +57,12 @@ def write_page(
         from matplotlib.figure import Figure
 
         with style.context(["default", _LOOK]):
-            figure, title = Figure(layout="constrained"), legible(title)
+            figure = Figure(layout="constrained")
             draw(figure)
             room = int(11.5 * figure.get_figwidth())
-            heading = textwrap.fill(title, room, max_lines=2, placeholder="…")
-            figure.suptitle(heading, fontsize=9, fontweight="bold")
+            figure.suptitle(wrap(title, room, max_lines=2), fontsize=9, fontweight="bold")
+            _choose_fonts(figure)
+            title = "".join(c if c.isprintable() else "?" for c in title)
             about: dict[str, dict[str, str | None]] = {
                 "svg": {"Creator": SOFTWARE, "Description": description, "Date": None},
                 "pdf": {"Creator": SOFTWARE, "Subject": description, "CreationDate": None},
@@ -80,12 +85,34 @@ def save_page(
         write_page(draw, file, Path(path).suffix[1:].lower(), title, description)
 
 
-def legible(text: str) -> str:
-    """The text with a mark in place of each character that the font cannot draw."""
-    from matplotlib import font_manager
+def wrap(text: str, width: int, max_lines: int | None = None) -> str:
+    """The text in lines of `width`, where a Chinese or Japanese character counts twice."""
+    padded = "".join(c + "\0" if east_asian_width(c) in "WF" else c for c in text)
+    return textwrap.fill(padded, width, max_lines=max_lines, placeholder="…").replace("\0", "")
 
-    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(weight="bold")))
-    return "".join(c if c.isprintable() and font.get_char_index(ord(c)) else "?" for c in text)
+
+def _choose_fonts(figure: "Figure") -> None:
+    """Let each label fall back on the fonts that have its characters."""
+    from matplotlib.text import Text
+
+    for label in figure.findobj(Text):
+        lines = label.get_text().split("\n")
+        if all(line.isascii() and line.isprintable() for line in lines):
+            continue
+        split = [split_by_font(line) for line in lines]
+        label.set_text("\n".join("".join(character for character, _ in line) for line in split))
+        files = dict.fromkeys(file for line in split for _, file in line)
+        label.set_fontfamily([*label.get_fontfamily(), *map(_register, files)])
+
+
+@cache
+def _register(file: str) -> str:
+    """The family by which Matplotlib finds this very file, and in any weight that a label has."""
+    from matplotlib.font_manager import FontEntry, fontManager
+
+    for weight in ("normal", "bold"):
+        fontManager.ttflist.append(FontEntry(file, name=file, weight=weight, size="scalable"))
+    return file
 
 
 def draw_picture(axes: "Axes", picture: np.ndarray) -> None:
