@@ -23,10 +23,18 @@ def torus(features, pool):
     return groups
 
 
-def penalty(codes, smoothing, groups=None):
+def penalty(codes, smoothing, groups=None, function="sqrt"):
     """ΣP over the rows of `codes`, and its gradient."""
-    roots = np.sqrt(smoothing + (codes**2 if groups is None else codes**2 @ groups.T))
-    return roots.sum(dtype=float), codes / roots if groups is None else codes * (1 / roots @ groups)
+    energies = codes**2 if groups is None else codes**2 @ groups.T
+    if function == "cauchy":
+        costs, slopes = np.log1p(energies), 2 / (1 + energies)
+    elif function == "logcosh":
+        roots = np.sqrt(energies + 1e-30)
+        costs, slopes = np.logaddexp(roots, -roots) - np.log(2), np.tanh(roots) / roots
+    else:
+        costs = np.sqrt(smoothing + energies)
+        slopes = 1 / costs
+    return costs.sum(dtype=float), codes * (slopes if groups is None else slopes @ groups)
 
 
 def ica_cost(weights, patches, smoothing=0.02):

@@ -9,6 +9,8 @@ _HOMES = {
     "train": "api",
     "start": "api",
     "resume": "api",
+    "CustomModel": "models.custom",
+    "held_out_cost": "analysis.encoding",
     "Run": "runs.run",
     "open_run": "runs.runfile",
     "import_basis": "runs.imported",

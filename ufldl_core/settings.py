@@ -1,18 +1,39 @@
 """Every setting, once. The form, the flags, preset validation and the reference derive from it."""
 
+import os
 import tomllib
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 from ufldl_core.errors import SettingError
 
 DEFAULT_PRESET = "sparse"
 CHANGEABLE = ("sparsity", "max_iterations", "max_seconds", "threads")  # once a run has started
+CUSTOM, UNKNOWN = "custom:", "unknown"  # how a user's own model is named, and an imported basis's
+IN_MEMORY = "(in memory)"  # in place of a file's path, for an array or a run given in Python
+
+
+def _absolute(path: Any) -> Any:
+    """A run is repeated from other folders, and so must know where its files are."""
+    if isinstance(path, str | os.PathLike) and path not in ("", IN_MEMORY):
+        return str(Path(path).expanduser().absolute())
+    return path or None if isinstance(path, str) else path
+
+
+_File = Annotated[str | None, BeforeValidator(_absolute), Field(json_schema_extra={"file": True})]
 
 
 def _setting(default: Any, group: str, title: str, meaning: str, **limits: Any) -> Any:
@@ -152,6 +173,13 @@ class Settings(BaseModel):
         ge=1e-6,
         le=100,
     )
+    penalty: Literal["sqrt", "cauchy", "logcosh"] = _setting(
+        "sqrt",
+        "model",
+        "Penalty",
+        "The function of a group's energy s²: its square root, Olshausen and Field's "
+        "log(1 + s²), or log cosh s. The last two measure s in the data's standard deviations.",
+    )
     smoothing: float = _setting(
         0.0,
         "model",
@@ -175,6 +203,19 @@ class Settings(BaseModel):
         "Groups",
         "Overlapping windows on a torus give a topographic map; subspaces are disjoint.",
     )
+    group_matrix: _File = _setting(
+        None,
+        "model",
+        "Group matrix",
+        "A file with any non-negative V, groups x features. It takes the place of the pool.",
+    )
+    sources: Literal["sparse", "any"] = _setting(
+        "sparse",
+        "model",
+        "Sources",
+        "Whether ICA looks only for sources that are sparser than a Gaussian, as edges are, or "
+        "for flatter ones too.",
+    )
     weight_decay: float = _setting(
         0.01,
         "model",
@@ -186,6 +227,9 @@ class Settings(BaseModel):
 
     solver: Literal["fast", "textbook"] = _setting(
         "fast", "solver", "Solver", "The tuned solver, or the exercise's own steps."
+    )
+    start: _File = _setting(
+        None, "solver", "Start from", "A run or a basis to begin from, in place of random weights."
     )
     batch_size: int = _setting(
         2000,
@@ -222,6 +266,24 @@ class Settings(BaseModel):
         None, "solver", "Threads", "How many cores to use. Empty uses all.", ge=1, le=4096
     )
 
+    @field_validator("model", mode="wrap")
+    @classmethod
+    def _name_the_model(cls, value: Any, listed: ValidatorFunctionWrapHandler) -> str:
+        """A model of the user's own is known by its name alone, so settings never hold code."""
+        name = getattr(value, "name", value)
+        unlisted = isinstance(name, str) and (name.startswith(CUSTOM) or name == UNKNOWN)
+        return name if unlisted else listed(name)
+
+    def describe(self, name: str) -> str:
+        """A setting's value in words. A file is named, but not where it is kept."""
+        value = getattr(self, name)
+        return Path(value).name if value and described()[name].kind == "file" else in_words(value)
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The settings that name a file, and their paths."""
+        return {name: value for name, value in self if value and described()[name].kind == "file"}
+
     def is_user_set(self, name: str) -> bool:
         """Whether the user set this value. A preset's value adapts to the data; theirs does not."""
         return name in self.model_fields_set
@@ -244,11 +306,26 @@ class Settings(BaseModel):
         if value == current:
             return self
         title = self.__class__.model_fields[name].title
+        old = self.describe(name)
         if self.is_user_set(name):
-            raise SettingError(f"{title} cannot be {current}: {reason}. Use {choices}.", name)
-        new, old = (f"{each:,}" if isinstance(each, int) else each for each in (value, current))
-        notes.append(f"{title}: {new} instead of {old}, as {reason}.")
+            raise SettingError(f"{title} cannot be {old}: {reason}. Use {choices}.", name)
+        notes.append(f"{title}: {in_words(value)} instead of {old}, as {reason}.")
         return self.with_derived_values(**{name: value})
+
+
+def in_words(value: Any) -> str:
+    """A setting's value as people write it.
+
+    Examples
+    --------
+    >>> [in_words(each) for each in (20000, 1e-5, True, None, "zca")]
+    ['20,000', '1e-05', 'yes', 'none', 'zca']
+    """
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:.12g}"
+    return "none" if value is None else str(value)
 
 
 def _refusal(error: ValidationError) -> SettingError:
@@ -273,7 +350,7 @@ class Description(NamedTuple):
     title: str
     meaning: str
     group: str
-    kind: str  # integer, number, string or boolean
+    kind: str  # integer, number, string, boolean or file
     choices: tuple[str, ...]
     optional: bool
 
@@ -288,7 +365,7 @@ def described() -> dict[str, Description]:
             schema["title"],
             schema["description"],
             schema["group"],
-            value["type"],
+            "file" if schema.get("file") else value["type"],
             tuple(value.get("enum", ())),
             "anyOf" in schema,
         )

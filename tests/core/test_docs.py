@@ -28,9 +28,11 @@ def settings_table():
     rows = ["| Flag | Default | Values | Meaning |", "|-|-|-|-|"]
     for name, schema in Settings.model_json_schema()["properties"].items():
         about, limits = described()[name], schema.get("anyOf", [schema])[0]
-        values = ", ".join(about.choices) or {"boolean": "yes, no", "string": "text"}.get(
-            about.kind
-        )
+        values = ", ".join(about.choices) or {
+            "boolean": "yes, no",
+            "string": "text",
+            "file": "a file",
+        }.get(about.kind)
         if "maximum" in limits:
             values = f"{limits['minimum']:,} to {limits['maximum']:,}"
         default = (

@@ -32,14 +32,12 @@ def encode(run: Run, data: Data = (), *, scale: float | None = None, **settings:
     Ready-cut patches are all encoded, in order; images are sampled. `settings` are those of
     reading and sampling, and `scale` converts the data to the run's units.
     """
-    _require_data(run)
     patches = patches_for(run, as_source(data), scale, **settings)
     return _encode_in_place(run, patches, settings.get("threads", run.settings.threads))
 
 
 def encode_patches(run: Run, patches: np.ndarray) -> np.ndarray:
     """The codes (m, k) of patches as the whitening takes them: (m, h, w, c) or (m, p)."""
-    _require_data(run)
     patches, shape = np.array(patches, np.float32, order="C"), run.shape
     grey = [shape[:-1]] if shape.channels == 1 else []
     if patches.shape[1:] not in [shape, run.whitening.mean.shape, *grey]:
@@ -73,6 +71,26 @@ def contributions(run: Run) -> np.ndarray:
     return evaluation_codes(run) * norms(run.weights)
 
 
+def held_out_cost(run: Run) -> dict[str, float]:
+    """The terms of the run's cost per patch on its evaluation sample, with exact codes.
+
+    Parameters
+    ----------
+    run
+        Trained, or imported with data. Without data or its model's code there are no terms.
+
+    Examples
+    --------
+    >>> import ufldl_core
+    >>> list(held_out_cost(ufldl_core.train(patches=1000, features=16, max_iterations=2)))
+    ['residual', 'sparsity']
+    """
+    if not len(run.evaluation):
+        return {}
+    with kernels.threads.cores(run.settings.threads):
+        return run.model.cost_terms(run, run.whitening.apply(run.evaluation).astype(np.float32))
+
+
 def variance_explained(run: Run) -> float:
     """The share of the whitened evaluation patches' energy that their codes rebuild."""
     white = run.whitening.apply(run.evaluation)
@@ -82,7 +100,8 @@ def variance_explained(run: Run) -> float:
 
 def rebuild(run: Run, index: int) -> Rebuild:
     """Build evaluation patch `index` feature by feature."""
-    _require_data(run)
+    if not len(run.evaluation):
+        raise DataError("This basis was imported without data, so it has no patches to rebuild.")
     if not 0 <= index < len(run.evaluation):
         raise UfldlError(f"There is no patch {index}. Use 0 to {len(run.evaluation) - 1}.")
     whitening, patch, codes = run.whitening, run.evaluation[index], evaluation_codes(run)[index]
@@ -96,13 +115,6 @@ def rebuild(run: Run, index: int) -> Rebuild:
         start = start + np.mean(patch - start)
     stages = start + run.tiles("basis", sums)
     return Rebuild(patch, features, codes[features], stages, 1 - errors / (errors[0] or 1))
-
-
-def _require_data(run: Run) -> None:
-    if run.origin.kind == "basis":
-        raise DataError(
-            "An imported basis comes without its data and whitening, so it cannot encode patches."
-        )
 
 
 def _encode_in_place(run: Run, patches: np.ndarray, threads: int | None) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from ufldl_core.analysis.matching import compare, differences
 from ufldl_core.errors import DataError
 from ufldl_core.runs.run import Run
-from ufldl_core.settings import Settings, described
+from ufldl_core.settings import Settings, described, in_words
 
 MOST_BASES, MOST_RUNS = 3, 8
 
@@ -24,7 +24,18 @@ _TELLING_FIRST = (
     "seed",
 )
 _MOST_TOLD = 4
-_LEAVE_THE_COST = {"seed", "patches", "batch_size", "tolerance", "max_iterations", "max_seconds"}
+_LEAVE_THE_COST = {
+    "start",
+    "group_matrix",
+    "pool",
+    "groups",
+    "seed",
+    "patches",
+    "batch_size",
+    "tolerance",
+    "max_iterations",
+    "max_seconds",
+}
 
 
 class Basis(NamedTuple):
@@ -63,7 +74,7 @@ def line_up(
         name += _qualifiers(run)
         lineup.names.append(name)
         lineup.settings.append(run.settings)
-        lineup.inputs += run.origin.paths
+        lineup.inputs += run.inputs
         if place < MOST_BASES:
             lineup.bases.append(_basis(name, run, first if place else None, view, match))
         if run.iteration:
@@ -110,12 +121,6 @@ def _basis(name: str, run: Run, first: Run | None, view: str, match: bool) -> Ba
 def _told(differing: dict[str, tuple[Any, Any]], most: int | None) -> str:
     """The run's own values where they differ, the most telling first."""
     names = [name for name in dict.fromkeys((*_TELLING_FIRST, *differing)) if name in differing]
-    parts = [f"{described()[name].title.lower()} {_in_words(differing[name][1])}" for name in names]
+    parts = [f"{described()[name].title.lower()} {in_words(differing[name][1])}" for name in names]
     more = " and more" * (len(parts[:most]) < len(parts))
     return f" Differs: {', '.join(parts[:most])}{more}." if parts else ""
-
-
-def _in_words(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "none" if value is None else f"{value:,}" if isinstance(value, int) else str(value)

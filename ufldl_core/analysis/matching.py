@@ -75,11 +75,12 @@ def differences(a: Run, b: Run) -> dict[str, tuple[Any, Any]]:
 def _effective_settings(run: Run) -> dict[str, Any]:
     """The settings that shaped the result, as they were really used."""
     settings = run.settings
-    if run.origin.kind == "basis":
+    if not len(run.evaluation):
         return {"features": settings.features}
-    idle = run.model.unused_settings() | {"threads"}
+    idle = {name for name, _ in settings if not run.uses(name)} | {"threads"}
     if settings.pool == 1:
         idle.add("groups")
     colour = "grey" if run.shape.channels == 1 else "keep"
-    values = dict(settings) | {"whitening": run.whitening.method, "colour": colour}
+    files = {name: settings.describe(name) for name in settings.files}
+    values = dict(settings) | files | {"whitening": run.whitening.method, "colour": colour}
     return {name: value for name, value in values.items() if name not in idle}

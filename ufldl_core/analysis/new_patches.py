@@ -102,14 +102,14 @@ def _require_alike(run: Run, patches: np.ndarray) -> None:
     whitening, some = run.whitening, patches[:: len(patches) // 2000 + 1]
     override = "A scale of 1 encodes it as it is."
     size = np.sqrt(np.mean(np.square(some, dtype=np.float64)))
-    usual = np.sqrt(np.mean(np.square(run.evaluation, dtype=np.float64)))
+    usual = np.sqrt(np.mean(whitening.mean**2 + whitening.eigenvalues))
     if size and not 1 / _OTHER_UNITS < size / usual < _OTHER_UNITS:
         raise DataError(
             f"The data seems to be in other units than the run's: its values are about {size:.3g} "
             f"in size, and the run's about {usual:.3g}. Give the scale that converts them, such "
             f"as 255 from 0..1 to 0..255, or 0.003922 the other way. {override}"
         )
-    if whitening.method == "none" and len(some) >= _ENOUGH_FOR_A_SPECTRUM:
+    if whitening.method == "none" and min(len(some), len(run.evaluation)) >= _ENOUGH_FOR_A_SPECTRUM:
         theirs, ours = white.spectral_slope(run.evaluation), white.spectral_slope(some)
         if theirs < white.WHITE_SLOPE < ours / 2:
             raise DataError(

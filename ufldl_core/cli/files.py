@@ -1,11 +1,12 @@
 """The files that commands read and write."""
 
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from ufldl_core.cli import options
 from ufldl_core.cli.bars import say
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.targets import check_output
@@ -13,6 +14,9 @@ from ufldl_core.output import writing
 from ufldl_core.runs.imported import import_basis
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import is_run_file, open_run
+from ufldl_core.settings import UNKNOWN
+
+_BASIS_SUFFIXES = (".mat", ".npy", ".csv", ".txt", ".h5")
 
 
 def open_result(path: Path) -> Run:
@@ -23,11 +27,19 @@ def open_result(path: Path) -> Run:
     return run
 
 
-def open_basis(path: Path, reading: dict[str, Any]) -> Run:
-    """A run, or a basis that was learned elsewhere and is read with these settings."""
-    if is_run_file(path) or path.suffix.lower() not in (".mat", ".npy"):
+def open_basis(path: Path, arguments: Namespace) -> Run:
+    """A run, or a basis that was learned elsewhere: alone, or measured on the `--data`."""
+    if not arguments.data and (is_run_file(path) or path.suffix.lower() not in _BASIS_SUFFIXES):
         return open_result(path)
-    return import_basis(path, **reading)
+    return import_basis(path, arguments.data, arguments.preset, **options.chosen(arguments))
+
+
+def open_encoder(path: Path, data: Sequence[str]) -> Run:
+    """A run, or a basis. One that brings no whitening gets that of the `data` to be encoded."""
+    if is_run_file(path) or path.suffix.lower() not in _BASIS_SUFFIXES:
+        return open_result(path)
+    run = import_basis(path)
+    return import_basis(path, data) if data and run.settings.model == UNKNOWN else run
 
 
 def check_run_output(path: Path, inputs: Sequence[str | Path], overwrite: bool) -> None:

@@ -23,6 +23,8 @@ def describe_start(run: "Run") -> list[str]:
 
 def describe_end(run: "Run") -> list[str]:
     """Why the run stopped, and where."""
+    if run.imported:
+        return [run.stop_reason]
     cost = f", cost {run.history['cost'][-1]:.6g}" if run.iteration else ""
     return [
         run.stop_reason or "Not finished.",
@@ -30,10 +32,20 @@ def describe_end(run: "Run") -> list[str]:
     ]
 
 
+def describe_cost(run: "Run") -> list[str]:
+    """The cost on the evaluation sample, where the run has one."""
+    from ufldl_core.analysis.encoding import held_out_cost
+
+    terms = held_out_cost(run)
+    parts = " + ".join(f"{name} {value:.6g}" for name, value in terms.items())
+    detail = f" ({parts})" if len(terms) > 1 else ""
+    return [f"Cost on the evaluation sample: {sum(terms.values()):.6g}{detail}."] if terms else []
+
+
 def describe_unused(settings: Settings, given: Iterable[str]) -> list[str]:
     """A note for each flag that was given in vain."""
     from ufldl_core.models import model_for
 
     model = model_for(settings)
-    unused, title = model.unused_settings(), f"{model.variant} {model.title}"
+    unused, title = model.unused_settings(settings), f"{model.variant} {model.title}"
     return [f"Note: {flag(name)} has no effect on {title}." for name in given if name in unused]

@@ -5,9 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ufldl_core.settings import DEFAULT_PRESET, described, flag
+from ufldl_core.settings import DEFAULT_PRESET, described, flag, settings_in
 
-_PLACEHOLDERS = {"integer": "N", "number": "X", "string": "TEXT", "boolean": "yes|no"}
+_PLACEHOLDERS = {
+    "integer": "N",
+    "number": "X",
+    "string": "TEXT",
+    "boolean": "yes|no",
+    "file": "FILE",
+}
 
 
 def add_data(parser: ArgumentParser) -> None:
@@ -19,8 +25,19 @@ def add_basis(parser: ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a run file, or a .mat or .npy basis")
 
 
-def add_preset(parser: ArgumentParser, default: str | None = DEFAULT_PRESET) -> None:
-    meaning = f"a name from `ufldl presets`, or a TOML file (default: {default or 'none'})"
+def add_import(parser: ArgumentParser) -> None:
+    """How to read a basis that was learned elsewhere, and what to measure it on and by."""
+    meaning = "measure the basis on these files or folders, as if it had been trained on them"
+    parser.add_argument("--data", nargs="+", metavar="PATH", help=meaning)
+    add_preset(parser, default=None, otherwise="with --data, the model that suits the basis")
+    names = settings_in("reading", "whitening", "model")
+    add_settings(parser, [name for name in names if name != "features"])
+
+
+def add_preset(
+    parser: ArgumentParser, default: str | None = DEFAULT_PRESET, otherwise: str = "none"
+) -> None:
+    meaning = f"a name from `ufldl presets`, or a TOML file (default: {default or otherwise})"
     parser.add_argument("--preset", default=default, metavar="NAME", help=meaning)
 
 

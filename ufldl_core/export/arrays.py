@@ -32,6 +32,6 @@ def write_mat(rendering: RunRendering, file: BinaryIO) -> None:
         "costHistory": run.history["cost"],
         "runSettings": rendering.description(),
     }
-    if run.groups.grouped:
+    if run.groups.grouped or run.given_groups:
         variables["groupMatrix"] = run.groups.matrix
     savemat(file, variables, oned_as="column")

@@ -49,8 +49,11 @@ PICTURES = {extension for extension, each in _FORMATS.items() if each.picture}
 
 def formats_for(run: Run) -> dict[str, str]:
     """Those of the `FORMATS` that this run can be written in."""
-    trained = run.origin.kind != "basis"
-    return {key: each.label for key, each in _FORMATS.items() if trained or not each.needs_training}
+    return {
+        key: each.label
+        for key, each in _FORMATS.items()
+        if not (run.imported and each.needs_training)
+    }
 
 
 def export_run(
@@ -70,7 +73,7 @@ def export_run(
     """
     path = Path(path)
     extension = path.suffix.lower()
-    check_output(path, run.origin.paths, extensions=FORMATS, overwrite=overwrite)
+    check_output(path, run.inputs, extensions=FORMATS, overwrite=overwrite)
     form = _FORMATS[extension]
     if extension not in formats_for(run):
         raise UfldlError(f"An imported basis was not trained here, so it has no {form.label}.")
@@ -86,7 +89,7 @@ def export_run(
             for feature, tile in enumerate(rendering.each_tile())
         }
         for target in parts:
-            check_output(target, run.origin.paths, overwrite=overwrite)
+            check_output(target, run.inputs, overwrite=overwrite)
     for done, (target, part) in enumerate(parts.items()):
         report("Exporting", done / len(parts))
         with writing(target) as file:

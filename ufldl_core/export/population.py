@@ -20,7 +20,7 @@ def export_population(
     """Write the figure as PDF, SVG or PNG."""
     rendering = RunRendering.of(run, Style(view=view))
     draw = partial(_draw, fit_gabors(rendering.tiles()), rendering)
-    save_page(draw, path, run.title, rendering.description(), run.origin.paths, overwrite)
+    save_page(draw, path, run.title, rendering.description(), run.inputs, overwrite)
 
 
 def _draw(fits: Gabors, rendering: RunRendering, figure: "Figure") -> None:

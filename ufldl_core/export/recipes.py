@@ -6,7 +6,7 @@ from typing import Any
 from ufldl_core.errors import UfldlError
 from ufldl_core.models import resolve_settings
 from ufldl_core.runs.run import Run
-from ufldl_core.settings import Settings, flag, make_settings, presets, settings_in
+from ufldl_core.settings import Settings, flag, in_words, make_settings, presets, settings_in
 
 Values = dict[str, Any]
 
@@ -67,7 +67,7 @@ def _stages(run: Run) -> tuple[Settings, list[Values]]:
 
     No stage stops by the clock, which never tells the same time twice.
     """
-    if run.origin.kind == "basis":
+    if run.imported:
         raise UfldlError("An imported basis was not trained here, so it cannot be made again.")
     settings = run.settings
     changes = [change for change in run.changes if 0 < change.iteration < run.iteration]
@@ -104,9 +104,7 @@ def nearest_preset(settings: Settings) -> tuple[str, Values]:
 def _flags(values: Values) -> list[str]:
     words = []
     for name, value in values.items():
-        text = "none" if value is None else str(value)
-        if isinstance(value, bool):
-            text = "yes" if value else "no"
+        text = in_words(value) if isinstance(value, bool | None) else str(value)  # all digits
         words += [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]
     return words
 

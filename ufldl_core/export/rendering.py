@@ -106,9 +106,10 @@ class RunRendering:
         """The metadata of a picture: JSON in ASCII. It names the data, but not where it is kept."""
         run = self.run
         about = {"data": run.origin.name, "iteration": self.iteration, "style": asdict(self.style)}
-        if run.origin.kind != "basis":
-            about["settings"] = dict(run.settings)
-            about["changes"] = [change._asdict() for change in run.changes]
+        files = {name: run.settings.describe(name) for name in run.settings.files}
+        about["settings"] = dict(run.settings) | files
+        about["changes"] = [change._asdict() for change in run.changes]
+        about |= {"shape": run.shape, "whitening": run.whitening.method}
         return json.dumps(about)
 
     def _shades(self) -> np.ndarray:

@@ -13,15 +13,18 @@ from ufldl_core.kernels.chunks import (
     sum_over_lanes,
 )
 from ufldl_core.kernels.compiler import parallel, serial
-from ufldl_core.kernels.penalty import Penalty, penalty_and_irls_weights
+from ufldl_core.kernels.penalty import LOGCOSH, SQRT, Penalty, penalty_and_irls_weights
 
 _CHUNK = 256
 
 
 class ResponseCost(NamedTuple):
+    """Means over a batch."""
+
     cost: float
     gradient: np.ndarray  # (k, n)
-    curvature: np.ndarray  # (k,): E[P''] - E[y P'] of each feature, exact for V = I
+    curvature: np.ndarray  # (k,): E[P''] - E[y P'] of each feature, exact for V = I and σ = 1
+    group_costs: np.ndarray  # whose sum is the cost
 
 
 @serial
@@ -31,22 +34,23 @@ def _chunk_cost(
     weights: np.ndarray,
     penalty: Penalty,
     curvature: np.ndarray,
-) -> tuple[float, np.ndarray]:
-    """The chunk's share of the cost, and of P'(y) for each response y."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The chunk's share of each group's cost, and of P'(y) for each response y."""
     responses = np.dot(weights, chunk.T)
-    costs, irls_weights = penalty_and_irls_weights(responses, penalty)
+    costs, irls_weights = penalty_and_irls_weights(responses, sample_weight, penalty)
+    one, function = responses.dtype.type(1), penalty.function
     for feature in range(len(responses)):
         total = responses.dtype.type(0)
         for i in range(len(sample_weight)):
-            y, p = responses[feature, i], irls_weights[feature, i]
-            slope = y * p
+            y, w = responses[feature, i], irls_weights[feature, i]
+            slope = y * w
+            bend = (one if function == LOGCOSH else w) - slope * slope * (
+                w if function == SQRT else one
+            )
             responses[feature, i] = sample_weight[i] * slope
-            total += sample_weight[i] * (p - slope * (slope * p + y))
+            total += sample_weight[i] * (bend - slope * y)
         curvature[feature] += total
-    cost = 0.0
-    for i in range(len(sample_weight)):
-        cost += np.float64(sample_weight[i]) * costs[i]
-    return cost, responses
+    return costs, responses
 
 
 @parallel
@@ -60,16 +64,17 @@ def _pass(
     gradients: np.ndarray,
     curvatures: np.ndarray,
 ) -> None:
-    sources, factors, heights, smoothing = penalty  # prange takes no tuple of arrays
+    sources, factors, heights, smoothing, function = penalty  # prange takes no tuple of arrays
     for lane in prange(len(costs)):
-        own = Penalty(sources, factors, heights, smoothing)
+        own = Penalty(sources, factors, heights, smoothing, function)
         for start, stop in chunks_of(np.int64(lane), len(costs), len(rows), _CHUNK):
             chunk = gather(patches, rows[start:stop])
             cost, slopes = _chunk_cost(
                 chunk, sample_weight[start:stop], weights, own, curvatures[lane]
             )
             add_product(gradients[lane], slopes, chunk)
-            costs[lane] += cost
+            for group in range(len(cost)):
+                costs[lane, group] += cost[group]
 
 
 def response_cost(weights: np.ndarray, batch: Batch, penalty: Penalty) -> ResponseCost:
@@ -79,8 +84,11 @@ def response_cost(weights: np.ndarray, batch: Batch, penalty: Penalty) -> Respon
     def launch(block: slice, *sums: np.ndarray) -> None:
         _pass(batch.patches, batch.rows[block], batch.sample_weight[block], weights, penalty, *sums)
 
-    zeros = [np.zeros(()), np.zeros_like(weights), np.zeros(len(weights))]
-    cost, gradient, curvature = sum_over_lanes(
+    groups = (
+        penalty.heights[len(penalty.heights) // 2 - 1] if len(penalty.heights) else len(weights)
+    )
+    zeros = [np.zeros(groups), np.zeros_like(weights), np.zeros(len(weights))]
+    costs, gradient, curvature = sum_over_lanes(
         launch, batch, zeros, chunk=_CHUNK, flops_per_patch=2 * weights.size
     )
-    return ResponseCost(float(cost), gradient, curvature)
+    return ResponseCost(float(costs.sum()), gradient, curvature, costs)

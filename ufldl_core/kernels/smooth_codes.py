@@ -26,9 +26,10 @@ def _fista(
     for i in range(len(correlations)):
         codes[i] = ahead[i] = correlations[i] = rate * correlations[i]
     ahead_chunk = ahead.reshape(len(atoms), len(chunk))
+    ones = np.ones(len(chunk), chunk.dtype)
     for step in range(steps):
         moved = np.dot(descent, ahead_chunk).ravel()
-        irls_weights = penalty_and_irls_weights(ahead_chunk, penalty)[1].ravel()
+        irls_weights = penalty_and_irls_weights(ahead_chunk, ones, penalty)[1].ravel()
         momentum = np.float32(step / (step + 3))
         for i in range(len(codes)):
             code = (moved[i] + correlations[i]) / (np.float32(1) + shrink * irls_weights[i])
@@ -67,16 +68,16 @@ def fista_pass(
     kept: np.ndarray,
 ) -> None:
     """`descent` is I - rate · A Aᵀ. Codes are written to `kept`, unless it is empty."""
-    sources, factors, heights, smoothing = penalty  # prange takes no tuple of arrays
+    sources, factors, heights, smoothing, function = penalty  # prange takes no tuple of arrays
     for lane in prange(len(terms)):
-        own = Penalty(sources, factors, heights, smoothing)
+        own = Penalty(sources, factors, heights, smoothing, function)
         for start, stop in chunks_of(np.int64(lane), len(terms), len(rows), CHUNK):
             chunk, chunk_weight = gather(patches, rows[start:stop]), sample_weight[start:stop]
             codes = _fista(chunk, atoms, descent, own, rate, shrink, steps)
-            errors, costs = misfit(chunk, codes, atoms), penalty_and_irls_weights(codes, own)[0]
+            errors = misfit(chunk, codes, atoms)
+            terms[lane, 1] += penalty_and_irls_weights(codes, chunk_weight, own)[0].sum()
             for i in range(len(chunk)):
                 terms[lane, 0] += chunk_weight[i] * errors[i]
-                terms[lane, 1] += chunk_weight[i] * costs[i]
                 for j in range(kept.shape[1]):
                     kept[start + i, j] = codes[j, i]
             for j in range(len(atoms)):
@@ -98,19 +99,21 @@ def _feature_cost(
     terms: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
-    sources, factors, heights, smoothing = penalty
+    sources, factors, heights, smoothing, function = penalty
     for index in prange(len(terms)):
         start = np.int64(index) * CHUNK
         chunk = patches[start : start + CHUNK].copy()
         chunk_codes = codes[start : start + CHUNK].T.copy()
         errors = misfit(chunk, chunk_codes, atoms)
         costs, irls_weights = penalty_and_irls_weights(
-            chunk_codes, Penalty(sources, factors, heights, smoothing)
+            chunk_codes,
+            np.ones(len(chunk), chunk.dtype),
+            Penalty(sources, factors, heights, smoothing, function),
         )
+        terms[index, 1] = costs.sum()
         correlations = np.dot(chunk, atoms.T)
         for i in range(len(chunk)):
             terms[index, 0] += errors[i]
-            terms[index, 1] += costs[i]
             for j in range(len(atoms)):
                 shrinking = sparsity * codes[start + i, j] * irls_weights[j, i]
                 gradient[start + i, j] = shrinking - 2 * correlations[i, j]

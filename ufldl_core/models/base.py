@@ -7,13 +7,17 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ufldl_core.data import SampleShape
 from ufldl_core.models.preprocessing import Preprocessing
-from ufldl_core.settings import Settings, settings_in
+from ufldl_core.settings import Settings, in_words, settings_in
 from ufldl_core.solvers.base import Problem, Solver
 from ufldl_core.solvers.checking import Check
 from ufldl_core.solvers.groups import Groups
+from ufldl_core.whitening import Whitening
 
-PENALTY_SETTINGS = ("smoothing", "pool", "groups")
+PENALTY_SETTINGS = ("penalty", "smoothing", "pool", "groups", "group_matrix")
+# What these must be where they do not apply, or a run would claim what it did not do.
+_NEUTRAL = {"pool": 1, "group_matrix": None, "penalty": "sqrt", "sources": "sparse", "start": None}
 
 
 class Fit(Protocol):
@@ -34,6 +38,14 @@ class Fit(Protocol):
     @property
     def groups(self) -> Groups:
         """The group matrix V."""
+
+    @property
+    def whitening(self) -> Whitening:
+        """From samples to what the model sees."""
+
+    @property
+    def shape(self) -> SampleShape:
+        """Of one sample."""
 
 
 class Model(ABC):
@@ -67,6 +79,10 @@ class Model(ABC):
         """The whitened samples (m, n) that `codes` (m, k) stand for."""
         return codes @ fit.weights.astype(codes.dtype)
 
+    @abstractmethod
+    def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
+        """The terms of the cost on whitened float32 samples, named as in the run's history."""
+
     def finish_weights(self, weights: np.ndarray) -> np.ndarray:
         """The solver's weights, as float64, in the form in which they are handed out."""
         return weights
@@ -79,10 +95,17 @@ class Model(ABC):
         """1 if λ is too strong and -1 if too weak, by the share of variance that codes explain."""
         return 0
 
-    def unused_settings(self) -> set[str]:
-        """The settings that have no effect on this model."""
+    def unused_settings(self, settings: Settings = Settings()) -> set[str]:  # noqa: B008
+        """The settings that have no effect on this model, given the others."""
         optional = {*settings_in("model"), "solver", "batch_size", "tolerance"} - {"model"}
-        return optional - set(self.uses)
+        unused = optional - set(self.uses)
+        if "solver" in unused:
+            unused.add("start")
+        if settings.penalty != "sqrt":
+            unused.add("smoothing")
+        if settings.group_matrix:
+            unused |= {"pool", "groups"}
+        return unused
 
     def allows_true_zeros(self, settings: Settings) -> bool:
         """Whether the solver can do without smoothing."""
@@ -90,14 +113,19 @@ class Model(ABC):
 
     def resolve_settings(self, settings: Settings, dimensions: int, notes: list[str]) -> Settings:
         """Settings that work on whitened data of `dimensions`. What moved goes into `notes`."""
-        if "pool" not in self.uses:
-            settings = settings.adapted("pool", 1, f"{self.name} has no groups", "1", notes)
+        unused = self.unused_settings(settings)
+        for name, value in _NEUTRAL.items():
+            if name in unused:
+                reason = f"it does not apply to {self.title}"
+                if name == "pool" and "group_matrix" not in unused:
+                    reason = "the group matrix takes its place"
+                settings = settings.adapted(name, value, reason, in_words(value), notes)
         if settings.components and settings.components > dimensions:
             reason, choices = f"the data has rank {dimensions}", f"1 to {dimensions}"
             settings = settings.adapted("components", dimensions, reason, choices, notes)
         settings = _resolve_features(settings, dimensions if self.orthonormal else None, notes)
         exact = settings.smoothing == 0 and self.allows_true_zeros(settings)
-        if "smoothing" in self.uses and settings.smoothing < 1e-12 and not exact:
+        if "smoothing" not in unused and settings.smoothing < 1e-12 and not exact:
             usual, reason = self.usual_smoothing, "this solver needs a smooth penalty"
             settings = settings.adapted("smoothing", usual, reason, "1e-12 or more", notes)
         if settings.max_iterations is None:

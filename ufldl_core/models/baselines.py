@@ -56,7 +56,7 @@ class _Scoring(Solver):
 class Baseline(ICAModel):
     """A fixed orthonormal `basis`, with ICA's preprocessing, codes and cost."""
 
-    uses = ("features", "smoothing")
+    uses = ("features", "penalty", "smoothing")
 
     def __init__(
         self, name: str, title: str, paper: str, basis: Callable[[Solver], np.ndarray]

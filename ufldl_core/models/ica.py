@@ -5,17 +5,24 @@ Groups on a torus make it topographic ICA, and disjoint groups independent subsp
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from ufldl_core import kernels
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import PENALTY_SETTINGS, Fit, Model
+from ufldl_core.settings import Settings
 from ufldl_core.solvers.base import Problem, Solver, State, Step
 from ufldl_core.solvers.checking import Check
 from ufldl_core.solvers.descent import STALLED, WINDOW, Descent, Evaluation, settled
 from ufldl_core.solvers.directions import backtracking_steps
-from ufldl_core.solvers.geometry import ORTHONORMALITY_LIMIT, Stiefel, orthonormality_error
+from ufldl_core.solvers.geometry import (
+    ORTHONORMALITY_LIMIT,
+    Stiefel,
+    nearest_orthonormal,
+    orthonormality_error,
+)
 
 
 class OrthonormalICA(Descent):
@@ -23,10 +30,29 @@ class OrthonormalICA(Descent):
 
     geometry = Stiefel()
 
+    @cached_property
+    def _gaussian_cost(self) -> float:
+        """Mean P of one Gaussian feature, about which a flat feature's cost is mirrored."""
+        places = np.linspace(-8, 8, 4096, dtype=self.patches.dtype)
+        density = np.exp(-(places**2) / 2)
+        batch = Batch(places[:, None], np.arange(len(places)), density / density.sum())
+        return kernels.responses.response_cost(np.ones((1, 1)), batch, self.penalty).cost
+
+    def adopt_weights(self, weights: np.ndarray) -> np.ndarray:
+        return nearest_orthonormal(weights).astype(self.patches.dtype)
+
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
-        cost, gradient, curvature = kernels.responses.response_cost(weights, batch, self.penalty)
+        cost, gradient, curvature, costs = kernels.responses.response_cost(
+            weights, batch, self.penalty
+        )
         if self.problem.groups.grouped:  # The estimate holds only for features that stand alone.
             curvature = np.ones_like(curvature)
+        elif self.settings.sources == "any":
+            # As in extended Infomax, a feature that is flatter than a Gaussian climbs instead.
+            flat = curvature < 0
+            cost -= 2 * float(np.sum(costs[flat] - self._gaussian_cost))
+            gradient[flat] *= -1
+            curvature = np.abs(curvature)
         return Evaluation({"sparsity": cost}, gradient, curvature)
 
 
@@ -48,11 +74,14 @@ class TextbookICA(Solver):
     def first_weights(self) -> np.ndarray:
         return self.geometry.project(self.random().random(self.shape, self.patches.dtype))
 
+    def adopt_weights(self, weights: np.ndarray) -> np.ndarray:
+        return nearest_orthonormal(weights).astype(self.patches.dtype)
+
     def step(self, state: TextbookState) -> Step:
         everything = Batch.evenly(self.patches)
         costs, gradient = state.costs, state.gradient
         if len(costs) == 0:
-            cost, gradient, _ = kernels.responses.response_cost(
+            cost, gradient, *_ = kernels.responses.response_cost(
                 state.weights, everything, self.penalty
             )
             costs = (cost,)
@@ -61,7 +90,7 @@ class TextbookICA(Solver):
         slope = float(np.vdot(tangent, tangent))
         for size in backtracking_steps(state.step_size, 0.9, 100):
             trial = self.geometry.project(state.weights - size * gradient)
-            cost, trial_gradient, _ = kernels.responses.response_cost(
+            cost, trial_gradient, *_ = kernels.responses.response_cost(
                 trial, everything, self.penalty
             )
             if cost <= costs[-1] - 0.5 * size * slope:
@@ -86,11 +115,19 @@ class ICAModel(LinearModel):
 
     name, title, objective = "ica", "ICA", "ica"
     paper = "Hyvärinen, Hurri and Hoyer, Natural Image Statistics, 2009"
-    uses: tuple[str, ...] = ("features", *PENALTY_SETTINGS, "solver", "tolerance")
+    uses: tuple[str, ...] = ("features", *PENALTY_SETTINGS, "sources", "solver", "tolerance")
     orthonormal = True
 
     def make_solver(self, problem: Problem) -> Solver:
         return OrthonormalICA(problem)
+
+    def unused_settings(self, settings: Settings = Settings()) -> set[str]:  # noqa: B008
+        unused = super().unused_settings(settings)
+        return unused | {"sources"} if settings.pool > 1 or settings.group_matrix else unused
+
+    def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
+        problem = Problem(white, fit.whitening, fit.shape, fit.settings, fit.groups)
+        return OrthonormalICA(problem).evaluate(fit.weights, Batch.evenly(white)).terms
 
     def finish_weights(self, weights: np.ndarray) -> np.ndarray:
         """Training leaves them orthonormal to float32 at best."""
@@ -110,6 +147,7 @@ class TextbookICAModel(ICAModel):
     """The same cost, minimised by the UFLDL exercise's own steps."""
 
     variant = "textbook"
+    uses = ("features", *PENALTY_SETTINGS, "solver", "tolerance")
 
     def make_solver(self, problem: Problem) -> Solver:
         return TextbookICA(problem)

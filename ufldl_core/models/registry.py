@@ -1,8 +1,8 @@
 """The table of models."""
 
-from ufldl_core.models import baselines, ica, rica, sparse, sparse_textbook
+from ufldl_core.models import baselines, custom, ica, rica, sparse, sparse_textbook, unknown
 from ufldl_core.models.base import Model
-from ufldl_core.settings import Settings
+from ufldl_core.settings import CUSTOM, Settings
 
 MODELS: list[Model] = [
     ica.ICAModel(),
@@ -11,11 +11,14 @@ MODELS: list[Model] = [
     sparse.SparseModel(),
     sparse_textbook.TextbookSparseModel(),
     *baselines.BASELINES,
+    unknown.UnknownModel(),
 ]
 
 
 def model_for(settings: Settings) -> Model:
     """The model that the settings name, with their solver if it has that one."""
+    if settings.model.startswith(CUSTOM):
+        return custom.defined.get(settings.model) or custom.AbsentModel(settings.model)
     variants = [model for model in MODELS if model.name == settings.model]
     return next((each for each in variants if each.variant == settings.solver), variants[0])
 

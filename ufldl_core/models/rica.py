@@ -7,10 +7,10 @@ import numpy as np
 
 from ufldl_core import kernels
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.models.base import PENALTY_SETTINGS
+from ufldl_core.models.base import PENALTY_SETTINGS, Fit
 from ufldl_core.models.ica import LinearModel
 from ufldl_core.settings import Settings
-from ufldl_core.solvers.base import Problem, Solver
+from ufldl_core.solvers.base import Problem, Solver, make_penalty
 from ufldl_core.solvers.checking import Check
 from ufldl_core.solvers.descent import Descent, Evaluation
 from ufldl_core.solvers.geometry import Spheres, Stiefel
@@ -33,7 +33,8 @@ class ReconstructionICA(Descent):
         whitening, settings = problem.whitening, problem.settings
         # Left free, the surplus rows would die. This is the norm they have when WᵀW = I.
         self.geometry = Spheres(min(1.0, whitening.size / settings.features) ** 0.5)
-        self.rate_scale = 0.2 / float(whitening.variances.max() + settings.sparsity * settings.pool)
+        penalty = settings.sparsity * problem.groups.strength
+        self.rate_scale = 0.2 / float(whitening.variances.max() + penalty)
 
     @cached_property
     def _covariance(self) -> np.ndarray:
@@ -41,7 +42,7 @@ class ReconstructionICA(Descent):
 
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
         error, error_gradient = reconstruction_cost(weights, self._covariance)
-        cost, gradient, curvature = kernels.responses.response_cost(weights, batch, self.penalty)
+        cost, gradient, curvature, _ = kernels.responses.response_cost(weights, batch, self.penalty)
         sparsity = self.settings.sparsity
         terms = {"residual": error, "sparsity": sparsity * cost}
         return Evaluation(terms, error_gradient + sparsity * gradient, curvature)
@@ -59,6 +60,13 @@ class ReconstructionICAModel(LinearModel):
 
     def make_solver(self, problem: Problem) -> Solver:
         return ReconstructionICA(problem)
+
+    def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
+        covariance = kernels.products.product(white.T.astype(float), white) / len(white)
+        penalty = make_penalty(fit.groups, fit.settings, white.dtype)
+        cost = kernels.responses.response_cost(fit.weights, Batch.evenly(white), penalty).cost
+        residual = reconstruction_cost(fit.weights, covariance)[0]
+        return {"residual": residual, "sparsity": fit.settings.sparsity * cost}
 
     def judge_sparsity(self, settings: Settings, explained: float, reachable: float) -> int:
         # Linear codes are not shrunk, so a sound run explains nearly all that it can.

@@ -17,6 +17,7 @@ from ufldl_core.solvers.base import Problem, Solver, State, Step, make_penalty
 from ufldl_core.solvers.batches import Batches
 from ufldl_core.solvers.directions import momentum_step
 from ufldl_core.solvers.geometry import Spheres
+from ufldl_core.solvers.groups import Groups, Torus
 
 _STEPS = 4  # mini-batches in an iteration
 _WINDOW = 20  # iterations over which convergence is judged
@@ -56,6 +57,7 @@ class SparseCoding(Solver):
 
     state_type = CodingState
     geometry = Spheres()
+    variance = CodingPreprocessing.variance
 
     @cached_property
     def _batches(self) -> Batches:
@@ -125,21 +127,32 @@ class SparseModel(Model):
         return SparseCoding(problem)
 
     def allows_true_zeros(self, settings: Settings) -> bool:
-        return settings.pool == 1
+        return settings.pool == 1 and not settings.group_matrix
 
     def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
-        # The kernels want atoms of unit norm, which a snapshot has only roughly.
-        coded = kernels.coding.code(
+        lengths = np.where(is_dead(fit.weights), np.inf, norms(fit.weights))
+        return self._code(fit, white, keep=True).codes / lengths.astype(np.float32)
+
+    def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
+        coded = self._code(fit, white, keep=False)
+        return {"residual": coded.residual, "sparsity": fit.settings.sparsity * coded.penalty}
+
+    def _code(self, fit: Fit, white: np.ndarray, keep: bool) -> "kernels.coding.Coded":
+        """Under the atoms at unit norm, on which descent is quickest. A dead one is left out."""
+        groups, steps = self._unit_groups(fit)
+        return kernels.coding.code(
             living_rows(fit.weights),
             Batch.evenly(white),
-            make_penalty(fit.groups, fit.settings, white.dtype),
+            make_penalty(groups, fit.settings, white.dtype, self.preprocessing.variance),
             fit.settings.sparsity,
             precision=_PRECISION,
-            steps=_GROUPED_STEPS if fit.groups.grouped else _UNGROUPED_STEPS,
-            keep=True,
+            steps=steps,
+            keep=keep,
         )
-        lengths = np.where(is_dead(fit.weights), np.inf, norms(fit.weights))
-        return coded.codes / lengths.astype(np.float32)
+
+    def _unit_groups(self, fit: Fit) -> tuple[Groups, int]:
+        """V for the codes of the atoms at unit norm, and the steps that those codes need."""
+        return fit.groups, _GROUPED_STEPS if isinstance(fit.groups, Torus) else _UNGROUPED_STEPS
 
     def judge_sparsity(self, settings: Settings, explained: float, reachable: float) -> int:
         return 1 if explained < 0.4 * reachable else -1 if explained > 0.998 else 0

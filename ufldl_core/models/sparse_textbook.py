@@ -5,14 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from ufldl_core import kernels
-from ufldl_core.models.base import PENALTY_SETTINGS
+from ufldl_core.features import is_dead, norms
+from ufldl_core.models.base import PENALTY_SETTINGS, Fit
 from ufldl_core.models.sparse import SparseModel
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.base import Problem, Solver, State, Step
 from ufldl_core.solvers.checking import Check, gradient_error
 from ufldl_core.solvers.directions import Pairs, backtracking_steps, lbfgs_update, quasi_newton
+from ufldl_core.solvers.groups import GroupMatrix, Groups
 
 _CODE_ITERATIONS = 20
+_ENCODING_STEPS = 200
 
 
 def weight_cost(
@@ -43,8 +46,15 @@ def best_atoms(codes: np.ndarray, patches: np.ndarray, decay: float) -> np.ndarr
 class TextbookCoding(Solver):
     """Each round improves the codes of a fresh batch by L-BFGS, then solves for the atoms."""
 
+    variance = SparseModel.preprocessing.variance
+
     def first_weights(self) -> np.ndarray:
         return self.random().random(self.shape, self.patches.dtype)
+
+    def adopt_weights(self, weights: np.ndarray) -> np.ndarray:
+        """Norms are learned too, so they are kept, unless they are plainly in other units."""
+        size = float(np.sqrt(np.mean(norms(weights) ** 2)))
+        return (weights if 0.1 < size < 10 else weights / size).astype(self.patches.dtype)
 
     def step(self, state: State) -> Step:
         settings = self.settings
@@ -101,6 +111,15 @@ class TextbookSparseModel(SparseModel):
 
     def allows_true_zeros(self, settings: Settings) -> bool:
         return False
+
+    def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
+        decay = fit.settings.weight_decay * float(np.sum(fit.weights**2))
+        return super().cost_terms(fit, white) | {"weight": decay}
+
+    def _unit_groups(self, fit: Fit) -> tuple[Groups, int]:
+        """Here an atom's norm counts: a long one has small codes, and pays less for them."""
+        squares = np.where(is_dead(fit.weights), 1, norms(fit.weights) ** 2)
+        return GroupMatrix(len(squares), fit.groups.matrix / squares), _ENCODING_STEPS
 
     def checks(self, problem: Problem) -> Iterator[Check]:
         solver, white, settings = TextbookCoding(problem), problem.patches, problem.settings

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ufldl_core.settings import UNKNOWN
+
 Json = dict[str, Any]
 
 # Settings whose default is not what version 1 did.
@@ -10,4 +12,8 @@ _AS_IN_VERSION_1: Json = {"cleaning": "none"}
 
 def from_version_1(settings: Json, about: Json) -> tuple[Json, Json]:
     """The file's `settings` and `about`, as version 2 would have written them."""
-    return _AS_IN_VERSION_1 | settings, about
+    origin, imported = about["origin"], about["origin"]["kind"] == "basis"
+    if imported:  # The basis's file stood in the place of the data.
+        settings = settings | {"model": UNKNOWN, "start": origin["paths"][0]}
+        origin = origin | {"kind": "none", "paths": []}
+    return _AS_IN_VERSION_1 | settings, about | {"origin": origin, "imported": imported}

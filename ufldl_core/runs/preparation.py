@@ -1,6 +1,6 @@
 """From a source to whitened patches in memory, ready for any number of runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,9 @@ from ufldl_core.data import (
     sample_patches,
 )
 from ufldl_core.errors import DataError, MissingData, SettingError
-from ufldl_core.models import model_for
+from ufldl_core.models import model_for, resolve_settings
 from ufldl_core.models.preprocessing import Choice
+from ufldl_core.runs.pieces import Pieces
 from ufldl_core.runs.run import Origin, Run
 from ufldl_core.settings import Settings, settings_in
 
@@ -39,11 +40,32 @@ class Prepared:
     held_out: bool
     resolved: dict[str, Any]  # the data's settings as they were really used
     notes: tuple[str, ...]
+    pieces: Pieces = field(default_factory=Pieces)
 
     @property
     def shape(self) -> SampleShape:
         """Of one sample."""
         return SampleShape(self.evaluation.shape[1:])
+
+    def resolve(self, settings: Settings, notes: list[str]) -> Settings:
+        """Settings that work on these patches. `notes` gets the data's, and what had to move."""
+        notes += self.notes
+        settings = self.pieces.fit_features(settings.with_derived_values(**self.resolved), notes)
+        return resolve_settings(settings, self.whitening.size, notes)
+
+    def make_run(self, settings: Settings, state: dict[str, Any], notes: list[str]) -> Run:
+        """A run on these patches, with no history yet."""
+        return Run(
+            settings,
+            self.origin,
+            self.whitening,
+            state,
+            evaluation=self.evaluation,
+            unfiltered=self.unfiltered,
+            held_out=self.held_out,
+            given_groups=self.pieces.groups if settings.group_matrix else None,
+            notes=tuple(notes),
+        )
 
 
 def preparation_key(settings: Settings) -> tuple[Any, ...]:
@@ -52,11 +74,13 @@ def preparation_key(settings: Settings) -> tuple[Any, ...]:
         (getattr(settings, name), settings.is_user_set(name))
         for name in settings_in(*_DATA_SETTINGS)
     ]
-    return (*values, settings.seed, model_for(settings).preprocessing)
+    return (*values, settings.seed, model_for(settings).preprocessing, *settings.files.items())
 
 
-def prepare(source: Source, settings: Settings) -> Prepared:
-    """Read, sample and whiten."""
+def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = None) -> Prepared:
+    """Read, sample and whiten. `given` holds arrays or runs in place of the settings' files."""
+    pieces, notes = Pieces.load(settings, given or {}), list[str]()
+    settings = pieces.fit_sampling(settings, notes)
     dataset = open_dataset(source, settings)
     choice = _choose_whitening(dataset, settings)
     sample = _sample(dataset, choice.settings, choice.method)
@@ -64,14 +88,15 @@ def prepare(source: Source, settings: Settings) -> Prepared:
         whitening = model_for(settings).preprocessing.fit(
             sample.patches, choice._replace(settings=sample.settings)
         )
-    return _prepared(_origin(source, dataset), sample, whitening)
+    prepared = _prepared(_origin(source, dataset), sample, whitening)
+    return replace(prepared, pieces=pieces, notes=(*notes, *prepared.notes))
 
 
 def prepare_again(run: Run, source: Source | None = None) -> Prepared:
     """The very patches that `run` was learning from: where it found them, or in `source`."""
     origin, remedy = run.origin, "Point to the data that the run was trained on."
-    if origin.kind == "basis":
-        raise DataError("An imported basis has no data, so it cannot be trained further.")
+    if run.imported:
+        raise DataError("An imported basis was not trained here. Train on from it with --start.")
     if source is None and origin.kind == "array":
         raise MissingData(f"The run was trained on an array in memory. {remedy}")
     source = origin.paths if source is None else source

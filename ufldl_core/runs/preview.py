@@ -7,7 +7,7 @@ import numpy as np
 
 from ufldl_core.data import Source, open_dataset
 from ufldl_core.data.limits import in_bytes
-from ufldl_core.runs.imported import import_basis
+from ufldl_core.runs.basis_file import read_basis
 from ufldl_core.runs.preparation import probe
 from ufldl_core.settings import Settings, settings_in
 
@@ -41,6 +41,6 @@ def preview_basis(path: Path, settings: Settings) -> Preview:
         for name in settings_in("reading")
         if settings.is_user_set(name)
     }
-    run = import_basis(path, **reading)
+    run = read_basis(path, **reading)
     applicable = dict.fromkeys(("layout", "item_shape", "pixel_order", "colour_order"), "")
     return Preview(run.weight_tiles, [f"Read as {run.origin.summary}."], applicable)

@@ -9,8 +9,9 @@ import numpy as np
 
 from ufldl_core.data import SampleShape
 from ufldl_core.models import Model, model_for, resolve_settings
+from ufldl_core.render.grid import Style, mosaic
 from ufldl_core.runs.history import FIGURES, History, Snapshot, thinned
-from ufldl_core.settings import Settings
+from ufldl_core.settings import Settings, settings_in
 from ufldl_core.solvers.groups import Groups, Torus, make_groups
 from ufldl_core.whitening import Whitening
 
@@ -23,7 +24,7 @@ class Origin:
 
     name: str
     summary: str
-    kind: str  # files, samples, array, or basis for one that was learned elsewhere
+    kind: str  # files, samples, array, or none for a basis that came without data
     paths: tuple[str, ...] = ()
     fingerprint: str = ""
 
@@ -37,9 +38,25 @@ class Change(NamedTuple):
     after: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """Immutable, so any thread may keep or save one while training goes on."""
+    """A run at one moment. It is immutable, so any thread may keep or save one at any time.
+
+    Attributes
+    ----------
+    weights
+        (k, n) float64: W or A, in whitened space.
+    weight_tiles, filters, basis
+        (k, h, w, c), or (k, *shape) for other samples: the three views of the features.
+    history
+        `cost`, `step_size`, `seconds`, `change` and the cost's terms: a value per iteration.
+
+    Examples
+    --------
+    >>> import ufldl_core
+    >>> ufldl_core.train(preset="pca", patches=1000, features=16)
+    <Run: PCA on Sample photographs; 16 features of 8 x 8, colour; iteration 1>
+    """
 
     settings: Settings
     origin: Origin
@@ -53,6 +70,18 @@ class Run:
     changes: tuple[Change, ...] = ()
     notes: tuple[str, ...] = ()
     finished: str = ""  # the solver's own reason to stop
+    given_groups: Groups | None = None  # from the user's group matrix
+    imported: bool = False  # whether the weights are those of the file `settings.start`, untrained
+
+    def __repr__(self) -> str:
+        features = f"{self.settings.features:,} features of {self.shape.describe()}"
+        return f"<Run: {self.title}; {features}; iteration {self.iteration:,}>"
+
+    def _repr_png_(self) -> bytes:
+        """The grid, for a notebook."""
+        from imagecodecs import png_encode
+
+        return bytes(png_encode(mosaic(self.weight_tiles, self.groups.columns, Style())))
 
     @property
     def model(self) -> Model:
@@ -67,7 +96,12 @@ class Run:
     @cached_property
     def groups(self) -> Groups:
         """The group matrix V, and the grid that it implies."""
-        return make_groups(self.settings)
+        return self.given_groups or make_groups(self.settings)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The files and folders that the run was made from, which nothing may be written over."""
+        return (*self.origin.paths, *self.settings.files.values())
 
     @property
     def topographic(self) -> bool:
@@ -119,12 +153,13 @@ class Run:
 
     def uses(self, setting: str) -> bool:
         """Whether a setting of the model or the solver had a say in this run."""
-        return self.origin.kind != "basis" and setting not in self.model.unused_settings()
+        untrained = (*settings_in("solver"), "patches") if self.imported else ()
+        return setting not in {*untrained, *self.model.unused_settings(self.settings)}
 
     @property
     def is_baseline(self) -> bool:
         """Whether the basis is PCA, the DCT or random, which no solver learns."""
-        return self.origin.kind != "basis" and not self.uses("solver")
+        return not self.imported and not self.uses("solver")
 
     @property
     def method(self) -> str:
@@ -135,15 +170,17 @@ class Run:
     @property
     def title(self) -> str:
         """The method and the data, in a few words."""
-        if self.origin.kind == "basis":
-            return self.origin.name
+        if self.imported:
+            name = self.settings.describe("start")
+            return f"{name} on {self.origin.name}" if len(self.evaluation) else name
         raw = " without whitening" if self.settings.whitening == "none" else ""
         return f"{self.method[0].upper()}{self.method[1:]}{raw} on {self.origin.name}"
 
     @cached_property
     def weights(self) -> np.ndarray:
         """W or A: (k, n) float64, in whitened space."""
-        return self.model.finish_weights(np.array(self.state["weights"], np.float64))
+        weights = np.array(self.state["weights"], np.float64)
+        return weights if self.imported else self.model.finish_weights(weights)
 
     def tiles(self, view: str = "weights", weights: np.ndarray | None = None) -> np.ndarray:
         """The features, or other rows of whitened space, as samples in one of the `VIEWS`."""

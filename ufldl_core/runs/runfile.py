@@ -17,6 +17,7 @@ from ufldl_core.runs.history import FIGURES, Snapshot
 from ufldl_core.runs.migrations import from_version_1
 from ufldl_core.runs.run import Change, Origin, Run
 from ufldl_core.settings import restored
+from ufldl_core.solvers.groups import recognise_groups
 from ufldl_core.whitening import FILTER_CUTOFF, Whitening
 
 FORMAT_VERSION = 2
@@ -53,7 +54,7 @@ def is_run_file(path: str | Path) -> bool:
 
 def save_run(run: Run, path: str | Path, *, overwrite: bool = False) -> None:
     if not is_run_file(path):
-        protect_inputs(path, run.origin.paths)
+        protect_inputs(path, run.inputs)
     if Path(path).exists() and not overwrite:
         raise UfldlError(f"{path} exists already. Choose another name, or ask to overwrite it.")
     arrays = _arrays(run)
@@ -71,11 +72,12 @@ def _arrays(run: Run) -> dict[str, Any]:
         "changes": run.changes,
         "notes": run.notes,
         "finished": run.finished,
+        "imported": run.imported,
         "stop_reason": run.stop_reason,
     }
     return {
         "format_version": FORMAT_VERSION,
-        "settings": run.settings.model_dump_json(),
+        "settings": json.dumps(dict(run.settings)),
         "about": json.dumps(about),
         "weights": run.weights,
         "weight_tiles": run.weight_tiles,
@@ -92,6 +94,7 @@ def _arrays(run: Run) -> dict[str, Any]:
         "evaluation": run.evaluation,
         **({"unfiltered": run.unfiltered} if whitening.method == "frequency" else {}),
         "held_out": run.held_out,
+        **({"group_matrix": run.groups.matrix} if run.given_groups else {}),
         "snapshot_iterations": np.array([each.iteration for each in run.snapshots], np.int64),
         "snapshots": np.array([each.weights for each in run.snapshots], np.float16),
         **{name: run.history[name] for name in FIGURES},
@@ -104,7 +107,18 @@ def _arrays(run: Run) -> dict[str, Any]:
 
 
 def open_run(path: str | Path) -> Run:
-    """Read a run file. It needs none of the run's data."""
+    """Read a run file. It needs none of the run's data, and runs no code.
+
+    Parameters
+    ----------
+    path
+        A .npz that this or any earlier release wrote.
+
+    Examples
+    --------
+    >>> open_run("run.npz").basis.shape  # doctest: +SKIP
+    (121, 8, 8, 1)
+    """
     if Path(path).is_dir():
         raise DataError(f"{path} is a folder. Name a run file, which ends in .npz.")
     if not Path(path).is_file():
@@ -156,6 +170,8 @@ def _run(arrays: Mapping[str, np.ndarray]) -> Run:
         changes=tuple(Change(*change) for change in about["changes"]),
         notes=tuple(about["notes"]),
         finished=about["finished"],
+        given_groups=recognise_groups(arrays["group_matrix"]) if "group_matrix" in arrays else None,
+        imported=about["imported"],
     )
 
 
@@ -164,6 +180,7 @@ def _checked(run: Run) -> Run:
     pixels = run.shape.size
     fits = (
         weights.shape == (run.settings.features, whitening.size)
+        and run.groups.features == len(weights)
         and whitening.axes.shape == (len(whitening.scales), pixels)
         and whitening.mean.shape == whitening.eigenvalues.shape == (pixels,)
         and run.unfiltered.shape == run.evaluation.shape

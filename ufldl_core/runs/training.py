@@ -8,54 +8,53 @@ import numpy as np
 from ufldl_core import kernels
 from ufldl_core.data import Source, require_memory
 from ufldl_core.errors import SettingError
-from ufldl_core.models import model_for, resolve_settings
+from ufldl_core.models import resolve_settings
 from ufldl_core.runs.history import Recorder, with_snapshot
+from ufldl_core.runs.pieces import overlay_start
 from ufldl_core.runs.preparation import Prepared, prepare_again
 from ufldl_core.runs.run import Change, Run
 from ufldl_core.settings import CHANGEABLE, Settings, flag
 from ufldl_core.solvers.base import Problem, Solver
-from ufldl_core.solvers.groups import make_groups
 
 DIVERGED = "Diverged: the cost was no longer finite. The last good basis is kept."
 
 
-def _solver(prepared: Prepared, settings: Settings) -> Solver:
-    groups = make_groups(settings)
-    problem = Problem(prepared.patches, prepared.whitening, prepared.shape, settings, groups)
-    return model_for(settings).make_solver(problem)
+def _solver(prepared: Prepared, run: Run) -> Solver:
+    problem = Problem(prepared.patches, prepared.whitening, run.shape, run.settings, run.groups)
+    return run.model.make_solver(problem)
 
 
 class Training:
-    """A run with its data. `run` is replaced as a whole by each step that completes."""
+    """A run with its data. `run` is replaced as a whole by each step that completes.
+
+    Examples
+    --------
+    >>> import ufldl_core
+    >>> training = ufldl_core.start(patches=1000, features=16)
+    >>> training.step().iteration
+    1
+    """
 
     def __init__(self, run: Run, prepared: Prepared) -> None:
         self.run, self.prepared = run, prepared
-        self._solver, self._recorder = _solver(prepared, run.settings), Recorder(run.history)
+        self._solver, self._recorder = _solver(prepared, run), Recorder(run.history)
 
     @classmethod
     def start(cls, prepared: Prepared, settings: Settings) -> Self:
-        """A new run, at its random start."""
-        notes = list(prepared.notes)
-        settings = resolve_settings(
-            settings.with_derived_values(**prepared.resolved), prepared.whitening.size, notes
-        )
+        """A new run, at its random start or at the one that the settings name."""
+        notes: list[str] = []
+        settings = prepared.resolve(settings, notes)
         size = settings.features * (settings.features + prepared.whitening.size)
         require_memory(100 * size, f"{settings.features:,} features")
-        solver = _solver(prepared, settings)
+        run = prepared.make_run(settings, {}, notes)
+        solver = _solver(prepared, run)
         with kernels.threads.cores(settings.threads):
             weights = solver.first_weights()
-        run = Run(
-            settings,
-            prepared.origin,
-            prepared.whitening,
-            vars(solver.state_type(weights)),
-            prepared.evaluation,
-            prepared.unfiltered,
-            prepared.held_out,
-            snapshots=with_snapshot((), 0, weights),
-            notes=tuple(notes),
-        )
-        return cls(run, prepared)
+            if settings.start:
+                rows = prepared.pieces.start_rows(run.shape, run.whitening)
+                weights = solver.adopt_weights(overlay_start(rows, weights))
+        state, snapshots = vars(solver.state_type(weights)), with_snapshot((), 0, weights)
+        return cls(replace(run, state=state, snapshots=snapshots), prepared)
 
     @classmethod
     def resume(cls, run: Run, source: Source | None = None) -> Self:
@@ -100,7 +99,7 @@ class Training:
                 f"{flag(name)} is fixed once a run has started; {others} are not.", name
             )
         settings = resolve_settings(run.settings.with_user_values(**values), run.whitening.size, [])
-        solver = _solver(self.prepared, settings)
+        solver = _solver(self.prepared, replace(run, settings=settings))
         if settings.sparsity != run.settings.sparsity:
             if not run.uses("sparsity"):
                 raise SettingError(f"Sparsity has no effect on {run.model.title}.", "sparsity")

@@ -8,6 +8,7 @@ import numpy as np
 
 from ufldl_core import kernels
 from ufldl_core.data import SampleShape
+from ufldl_core.features import unit_rows
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.groups import Groups
 from ufldl_core.whitening import Whitening
@@ -39,9 +40,16 @@ class Problem:
     groups: Groups
 
 
-def make_penalty(groups: Groups, settings: Settings, dtype: np.dtype) -> "kernels.penalty.Penalty":
-    """P(s), in the form that kernels take."""
-    return kernels.penalty.make_penalty(groups.factors, settings.smoothing, dtype)
+def make_penalty(
+    groups: Groups, settings: Settings, dtype: np.dtype, variance: float = 1.0
+) -> "kernels.penalty.Penalty":
+    """P(s), in the form that kernels take.
+
+    As in Olshausen and Field, log(1 + s²) and log cosh s measure s against the data's `variance`.
+    Otherwise the codes would lie where those are quadratic, and nothing would be sparse.
+    """
+    smoothing = settings.smoothing if settings.penalty == "sqrt" else variance
+    return kernels.penalty.make_penalty(groups.factors, smoothing, dtype, settings.penalty)
 
 
 class Solver(ABC):
@@ -52,10 +60,13 @@ class Solver(ABC):
     """
 
     state_type: ClassVar[type[State]] = State
+    variance: ClassVar[float] = 1.0  # of the whitened values
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.patches, self.settings = problem, problem.patches, problem.settings
-        self.penalty = make_penalty(problem.groups, problem.settings, problem.patches.dtype)
+        self.penalty = make_penalty(
+            problem.groups, self.settings, self.patches.dtype, self.variance
+        )
         self.shape = (problem.settings.features, problem.patches.shape[1])
 
     def random(self, *purpose: int) -> np.random.Generator:
@@ -65,6 +76,10 @@ class Solver(ABC):
     @abstractmethod
     def first_weights(self) -> np.ndarray:
         """Where a run starts."""
+
+    def adopt_weights(self, weights: np.ndarray) -> np.ndarray:
+        """The nearest start to rows (k, n) that were learned elsewhere, none of them zero."""
+        return unit_rows(weights).astype(self.patches.dtype)
 
     @abstractmethod
     def step(self, state: Any) -> Step:

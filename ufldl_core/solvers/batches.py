@@ -35,3 +35,16 @@ class Batches:
         picks = (places * (len(self._urn) / size)).astype(np.int64).reshape(-1, 64).T.ravel()
         rows = self._urn.take(picks, mode="clip").astype(np.int64)
         return Batch(self._patches, rows, self._sample_weight[rows] / size)
+
+
+class EvenBatches:
+    """Draws patches with equal chances, for a cost that cannot weigh them."""
+
+    def __init__(self, patches: np.ndarray, seed: int) -> None:
+        self._patches, self._seed = patches, seed
+
+    def draw(self, number: int, size: int) -> Batch:
+        """Batch `number`: `size` patches, or all of them where there are hardly more."""
+        count, random = len(self._patches), np.random.default_rng([self._seed, 2, number])
+        rows = None if 2 * size > count else random.choice(count, size, replace=False)
+        return Batch.evenly(self._patches, rows)

@@ -38,3 +38,20 @@ def gradient_error(cost: Cost, point: np.ndarray) -> float:
         numerical.flat[index] = (8 * near - far) / (12 * _NUDGE)
     analytic = cost(point)[1]
     return float(np.linalg.norm(numerical - analytic) / np.linalg.norm(numerical + analytic))
+
+
+def directional_error(cost: Cost, point: np.ndarray, random: np.random.Generator) -> float:
+    """The like along a few random directions, which takes a few calls however large the point.
+
+    The median over two step lengths passes over a corner that one step crosses.
+    """
+    gradient, errors = cost(point)[1], []
+    for length in (1e-4, 1e-6) * 3:
+        direction = gradient / (np.linalg.norm(gradient) or 1) + random.normal(size=point.shape) / 4
+        direction *= length / np.linalg.norm(direction)
+        numerical = (cost(point + direction)[0] - cost(point - direction)[0]) / 2
+        size = length * np.linalg.norm(gradient) / point.size**0.5
+        errors.append(
+            abs(numerical - np.vdot(gradient, direction)) / max(abs(numerical), size, 1e-300)
+        )
+    return float(np.sort(errors)[2])

@@ -10,7 +10,7 @@ import numpy as np
 
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.solvers.base import Solver, State, Step
-from ufldl_core.solvers.batches import Batches
+from ufldl_core.solvers.batches import Batches, EvenBatches
 from ufldl_core.solvers.checking import gradient_error
 from ufldl_core.solvers.directions import (
     Pairs,
@@ -20,7 +20,7 @@ from ufldl_core.solvers.directions import (
     quasi_newton,
 )
 from ufldl_core.solvers.geometry import Geometry
-from ufldl_core.solvers.groups import Groups, Subspaces
+from ufldl_core.solvers.groups import Groups, Torus
 from ufldl_core.solvers.regrouping import regrouped
 
 STALLED = "Converged: no step lowers the cost any further."
@@ -77,12 +77,15 @@ class Descent(Solver):
         """The cost's terms and their gradient, as means over `batch`."""
 
     @cached_property
-    def _batches(self) -> Batches:
+    def _batches(self) -> Batches | EvenBatches:
         return Batches(self.patches, self.random(0))
 
     def first_weights(self) -> np.ndarray:
         noise = self.random().standard_normal(self.shape, self.patches.dtype)
         return self.geometry.project(noise / sum(self.shape) ** 0.5)
+
+    def adopt_weights(self, weights: np.ndarray) -> np.ndarray:
+        return self.geometry.project(super().adopt_weights(weights))
 
     def step(self, state: DescentState) -> Step:
         # More features take longer to sort themselves out, and a map of them longer still.
@@ -127,8 +130,8 @@ class Descent(Solver):
         groups = self.problem.groups
         if not groups.grouped:
             return state
-        weights = self._unmixed(state.weights) if isinstance(groups, Subspaces) else state.weights
-        weights = regrouped(weights, self.patches, groups.factors)
+        weights = state.weights if isinstance(groups, Torus) else self._unmixed(state.weights)
+        weights = regrouped(weights, self.patches, groups)
         better = self._on_all(weights).cost < self._on_all(state.weights).cost
         return DescentState(weights, state.n_steps) if better else state
 
@@ -164,7 +167,8 @@ class Descent(Solver):
         )
         direction = geometry.tangent(weights, direction)
         slope = float(np.vdot(direction, state.gradient))
-        for size in backtracking_steps(1.0, 0.3, 8 if slope > 0 else 0):
+        visible = slope > np.finfo(weights.dtype).eps * abs(state.costs[-1]) / 8
+        for size in backtracking_steps(1.0, 0.3, 8 if visible else 0):
             trial = geometry.project(weights - size * direction)
             there = self._on_all(trial)
             if there.cost < state.costs[-1] - 1e-4 * size * slope:
@@ -172,7 +176,7 @@ class Descent(Solver):
                 pairs = lbfgs_update(state.pairs, trial - weights, new.gradient - state.gradient)
                 finished = settled(new.costs, self.settings.tolerance)
                 return Step(replace(new, pairs=pairs), there.terms, size, finished)
-        if len(state.pairs):  # The memory may be what misleads.
+        if len(state.pairs) and (visible or slope <= 0):  # The memory may be what misleads.
             return self._refine(replace(state, pairs=()))
         return Step(
             replace(state, n_steps=state.n_steps + 1), self._on_all(weights).terms, 0.0, STALLED

@@ -1,4 +1,4 @@
-"""The sets that weights are kept on: orthonormal rows, or rows of one length."""
+"""The sets that weights are kept on: orthonormal rows, rows of one length, or any."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from ufldl_core import kernels
+from ufldl_core.features import unit_rows
 
 # How far M Mᵀ may be from I before a rough projection's last step. A direction that is left much
 # too short would be shrunk to nothing by the descent, which then has one filter less to pay for.
@@ -16,6 +17,12 @@ ORTHONORMALITY_LIMIT = 1e-23  # the exercise's, for 121 rows
 def orthonormality_error(weights: np.ndarray) -> float:
     """‖W Wᵀ - I‖²."""
     return float(np.sum((weights @ weights.T - np.eye(len(weights))) ** 2))
+
+
+def nearest_orthonormal(rows: np.ndarray) -> np.ndarray:
+    """The orthonormal rows nearest in direction to these, even where they are dependent."""
+    left, _, right = np.linalg.svd(unit_rows(rows), full_matrices=False)
+    return left @ right
 
 
 class Geometry(Protocol):
@@ -93,3 +100,18 @@ class Spheres:
         self, weights: np.ndarray, direction: np.ndarray, curvature: np.ndarray
     ) -> np.ndarray:
         return direction
+
+
+class Free:
+    """No constraint."""
+
+    def tangent(self, weights: np.ndarray, direction: np.ndarray) -> np.ndarray:
+        return direction
+
+    def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
+        return matrix
+
+    def precondition(
+        self, weights: np.ndarray, direction: np.ndarray, curvature: np.ndarray
+    ) -> np.ndarray:
+        return direction / curvature[:, None]

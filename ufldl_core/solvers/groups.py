@@ -1,6 +1,6 @@
 """The group matrix V: which features share a term of the penalty."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from math import isqrt
 from typing import ClassVar
@@ -15,6 +15,7 @@ class Groups:
     """V = I: each of the `features` stands alone. Subclasses are the other arrangements."""
 
     features: int
+    given: np.ndarray | None = field(default=None, kw_only=True)  # the user's own V
     adjective: ClassVar[str] = ""  # for a model that has such groups
 
     @property
@@ -35,7 +36,14 @@ class Groups:
     @property
     def matrix(self) -> np.ndarray:
         """V itself: (groups, features)."""
+        if self.given is not None:
+            return self.given
         return reduce(np.matmul, reversed(self.factors or [np.eye(self.features)])).astype(float)
+
+    @property
+    def strength(self) -> float:
+        """Roughly how many times more the penalty pulls on a feature than it would alone."""
+        return 1.0
 
     @property
     def columns(self) -> int:
@@ -59,6 +67,10 @@ class Torus(Groups):
         return f"groups of {self.pool} × {self.pool}"
 
     @property
+    def strength(self) -> float:
+        return self.pool
+
+    @property
     def factors(self) -> list[np.ndarray]:
         same = np.eye(self.columns, dtype=np.float32)
         band = np.sum([np.roll(same, shift, axis=1) for shift in range(self.pool)], axis=0)
@@ -80,6 +92,10 @@ class Subspaces(Groups):
     @property
     def description(self) -> str:
         return f"groups of {self.pool}"
+
+    @property
+    def strength(self) -> float:
+        return self.pool
 
     @property
     def factors(self) -> list[np.ndarray]:
@@ -106,11 +122,16 @@ class GroupMatrix(Groups):
         return f"{len(self.values):,} given groups"
 
     @property
+    def strength(self) -> float:
+        return float(np.sqrt(self.values).sum(axis=0).max())
+
+    @property
     def factors(self) -> list[np.ndarray]:
         return [self.values]
 
     def members(self, feature: int) -> list[int]:
-        return np.flatnonzero(self.values[self.values[:, feature].argmax()]).tolist()
+        own = self.values[self.values[:, feature].argmax()]
+        return np.flatnonzero(own).tolist() if own[feature] else [feature]
 
 
 def make_groups(settings: Settings) -> Groups:
@@ -118,3 +139,19 @@ def make_groups(settings: Settings) -> Groups:
     if settings.pool == 1:
         return Groups(settings.features)
     return (Torus if settings.groups == "torus" else Subspaces)(settings.features, settings.pool)
+
+
+def recognise_groups(matrix: np.ndarray) -> Groups:
+    """The groups of any V. One that is a torus, as in the exercise, is known as that."""
+    count, features = matrix.shape
+    size, side = np.count_nonzero(matrix[0]), isqrt(features)
+    usual: Groups | None = None
+    if count == features and size == 1:
+        usual = Groups(features)
+    elif count == features == side**2 and size:
+        usual = Torus(features, isqrt(size))
+    elif count * size == features:
+        usual = Subspaces(features, int(size))
+    if usual and sorted(map(bytes, usual.matrix)) == sorted(map(bytes, matrix.astype(float))):
+        return replace(usual, given=matrix)
+    return GroupMatrix(features, matrix, given=matrix)

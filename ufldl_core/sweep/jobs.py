@@ -53,21 +53,22 @@ class Job:
         """Refuse a saved run that other settings or data led to."""
         same_data = run.origin.fingerprint == prepared.origin.fingerprint
         same_data = same_data and run.learned_from(prepared.whitening.mean)
-        if run.changes or not same_data or not self._leads_to(run):
+        if run.changes or not same_data or not self._leads_to(run, prepared):
             raise UfldlError(
                 f"{self.path} was made from other settings or data, so it is kept. Move it away."
             )
 
-    def _leads_to(self, run: Run) -> bool:
+    def _leads_to(self, run: Run, prepared: Prepared) -> bool:
         """Whether these settings become the run's, once they have adapted to its data."""
         adaptable = settings_in("reading", "sampling", "whitening")
         adapted = {
             n: getattr(run.settings, n) for n in adaptable if not self.settings.is_user_set(n)
         }
         try:
-            expected = resolve_settings(
-                self.settings.with_derived_values(**adapted), run.whitening.size, []
+            expected = prepared.pieces.fit_features(
+                self.settings.with_derived_values(**adapted), []
             )
+            expected = resolve_settings(expected, run.whitening.size, [])
         except SettingError:
             return False
         return _identity(expected) == _identity(run.settings)
@@ -116,10 +117,13 @@ def plan(source: Source, folder: Path, wanted: list[Settings], names: list[str])
     known = {path.stem.rpartition("_")[2]: path for path in run_files(folder)}
     jobs = []
     for settings, fingerprint in zip(wanted, _fingerprints(source, wanted), strict=True):
-        varied = {name: getattr(settings, name) for name in varying}
+        named = dict(settings) | {name: settings.describe(name) for name in settings.files}
+        varied = {name: named[name] for name in varying}
         label = "_".join(f"{name}-{value}" for name, value in varied.items()) or "run"
         label = re.sub(r"[^\w.-]", "-", label, flags=re.ASCII)[:_LONGEST_LABEL]
-        key = hashlib.sha256(f"{_identity(settings)}{fingerprint}".encode()).hexdigest()[:12]
+        key = hashlib.sha256(
+            f"{_identity(settings)}{fingerprint}{_digest_files(settings)}".encode()
+        ).hexdigest()[:12]
         jobs.append(Job(settings, varied, known.get(key, folder / f"{label}_{key}.npz")))
     return jobs
 
@@ -139,6 +143,12 @@ def _identity(settings: Settings) -> str:
     insisted = list(filter(settings.is_user_set, settings_in("sampling", "whitening")))
     first = {name: values.pop(name) for name in _FIRST_SETTINGS}
     return json.dumps([first | {"threads": None} | values, insisted])
+
+
+def _digest_files(settings: Settings) -> str:
+    """A group matrix or a start that is edited in place makes another run."""
+    files = [path for path in map(Path, settings.files.values()) if path.is_file()]
+    return "".join(hashlib.sha256(path.read_bytes()).hexdigest() for path in files)
 
 
 def _fingerprints(source: Source, wanted: list[Settings]) -> list[str]:

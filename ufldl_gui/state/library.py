@@ -56,7 +56,7 @@ class Entry:
             length = f"{run.iteration:,} iteration{'s' * (run.iteration != 1)}"
             ending = length if run.stop_reason else f"unfinished at {run.iteration:,}"
             parts += [f"seed {settings.seed}", ending]
-        self.title, self.details, self.inputs = run.title, ", ".join(parts), run.origin.paths
+        self.title, self.details, self.inputs = run.title, ", ".join(parts), run.inputs
 
 
 class Library(QObject):

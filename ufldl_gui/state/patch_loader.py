@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from ufldl_core.data import Source
 from ufldl_core.errors import SettingError, UfldlError
-from ufldl_core.models import resolve_settings
 from ufldl_core.progress import report
 from ufldl_core.runs.preparation import Prepared, preparation_key, prepare
 from ufldl_core.settings import Settings
@@ -97,14 +96,10 @@ class PatchLoader(QObject):
         self._refresh()
 
     def _review(self, prepared: Prepared, settings: Settings) -> None:
-        self.notes = list(prepared.notes)
+        self.notes = []
         then, self._waiting = self._waiting, None
         try:
-            resolve_settings(
-                settings.with_derived_values(**prepared.resolved),
-                prepared.whitening.size,
-                self.notes,
-            )
+            prepared.resolve(settings, self.notes)
         except SettingError as error:
             self.objection = error
             if then:

@@ -79,7 +79,7 @@ class Session(QObject):
     @property
     def can_resume(self) -> bool:
         run, at_rest = self.run, self.state in (State.IDLE, State.PAUSED)
-        if run is None or run.origin.kind == "basis" or not at_rest:
+        if run is None or run.imported or not at_rest:
             return False
         return not (run.stop_reason_after(**self.changes) if self.changes else run.stop_reason)
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from ufldl_core.cli import options
 from ufldl_core.errors import UfldlError
-from ufldl_core.settings import settings_in
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -15,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
     meaning = "a .csv of Gabor fits and response statistics, or a .pdf, .svg or .png of the fits"
     options.add_out(parser, "FILE", meaning)
     options.add_view(parser)
-    options.add_settings(parser, settings_in("reading"))
+    options.add_import(parser)
 
 
 def execute(arguments: Namespace) -> None:
@@ -34,9 +33,9 @@ def _analyze_run(arguments: Namespace) -> int:
     from ufldl_core.export.tables import write_table
     from ufldl_core.export.targets import check_output
 
-    run = open_basis(arguments.run, options.chosen(arguments))
+    run = open_basis(arguments.run, arguments)
     out, view, overwrite = arguments.out, arguments.view, arguments.overwrite
-    inputs = [arguments.run, *run.origin.paths]
+    inputs = [arguments.run, *run.inputs]
     check_output(out, inputs, extensions=[".csv", *FIGURE_FORMATS], overwrite=overwrite)
     if out.suffix.lower() in FIGURE_FORMATS:
         export_population(run, out, view, overwrite=overwrite)
@@ -61,7 +60,7 @@ def _analyze_sweep(arguments: Namespace) -> int:
 
     def opened(path: Path) -> tuple[str, Run]:
         run = open_result(path)
-        check_output(out, run.origin.paths, overwrite=overwrite)
+        check_output(out, run.inputs, overwrite=overwrite)
         return path.name, run
 
     table = analyze_together(map(opened, run_files(arguments.run)), arguments.view)

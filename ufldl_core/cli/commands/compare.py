@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ufldl_core.cli import options
 from ufldl_core.errors import UfldlError
-from ufldl_core.settings import flag, settings_in
+from ufldl_core.settings import flag
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
     axes, meaning = ("seconds", "iteration"), "what the costs are drawn against (default: seconds)"
     parser.add_argument("--against", choices=axes, default=axes[0], help=meaning)
     options.add_view(parser)
-    options.add_settings(parser, settings_in("reading"))
+    options.add_import(parser)
 
 
 def execute(arguments: Namespace) -> None:
@@ -42,7 +42,7 @@ def execute(arguments: Namespace) -> None:
     first: Run | None = None
     drawn = []
     for path in paths:
-        run = open_basis(path, options.chosen(arguments))
+        run = open_basis(path, arguments)
         result = compare(first, run, arguments.view) if first else None
         say(f"{path}: {run.title}, {run.settings.features:,} features.")
         if result:

@@ -4,7 +4,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from ufldl_core.cli import options
 from ufldl_core.errors import SettingError
-from ufldl_core.settings import flag, settings_in
+from ufldl_core.settings import flag
 
 _PICTURE_OPTIONS = {
     "scale": (int, "picture pixels for each side of a tile's pixel (default: 4)"),
@@ -32,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
             flag(name), type=kind, default=SUPPRESS, metavar=placeholder, help=meaning
         )
     pictures.add_argument("--tiles", action="store_true", help="write each tile as its own file")
-    options.add_settings(parser, settings_in("reading"))
+    options.add_import(parser)
 
 
 def execute(arguments: Namespace) -> None:
@@ -47,7 +47,7 @@ def execute(arguments: Namespace) -> None:
     if given and out.suffix.lower() not in PICTURES:
         name = next(iter(given))
         raise SettingError(f"{flag(name)} is for pictures, and {out} is not one.", name)
-    run = open_basis(arguments.run, options.chosen(arguments))
+    run = open_basis(arguments.run, arguments)
     first, *others = export_run(
         run, out, tiles=arguments.tiles, overwrite=overwrite, view=arguments.view, **given
     )

@@ -28,7 +28,7 @@ def execute(arguments: Namespace) -> None:
     out = arguments.out or arguments.run
     in_place = out.resolve() == arguments.run.resolve()
     if not in_place:
-        check_run_output(out, arguments.data or run.origin.paths, arguments.overwrite)
+        check_run_output(out, [*(arguments.data or ()), *run.inputs], arguments.overwrite)
 
     if run.stop_reason_after(**changes) and settings.sparsity == run.settings.sparsity:
         hint = "" if run.finished else " Raise --max-iterations or --max-seconds to go on."

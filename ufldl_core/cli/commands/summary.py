@@ -3,13 +3,12 @@
 from argparse import ArgumentParser, Namespace
 
 from ufldl_core.cli import options
-from ufldl_core.cli.messages import describe_end, describe_start
-from ufldl_core.settings import settings_in
+from ufldl_core.cli.messages import describe_cost, describe_end, describe_start
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_basis(parser)
-    options.add_settings(parser, settings_in("reading"))
+    options.add_import(parser)
 
 
 def execute(arguments: Namespace) -> None:
@@ -17,11 +16,11 @@ def execute(arguments: Namespace) -> None:
     from ufldl_core.cli.bars import say
     from ufldl_core.cli.files import open_basis
 
-    run = open_basis(arguments.run, options.chosen(arguments))
-    if run.origin.kind == "basis":
-        say(f"{run.title}: {run.origin.summary}.", "")
+    run = open_basis(arguments.run, arguments)
+    if len(run.evaluation):
+        say(*describe_start(run), *describe_end(run), *describe_cost(run), "")
     else:
-        say(*describe_start(run), *describe_end(run), "")
+        say(f"{run.title}: {run.origin.summary}.", "")
     for finding in without_repeats(summarise(run)):
         verdict = "" if finding.ok is None else " (ok)" if finding.ok else " (needs attention)"
         say(f"{finding.title}{verdict}: {finding.text} {finding.advice}".rstrip())

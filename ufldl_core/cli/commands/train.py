@@ -4,13 +4,13 @@ from argparse import ArgumentParser, Namespace
 
 from ufldl_core.cli import options
 from ufldl_core.cli.messages import describe_start, describe_unused
-from ufldl_core.settings import described, make_settings
+from ufldl_core.settings import DEFAULT_PRESET, described
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s [DATA ...] [--preset NAME] [--SETTING VALUE ...] --out RUN.npz"
     options.add_data(parser)
-    options.add_preset(parser)
+    options.add_preset(parser, None, f"{DEFAULT_PRESET}, or the settings of the --start run")
     options.add_out(parser, "RUN.npz", "the run file, which is also the checkpoint")
     options.add_settings(parser, described())
 
@@ -18,15 +18,17 @@ def configure(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     from ufldl_core.cli.bars import say
     from ufldl_core.cli.files import check_run_output
+    from ufldl_core.runs.planning import plan_run
 
     chosen = options.chosen(arguments)
-    settings = make_settings(arguments.preset, **chosen)
-    check_run_output(arguments.out, [*arguments.data, arguments.preset], arguments.overwrite)
+    source, settings, given = plan_run(arguments.data or None, arguments.preset, chosen)
+    inputs = [*source, *filter(None, [arguments.preset]), *settings.files.values()]
+    check_run_output(arguments.out, inputs, arguments.overwrite)
 
     from ufldl_core.cli.training import train_to_file
     from ufldl_core.runs.preparation import prepare
     from ufldl_core.runs.training import Training
 
-    training = Training.start(prepare(arguments.data, settings), settings)
+    training = Training.start(prepare(source, settings, given), settings)
     say(*describe_start(training.run), *describe_unused(settings, chosen))
     train_to_file(training, arguments.out, arguments.overwrite)
