@@ -16,7 +16,7 @@ from ufldl_core.runs.training import Training
 from ufldl_core.settings import Settings
 
 
-def load_patches(data: Data | None = None, **settings: Any) -> np.ndarray:
+def load_patches(data: Data = None, **settings: Any) -> np.ndarray:
     """Patches as they are read, not whitened.
 
     Parameters
@@ -36,11 +36,11 @@ def load_patches(data: Data | None = None, **settings: Any) -> np.ndarray:
     (100, 6, 6, 3)
     """
     chosen = Settings().with_user_values(**settings)
-    source = () if data is None else as_source(data)
+    source = as_source(data)
     return sample_patches(open_dataset(source, chosen), chosen).patches
 
 
-def start(data: Data | None = None, preset: str | Path | None = None, **settings: Any) -> Training:
+def start(data: Data = None, preset: str | Path | None = None, **settings: Any) -> Training:
     """A new run, for a loop of your own over `step()`. The parameters are those of `train`.
 
     Examples
@@ -56,7 +56,7 @@ def start(data: Data | None = None, preset: str | Path | None = None, **settings
 
 
 def train(
-    data: Data | None = None,
+    data: Data = None,
     preset: str | Path | None = None,
     *,
     on_step: Callable[[Run], object] | None = None,
@@ -85,7 +85,7 @@ def train(
     return finish(start(data, preset, **settings), on_step=on_step)
 
 
-def resume(run: Run | str | Path, data: Data | None = None, **changes: Any) -> Run:
+def resume(run: Run | str | Path, data: Data = None, **changes: Any) -> Run:
     """Continue a run, to the very result of an unbroken one.
 
     Parameters

@@ -51,13 +51,20 @@ class Settings(BaseModel):
         None, "reading", "Array", "Which array to read, where a file holds several."
     )
     layout: Literal[
-        "auto", "rows", "columns", "hw", "hwc", "chw", "nhw", "hwn", "nhwc", "nchw", "hwcn"
+        "auto", "rows", "columns", "hw", "hwc", "chw", "nhw", "hwn", "nhwc", "nchw", "hwcn", "nthw"
     ] = _setting(
         "auto",
         "reading",
         "Layout",
         "What the array's axes are: a matrix with one item in each of its rows or columns, or "
-        "axes in the order given (n items, h height, w width, c colour).",
+        "axes in the order given (n items, t time, h height, w width, c channels).",
+    )
+    item_type: Literal["auto", "pictures", "vectors"] = _setting(
+        "auto",
+        "reading",
+        "Item type",
+        "Whether a matrix holds flattened pictures, or plain vectors such as spectra or windows "
+        "of sound. auto takes pictures where the values show them, and otherwise asks.",
     )
     item_shape: str | None = _setting(
         None,
@@ -76,13 +83,33 @@ class Settings(BaseModel):
         "auto",
         "reading",
         "Colour order",
-        "Whether a matrix holds colour pixel by pixel, or as three whole planes.",
+        "Whether a matrix holds colour pixel by pixel, or as whole planes.",
     )
     label_column: Literal["auto", "none", "first", "last"] = _setting(
         "auto", "reading", "Label column", "A column of a table that holds labels, not pixels."
     )
     decimal: Literal["auto", "point", "comma"] = _setting(
         "auto", "reading", "Decimal mark", "The decimal mark of the numbers in a text file."
+    )
+    alpha: Literal["auto", "blend", "channel", "ignore"] = _setting(
+        "auto",
+        "reading",
+        "Alpha",
+        "Blend transparent pictures as a viewer does, keep alpha as a channel, or ignore it. auto "
+        "blends, and judges by its values whether an array's fourth channel is alpha.",
+    )
+    tiff_pages: Literal["auto", "images"] = _setting(
+        "auto",
+        "reading",
+        "TIFF pages",
+        "auto joins the pages that a TIFF names as channels. images takes each page as a picture "
+        "of its own, in the colours that a viewer gives it.",
+    )
+    file_order: Literal["natural", "alphabetical"] = _setting(
+        "natural",
+        "reading",
+        "File order",
+        "The order of the files in a folder or zip. natural puts 2 before 10.",
     )
 
     patch_size: int = _setting(

@@ -3,19 +3,26 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ufldl_core.data.files import File
-from ufldl_core.data.limits import MAX_AXES
+from ufldl_core.data.limits import MAX_AXES, require_memory
 from ufldl_core.errors import DataError
 
 # One entry per axis. At most one is an array, of increasing indices.
 Key = tuple[slice | np.ndarray, ...]
 
+# By the number of axes: n items, t time, h height, w width, c channels.
+LAYOUTS = {
+    2: ("rows", "columns", "hw"),
+    3: ("nhw", "hwn", "hwc", "chw"),
+    4: ("nhwc", "nchw", "hwcn", "nthw"),
+}
+
 COMPLEX = "it is complex; save its real part or its magnitude"
-SPARSE = "it is sparse; save it as a full matrix"
 NOT_NUMBERS = "it does not hold numbers"
 EMPTY = "it is empty"
 
@@ -51,6 +58,8 @@ class StoredArray:
     known: dict[str, str] = field(default_factory=dict)
     parts: tuple["StoredArray", ...] = ()
     defect: str = ""
+    file: str = ""  # as a `Stack` has it
+    sparse: bool = False
 
     @property
     def problem(self) -> str:
@@ -66,7 +75,13 @@ class StoredArray:
         return ""
 
     @property
+    def description(self) -> str:
+        """The start of a sentence on its shape: X is 64 x 20,000."""
+        return f"{self.name} is {' x '.join(f'{length:,}' for length in self.shape)}"
+
+    @property
     def info(self) -> ArrayInfo:
+        """What a listing shows of it."""
         return ArrayInfo(self.name, self.shape, self.dtype, not self.problem, self.problem)
 
 
@@ -86,6 +101,26 @@ def in_memory(name: str, values: np.ndarray, **details: Any) -> StoredArray:
     defect = type_defect(values.dtype)
     return StoredArray(
         name, values.shape, values.dtype.name, values.__getitem__, defect=defect, **details
+    )
+
+
+def from_sparse(name: str, matrix: Any, matlab: bool = False) -> StoredArray:
+    """A SciPy sparse matrix, of which only what is read is ever made full."""
+
+    @cache
+    def rows() -> Any:
+        compressed = matrix.tocsr() if matrix.format in ("coo", "dia") else matrix
+        compressed.check_format()  # SciPy's own loops trust the indices
+        return compressed.tocsr()
+
+    def read(key: Key) -> np.ndarray:
+        part = rows()[key[0]][:, key[1]]
+        require_memory(math.prod(part.shape) * part.dtype.itemsize, f"{name or 'it'} in full")
+        return part.toarray()
+
+    defect = type_defect(matrix.dtype)
+    return StoredArray(
+        name, matrix.shape, matrix.dtype.name, read, matlab, defect=defect, sparse=True
     )
 
 

@@ -1,8 +1,6 @@
 """A source opened for sampling, and the other ways in to the readers."""
 
 import math
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,18 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from ufldl_core import progress
-from ufldl_core.data.arrays import ArrayInfo, StoredArray, in_memory
+from ufldl_core.data.arrays import ArrayInfo, StoredArray
 from ufldl_core.data.files import reading
+from ufldl_core.data.given import Items, Source, stored
 from ufldl_core.data.layout.axes import arrange
 from ufldl_core.data.limits import require_memory
-from ufldl_core.data.sampling.pixels import not_finite
-from ufldl_core.data.sources import IMAGES, Contents, choose, survey
+from ufldl_core.data.sources import IMAGES, Contents, absolute, choose, survey
 from ufldl_core.data.stacks import Shape, Stack, fingerprint
+from ufldl_core.data.transparency import without_alpha
 from ufldl_core.errors import DataError, SettingError
 from ufldl_core.settings import Settings
-
-Source = Sequence[str | Path] | np.ndarray
-Data = Source | str | Path  # as callers give it
 
 # Colour photographs inside scikit-image's wheel; docs/data.md credits them.
 _PHOTOGRAPHS = ("astronaut.png", "chelsea.png", "coffee.png", "motorcycle_left.png")
@@ -36,6 +32,12 @@ class Dataset:
     reading: dict[str, str]
     skipped: tuple[str, ...]
     stacks: tuple[Stack, ...] = field(repr=False)
+    by_name: tuple[Stack, ...] = field(repr=False)  # the same, with each folder's alphabetical
+
+    @property
+    def kind(self) -> str:
+        """files, array, or samples for the sample photographs."""
+        return "files" if self.paths else "samples" if self.stacks[0].file else "array"
 
     @property
     def count(self) -> int:
@@ -50,12 +52,12 @@ class Dataset:
     @property
     def summary(self) -> str:
         """One line on what was read, and how."""
-        kinds = sorted({"colour" if stack.shape[2] == 3 else "grey" for stack in self.stacks})
-        sizes = {f"{stack.shape[0]} x {stack.shape[1]}" for stack in self.stacks}
+        first, layout = self.stacks[0], self.reading.get("layout", "hw")
+        sizes = {stack.sample_shape.extent for stack in self.stacks}
         size = sizes.pop() if len(sizes) == 1 else "various sizes"
-        layout = self.reading.get("layout", "hw")
-        noun = ("image" if self.stacks[0].image_file else "item") + "s" * (self.count > 1)
-        parts = [f"{self.count:,} {' and '.join(kinds)} {noun} of {size}"]
+        kinds = " and ".join(sorted(set(map(_kind, self.stacks))))
+        noun = "vector" if first.vectors else f"{kinds} {'image' if first.image_file else 'item'}"
+        parts = [f"{self.count:,} {noun}{'s' if self.count > 1 else ''} of {size}"]
         if layout in ("rows", "columns"):
             parts.append(f"one per {layout[:-1]}")
         elif layout != "hw":
@@ -63,52 +65,44 @@ class Dataset:
         parts += [self.reading[k] for k in ("colour_order", "pixel_order") if k in self.reading]
         if (label := self.reading.get("label_column", "none")) != "none":
             parts.append(f"labels in the {label} column")
+        if self.reading.get("alpha") == "blend":
+            parts.append("transparency as a viewer shows it")
         return ", ".join(parts)
 
     def fingerprint(self) -> str:
-        """A hash of the content, which does not depend on where the files are."""
-        return fingerprint(self.stacks)
+        """A hash of the content, the same wherever the files are and whatever `file_order`."""
+        return fingerprint(self.by_name)
 
 
-def _absolute(path: str | Path) -> Path:
-    # Not `resolve`: a link's own name carries the extension, and its target may have none.
-    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
-
-
-def _survey(path: Path, decimal: str = "auto") -> Contents:
-    with reading(path.name):
-        return survey(path, decimal)
+def _kind(stack: Stack) -> str:
+    channels = stack.shape[2]
+    return "grey" if channels == 1 else "colour" if stack.is_rgb else f"{channels}-channel"
 
 
 def list_arrays(path: str | Path) -> list[ArrayInfo]:
     """The arrays in a file, zip or folder. Image files hold none."""
     try:
-        return _survey(_absolute(path)).listing()
+        return survey(absolute(path), Settings()).listing()
     except SettingError:
         return []  # a lone table, whose ambiguity `open_dataset` reports
 
 
-def as_source(data: Data) -> Source:
-    return [data] if isinstance(data, str | Path) else data
-
-
 def open_dataset(source: Source, settings: Settings) -> Dataset:
-    """Open files and folders, an array, or with an empty sequence the sample photographs."""
-    if isinstance(source, np.ndarray):
-        values = np.asarray(source)
-        contents = Contents("The array", arrays=[in_memory("The array", values)])
-        return _join("Array", (), [contents], settings.with_user_values(variable=None))
+    """Open files and folders, arrays, or with an empty sequence the sample photographs."""
+    if isinstance(source, np.ndarray | Items):
+        arrays = stored(source)
+        contents = [Contents(array.name, arrays=[array]) for array in arrays]
+        return _join("Array", (), contents, settings.with_user_values(variable=None))
     if not source:
-        return _join("Sample photographs", (), list(map(_survey, sample_photographs())), settings)
-    if not all(isinstance(path, str | os.PathLike) for path in source):
-        raise DataError("The data must be a list of paths, or one NumPy array.")
+        photographs = [survey(path, settings) for path in sample_photographs()]
+        return _join("Sample photographs", (), photographs, settings)
 
-    paths = tuple(dict.fromkeys(map(_absolute, source)))
+    paths = tuple(dict.fromkeys(map(absolute, source)))
     found, skipped = [], []
     for done, path in enumerate(paths):
         progress.report("Opening files", done / len(paths))
         try:
-            found.append(_survey(path, settings.decimal))
+            found.append(survey(path, settings))
         except DataError as error:
             if not path.exists():
                 raise
@@ -130,28 +124,51 @@ def sample_photographs() -> list[Path]:
 
 def _join(name: str, paths: tuple[Path, ...], found: list[Contents], settings: Settings) -> Dataset:
     stacks: list[Stack] = []
+    by_name: list[Stack] = []
     readings: list[dict[str, str]] = []
     for contents in found:
-        images, arrays = choose(contents, settings.variable)
-        stacks += images
-        named = {}
-        if images and contents.arrays:
-            named = {"variable": IMAGES}
-        elif arrays and arrays[0].name != contents.name:
-            variable = arrays[0].name if len(arrays) == 1 else settings.variable
-            named = {"variable": variable} if variable else {}
-        readings += [named] * bool(images)
-        for part in (part for array in arrays for part in _parts(array, settings)):
-            progress.report()
-            with reading(part.name):
-                stack, how = arrange(part, settings)
-            stack.read(np.arange(1))  # so that a file that cannot be read is refused here
-            stacks.append(stack)
-            decimal = {"decimal": part.known["decimal"]} if "decimal" in part.known else {}
-            readings.append(named | how | decimal)
+        own, how = _stacks(contents, settings)
+        if any(stack.alpha for stack in own):
+            treatment = "blend" if settings.alpha == "auto" else settings.alpha
+            how = [each | {"alpha": treatment} for each in how]
+        own = [without_alpha(stack, settings.alpha) for stack in own]
+        stacks += own
+        by_name += sorted(own, key=lambda stack: stack.file)
+        readings += how
     shared = {k: v for k, v in readings[0].items() if all(r.get(k) == v for r in readings)}
     skipped = tuple(reason for contents in found for reason in contents.skipped)
-    return Dataset(name, paths, shared, skipped, tuple(stacks))
+    return Dataset(name, paths, shared, skipped, tuple(stacks), tuple(by_name))
+
+
+def _stacks(contents: Contents, settings: Settings) -> tuple[list[Stack], list[dict[str, str]]]:
+    """The items that are meant, and the reading settings that each array or the images came to."""
+    images, arrays = choose(contents, settings.variable)
+    if images:
+        if settings.item_type == "vectors":
+            raise SettingError(
+                f"{contents.name} holds images, and vectors are the rows or columns of a matrix. "
+                "Use --item-type pictures.",
+                "item_type",
+            )
+        how = {"variable": IMAGES} if contents.arrays else {}
+        if any(stack.measured and stack.shape[2] > 1 for stack in images):
+            how["tiff_pages"] = settings.tiff_pages
+        return images, [how]
+
+    named = {}
+    if arrays[0].name != contents.name:
+        variable = arrays[0].name if len(arrays) == 1 else settings.variable
+        named = {"variable": variable} if variable else {}
+    stacks, readings = [], []
+    for part in (part for array in arrays for part in _parts(array, settings)):
+        progress.report()
+        with reading(part.name):
+            clips, how = arrange(part, settings)
+        clips[0].read(np.arange(1))  # so that a file that cannot be read is refused here
+        stacks += clips
+        decimal = {"decimal": part.known["decimal"]} if "decimal" in part.known else {}
+        readings.append(named | how | decimal)
+    return stacks, readings
 
 
 def _parts(array: StoredArray, settings: Settings) -> list[StoredArray]:
@@ -165,7 +182,7 @@ def _parts(array: StoredArray, settings: Settings) -> list[StoredArray]:
 
 
 def read_items(path: str | Path, settings: Settings) -> np.ndarray:
-    """Every item in a file, in order, as (k, h, w, c) float64."""
+    """Every item in a file, in order, as float64: (k, h, w, c), or (k, n) for plain vectors."""
     dataset = open_dataset([path], settings)
     if dataset.item_shape is None:
         raise DataError(f"The items in {dataset.name} differ in size. Save them at one size.")
@@ -173,21 +190,7 @@ def read_items(path: str | Path, settings: Settings) -> np.ndarray:
     stacks = [stack.read(np.arange(stack.count)) for stack in dataset.stacks]
     items = np.ascontiguousarray(np.concatenate(stacks, dtype=np.float64))
     if not np.isfinite(items).all():
-        raise not_finite(dataset.name)
-    return items
-
-
-def read_image(path: str | Path) -> np.ndarray:
-    """The one image in a file, as (h, w, c) in the file's own type; c is 1 or 3."""
-    contents = _survey(_absolute(path))
-    stacks, arrays = choose(contents, None)
-    for array in (part for whole in arrays for part in whole.parts or (whole,)):
-        layout = "hw" if len(array.shape) == 2 else "auto"
-        with reading(contents.name):
-            stacks.append(arrange(array, Settings().with_user_values(layout=layout))[0])
-    if (count := sum(stack.count for stack in stacks)) > 1:
-        raise DataError(f"{contents.name} holds {count:,} images. Save the one you want by itself.")
-    image = stacks[0].read(np.arange(1))[0]
-    if not np.isfinite(image).all():
-        raise not_finite(contents.name)
-    return np.array(image, image.dtype.newbyteorder("="), order="C")
+        raise DataError(
+            f"{dataset.name} holds NaN or Inf. Replace them, for example with numpy.nan_to_num."
+        )
+    return items.reshape(-1, *dataset.stacks[0].sample_shape)

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import threading
 import zipfile
 from collections.abc import Callable, Iterator
@@ -17,6 +18,8 @@ from ufldl_core.data.limits import require_unpackable
 from ufldl_core.errors import DataError, UfldlError
 
 _BLOCK_BYTES = 1 << 24
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_OTHER_ZIP_METHODS = {9: "Deflate64", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
 
 
 @contextmanager
@@ -90,6 +93,18 @@ class File:
         return (lambda: path.open("rb")) if path else partial(io.BytesIO, self.read())
 
 
+def natural_key(name: str) -> list[list[str | int]]:
+    """The key that sorts paths as people number them: folder by folder, and 2 before 10.
+
+    Examples
+    --------
+    >>> sorted(["b10.png", "B2.png", "a/3.png"], key=natural_key)
+    ['a/3.png', 'B2.png', 'b10.png']
+    """
+    parts = (re.split(r"(\d+)", part) for part in name.casefold().split("/"))
+    return [[int(run) if n % 2 else run for n, run in enumerate(part)] for part in parts]
+
+
 def _hidden(name: str) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in PurePosixPath(name).parts)
 
@@ -157,5 +172,10 @@ def in_zip(file: File) -> list[File]:
     members = [m for m in archive.infolist() if not m.is_dir() and not _hidden(m.filename)]
     if any(member.flag_bits & 1 for member in members):
         raise DataError(f"{file.name} is protected by a password. Unzip it first.")
+    for method in {member.compress_type for member in members}.difference(_ZIP_METHODS):
+        raise DataError(
+            f"{file.name} is packed with {_OTHER_ZIP_METHODS.get(method, 'a rare method')}, which "
+            "Python cannot unpack. Unzip it with the system's own tool, and open the folder."
+        )
     members.sort(key=lambda member: member.filename)
     return [File(m.filename, m.file_size, partial(archive.open, m)) for m in members]

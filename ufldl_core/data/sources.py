@@ -1,5 +1,6 @@
 """What a path holds, and which of it the user means."""
 
+import os
 import re
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -8,9 +9,10 @@ from pathlib import Path
 from ufldl_core import progress
 from ufldl_core.data import readers
 from ufldl_core.data.arrays import ArrayInfo, StoredArray
-from ufldl_core.data.files import File, in_folder, in_zip
+from ufldl_core.data.files import File, in_folder, in_zip, natural_key, reading
 from ufldl_core.data.stacks import Stack
 from ufldl_core.errors import DataError, SettingError, UfldlError
+from ufldl_core.settings import Settings
 
 IMAGES = "images"  # the name by which a zip's image files are chosen over its arrays
 _MOST_NAMED = 12
@@ -33,31 +35,48 @@ class Contents:
         return found
 
 
-def survey(path: Path, decimal: str = "auto") -> Contents:
+def absolute(path: str | Path) -> Path:
+    """Not `resolve`: a link's own name carries the extension, and its target may have none."""
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
+def survey(path: Path, settings: Settings) -> Contents:
     """Everything in a file, zip or folder, from headers alone where the format allows."""
     contents = Contents(path.name)
-    if path.is_dir():
-        _add_all(contents, in_folder(path, contents.skipped), decimal, in_reach=True)
-    elif not path.is_file():
-        raise DataError(f"There is no file or folder {path}.")
-    elif readers.is_archive(file := File.on_disk(path, path.name)):
-        _add_all(contents, in_zip(file), decimal, in_reach=False)
-    else:
-        contents.images, contents.arrays = readers.read(file, decimal)
-        contents.arrays = [replace(a, name=a.name or file.name) for a in contents.arrays]
+    with reading(path.name):
+        if path.is_dir():
+            _add_all(contents, path, in_folder(path, contents.skipped), settings)
+        elif not path.is_file():
+            raise DataError(f"There is no file or folder {path}.")
+        elif readers.is_archive(file := File.on_disk(path, path.name)):
+            _add_all(contents, path, in_zip(file), settings)
+        else:
+            contents.images, arrays = _read(file, path, settings)
+            contents.arrays = [replace(a, name=a.name or file.name) for a in arrays]
     return contents
 
 
-def _add_all(contents: Contents, files: list[File], decimal: str, in_reach: bool) -> None:
-    """Add a folder's or a zip's files. Those `in_reach` can also be opened one by one."""
+def _read(file: File, path: Path, settings: Settings) -> tuple[list[Stack], list[StoredArray]]:
+    images, arrays = readers.read(file, settings)
 
+    def traced(array: StoredArray) -> StoredArray:
+        return replace(array, file=str(path), parts=tuple(map(traced, array.parts)))
+
+    return [replace(stack, file=str(path)) for stack in images], list(map(traced, arrays))
+
+
+def _add_all(contents: Contents, parent: Path, files: list[File], settings: Settings) -> None:
+    """Add the files of a folder or a zip."""
+    in_reach = parent.is_dir()  # so that each can also be opened by itself
+    if settings.file_order == "natural":
+        files = sorted(files, key=lambda file: natural_key(file.name))
     families: set[tuple[str, str]] = set()
 
     def add(batch: list[File]) -> None:
         for done, file in enumerate(batch):
             progress.report("Opening files", done / len(batch))
             try:
-                images, arrays = readers.read(file, decimal)
+                images, arrays = _read(file, parent / file.name, settings)
             except UfldlError as error:
                 contents.skipped.append(str(error))
                 continue
@@ -86,6 +105,8 @@ def _add_all(contents: Contents, files: list[File], decimal: str, in_reach: bool
 def choose(contents: Contents, variable: str | None) -> tuple[list[Stack], list[StoredArray]]:
     """The images or the arrays that are meant. Several arrays are joined into one data set."""
     usable = [array for array in contents.arrays if not array.problem]
+    # Beside full data, a sparse matrix is labels, a graph or groups.
+    usable = [a for a in usable if not a.sparse] or ([] if contents.images else usable)
     if contents.images and (not usable or variable == IMAGES):
         return contents.images, []
     if variable and contents.arrays:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ufldl_core import progress
 from ufldl_core.data.files import File, reading
+from ufldl_core.data.shape import SampleShape
 
 Shape = tuple[int, int, int]
 
@@ -19,7 +20,7 @@ _FINGERPRINT_BLOCKS = 16
 
 @dataclass(frozen=True)
 class Stack:
-    """`count` items of one (h, w, c) `shape`, where c is 1 or 3.
+    """`count` items of one (h, w, c) `shape`, in their file's order: a clip's are in time order.
 
     `fetch` maps increasing indices to an (n, h, w, c) array, which may be a view of a mapped
     file. `image_file` is set where the items have to be decoded. `depth` is the type that
@@ -32,6 +33,21 @@ class Stack:
     fetch: Callable[[np.ndarray], np.ndarray]
     depth: str | None = None
     image_file: File | None = None
+    file: str = ""  # the full path, through any zip; empty in memory
+    first: int = 0  # the position of item 0 in its file or array
+    vectors: bool = False  # whether the items, (1, n, 1), are plain vectors
+    measured: bool = False  # whether three channels are other than red, green and blue
+    alpha: str = ""  # straight or premultiplied, while the last channel is still alpha
+
+    @property
+    def sample_shape(self) -> SampleShape:
+        """Of one item: (n,) or (h, w, c)."""
+        return SampleShape(self.shape[1:2] if self.vectors else self.shape)
+
+    @property
+    def is_rgb(self) -> bool:
+        """Whether the channels are red, green and blue."""
+        return self.shape[2] == 3 and not self.measured
 
     def size(self, downscale: float) -> tuple[int, int]:
         """Height and width after downscaling."""

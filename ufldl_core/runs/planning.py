@@ -28,14 +28,14 @@ class Plan(NamedTuple):
     given: dict[str, Any]
 
 
-def plan_run(data: Data | None, preset: str | Path | None, values: dict[str, Any]) -> Plan:
+def plan_run(data: Data, preset: str | Path | None, values: dict[str, Any]) -> Plan:
     """A run to start from stands in for the data and the preset, where those are None."""
     values, given = set_aside_pieces(values)
     earlier = given.get("start", values.get("start"))
     if isinstance(earlier, str | Path) and is_run_file(earlier):
         earlier = open_run(earlier)
     if not isinstance(earlier, Run) or earlier.settings.model == UNKNOWN:
-        source = () if data is None else as_source(data)
+        source = as_source(data)
         return Plan(source, make_settings(preset or DEFAULT_PRESET, **values), given)
 
     if data is None and earlier.origin.kind == "array":

@@ -19,6 +19,7 @@ from ufldl_core.data import (
 from ufldl_core.errors import DataError, MissingData, SettingError
 from ufldl_core.models import model_for, resolve_settings
 from ufldl_core.models.preprocessing import Choice
+from ufldl_core.runs.migrations import layout_in
 from ufldl_core.runs.pieces import Pieces
 from ufldl_core.runs.run import Origin, Run
 from ufldl_core.settings import Settings, settings_in
@@ -88,7 +89,7 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
         whitening = model_for(settings).preprocessing.fit(
             sample.patches, choice._replace(settings=sample.settings)
         )
-    prepared = _prepared(_origin(source, dataset), sample, whitening)
+    prepared = _prepared(_origin(dataset), sample, whitening)
     return replace(prepared, pieces=pieces, notes=(*notes, *prepared.notes))
 
 
@@ -101,6 +102,8 @@ def prepare_again(run: Run, source: Source | None = None) -> Prepared:
         raise MissingData(f"The run was trained on an array in memory. {remedy}")
     source = origin.paths if source is None else source
     settings = run.settings.with_user_values(**dict(run.settings))
+    if settings.layout == "auto":
+        settings = settings.with_user_values(layout=layout_in(origin.summary))
     changed = MissingData(f"The data is not what the run was trained on ({origin.name}). {remedy}")
     try:
         dataset = open_dataset(source, settings)
@@ -113,13 +116,12 @@ def prepare_again(run: Run, source: Source | None = None) -> Prepared:
         raise MissingData(f"The run's data cannot be read. {error} {remedy}") from error
     if not run.learned_from(sample.patches.mean(axis=0, dtype=np.float64).ravel()):
         raise changed
-    return _prepared(_origin(source, dataset), sample, run.whitening)
+    return _prepared(_origin(dataset), sample, run.whitening)
 
 
-def _origin(source: Source, dataset: Dataset) -> Origin:
-    kind = "array" if isinstance(source, np.ndarray) else "files" if dataset.paths else "samples"
+def _origin(dataset: Dataset) -> Origin:
     paths = tuple(map(str, dataset.paths))
-    return Origin(dataset.name, dataset.summary, kind, paths, dataset.fingerprint())
+    return Origin(dataset.name, dataset.summary, dataset.kind, paths, dataset.fingerprint())
 
 
 def probe(dataset: Dataset, settings: Settings) -> Sample:

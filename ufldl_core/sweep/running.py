@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ufldl_core.data import Data, as_source
+from ufldl_core.data import Data, as_source, paths_of
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.tables import write_table
 from ufldl_core.export.targets import check_output
@@ -18,7 +16,7 @@ from ufldl_core.sweep.jobs import Job, Outcome, combinations, plan
 
 
 def run_sweep(
-    data: Data = (),
+    data: Data = None,
     preset: str | Path = DEFAULT_PRESET,
     *,
     out: str | Path,
@@ -35,7 +33,7 @@ def run_sweep(
 
     source, folder = as_source(data), Path(out)
     jobs = plan(source, folder, combinations(preset, settings), list(settings))
-    _make_folder(folder, () if isinstance(source, np.ndarray) else source)
+    _make_folder(folder, paths_of(source))
     outcomes: dict[Job, Outcome] = {}
 
     def tell(outcome: Outcome) -> None:

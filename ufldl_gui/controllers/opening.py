@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QWidget
 
+from ufldl_core.data import paths_of
 from ufldl_core.errors import MissingData, SettingError, UfldlError
 from ufldl_core.export.recipes import nearest_preset
 from ufldl_core.runs.imported import import_basis
@@ -83,7 +84,8 @@ class Opening:
     def review_data(self) -> None:
         patch_loader, settings_model = self.session.patch_loader, self.session.settings_model
         self._review(
-            [Path(path) for path in patch_loader.source], settings_model.only("reading", "sampling")
+            [Path(path) for path in paths_of(patch_loader.source)],
+            settings_model.only("reading", "sampling"),
         )
 
     def reuse(self) -> None:

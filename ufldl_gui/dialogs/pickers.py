@@ -6,24 +6,26 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from ufldl_core.data.readers import ARRAY_SUFFIXES, IMAGE_SUFFIXES, PACKED_SUFFIXES, TEXT_SUFFIXES
 from ufldl_core.export.targets import check_output
 from ufldl_gui.state.session import Session
 from ufldl_gui.worker import Worker
 
-_PICTURES = "png jpg jpeg tif tiff bmp pgm ppm webp iml imc npy"
-_ARRAYS = "mat npz h5 hdf5 csv tsv txt dat gz bin zip"
 _SPELLINGS = {".tiff": ".tif", ".jpeg": ".jpg"}
 _Mode = QFileDialog.FileMode
 
 
-def _filter(title: str, extensions: str, *more: str) -> list[str]:
-    patterns = [f"*.{each}" for each in f"{extensions} {extensions.upper()}".split()]
+def _filter(title: str, suffixes: set[str], *more: str) -> list[str]:
+    patterns = [f"*{each}" for suffix in sorted(suffixes) for each in (suffix, suffix.upper())]
     return [f"{title} ({' '.join([*patterns, *more])})", "All files (*)"]
 
 
-DATA_FILES = _filter("Pictures, arrays and runs", f"{_PICTURES} {_ARRAYS}", "*ubyte")
-PICTURE_FILES = _filter("Pictures", _PICTURES)
-BASIS_FILES = _filter("MATLAB and NumPy arrays", "mat npy")
+_MATRICES = ARRAY_SUFFIXES | TEXT_SUFFIXES
+DATA_FILES = _filter(
+    "Pictures, arrays and runs", IMAGE_SUFFIXES | _MATRICES | PACKED_SUFFIXES, "*ubyte"
+)
+PICTURE_FILES = _filter("Pictures", IMAGE_SUFFIXES | {".npy"})
+BASIS_FILES = _filter("Arrays", _MATRICES)
 
 
 def confirmed(parent: QWidget, question: str, verb: str = "Discard") -> bool:

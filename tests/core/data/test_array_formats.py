@@ -6,7 +6,6 @@ import h5py
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from scipy import sparse
 from scipy.io import savemat
 
 import ufldl_core
@@ -199,7 +198,6 @@ def test_an_object_array_is_refused_unopened(tmp_path, save, name):
     ("value", "reason"),
     [
         (COLUMNS * 1j, "complex"),
-        (sparse.csc_matrix(COLUMNS), "sparse"),
         (np.empty((0, 0)), "empty"),
         (np.arange(64.0), "vector"),
         (np.ones((2, 2, 2, 2, 2)), "5 axes"),

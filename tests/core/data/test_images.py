@@ -62,7 +62,7 @@ def test_palette_alpha_and_one_bit(tmp_path, name):
     )
     for image in (GREY, COLOUR):
         Image.fromarray(np.dstack([image, GREY])).save(path)
-        assert_array_equal(read_image(path), image)
+        assert_array_equal(items_in(path, alpha="ignore")[0], image)
     Image.fromarray(GREY[..., 0] > 128).save(path)
     assert_array_equal(read_image(path), 255 * (GREY > 128))
 

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.io import savemat
+from scipy.ndimage import gaussian_filter
 
 from tests.core.data.scenes import chosen, items_in, matlab_columns, scene, scenes
 from ufldl_core.data import open_dataset
@@ -138,10 +141,13 @@ def test_every_guess_can_be_overridden(through_npy):
     ("shape", "values", "setting"),
     [
         ((50, 64), {"layout": "nhw"}, "layout"),
-        ((5, 20, 20), {"layout": "hwc"}, "layout"),
+        ((2, 2, 2000), {"layout": "hwc"}, "layout"),
         ((5, 6, 7, 8), {}, "layout"),
+        ((5, 20, 30, 30), {}, "layout"),
+        ((5, 20, 20), {"item_type": "vectors"}, "item_type"),
+        ((121, 192), {}, "layout"),
+        ((128, 256, 20), {}, "layout"),
         ((50, 64), {"item_shape": "9x9"}, "item_shape"),
-        ((50, 128), {"item_shape": "8x8x2"}, "item_shape"),
         ((506, 14), {}, "item_shape"),
         ((500, 65), {}, "label_column"),
     ],
@@ -160,8 +166,112 @@ def test_the_reading_is_reported_and_reproduces_itself(tmp_path):
     assert dataset.reading == {
         "variable": "patches",
         "layout": "columns",
+        "item_type": "pictures",
         "item_shape": "8x8x3",
         "pixel_order": "column-major",
         "colour_order": "planar",
     }
     assert open_dataset([path], chosen(**dataset.reading)).fingerprint() == dataset.fingerprint()
+
+
+@pytest.mark.parametrize("noise", [0, 40, 120])
+@pytest.mark.parametrize("size", [(20, 64, 128), (150, 50, 70)])
+@pytest.mark.parametrize("axes", ["nhw", "hwn"])
+def test_a_noisy_film_of_a_still_scene_shows_its_time_axis(through_npy, axes, size, noise):
+    film = scene(*size[1:]) + np.random.default_rng(0).normal(0, noise, (*size, 1))
+    assert_array_equal(through_npy(np.einsum(f"nhwc->{axes}", film)), film)
+
+
+def test_oblong_items_sorted_by_subject_are_not_one_image(through_mat):
+    subjects = scenes(5, 86, 40)[..., 0].astype(float)
+    subjects = gaussian_filter(subjects, (0, 3, 3))
+    shots = np.array([each[step : step + 60] for each in subjects for step in range(26)])
+    with pytest.raises(SettingError, match=r"60x40.*item_shape"):
+        through_mat(matlab_columns(shots).T)
+    assert_array_equal(through_mat(matlab_columns(shots).T, item_shape="60x40")[..., 0], shots)
+
+
+@pytest.mark.parametrize("size", [(120, 900), (64, 200)])
+def test_a_panorama_is_one_picture(through_npy, size):
+    assert_array_equal(through_npy(scene(*size)[..., 0])[0], scene(*size))
+
+
+def signals(kind, count, size):
+    rng = np.random.default_rng(0)
+    if kind == "mixed":
+        return rng.laplace(size=(count, size)) @ rng.normal(size=(size, size))
+    if kind == "tones":  # whose period is a patch's side
+        phases = np.arange(size) * 2 * np.pi / 8 + rng.uniform(0, 7, (count, 1))
+        return np.sin(phases) + 0.2 * rng.normal(size=(count, size))
+    widths = {"noise": 0, "spectra": (0, 2), "series": 2}
+    return gaussian_filter(rng.normal(size=(count, size)), widths[kind])
+
+
+@pytest.mark.parametrize(
+    ("kind", "count", "size"),
+    [
+        *[(kind, 1000, size) for kind in ("noise", "mixed", "spectra") for size in (20, 48)],
+        *[(kind, 1000, size) for kind in ("mixed", "spectra", "tones") for size in (9, 16, 64)],
+        ("series", 500, 32),
+        ("series", 500, 64),
+        ("tones", 2000, 256),
+        ("mixed", 45, 2),
+    ],
+)
+@pytest.mark.parametrize("transposed", [False, True])
+def test_vectors_are_never_taken_for_pictures(through_npy, kind, count, size, transposed):
+    vectors = signals(kind, count, size)
+    stored = vectors.T if transposed else vectors
+    with pytest.raises(SettingError, match="item_type='vectors'"):
+        through_npy(stored)
+    assert_array_equal(through_npy(stored, item_type="vectors"), vectors)
+
+
+@pytest.mark.parametrize("side", [2, 3, 4])
+def test_the_smallest_patches_show_that_they_are_pictures(through_npy, side):
+    patches = scenes(600, 12, 12)[:, 4 : 4 + side, 4 : 4 + side]
+    assert_array_equal(through_npy(patches.reshape(600, -1)), patches)
+
+
+def test_vectors_lose_their_labels_and_ask_when_nearly_square(through_npy):
+    vectors, labels = signals("spectra", 90, 20), np.arange(90) % 3
+    read = through_npy(np.c_[vectors, np.eye(3)[labels]], item_type="vectors")
+    assert_array_equal(read, vectors)
+    read = through_npy(np.c_[labels, vectors], item_type="vectors", label_column="first")
+    assert_array_equal(read, vectors)
+    with pytest.raises(SettingError, match="layout='rows'"):
+        through_npy(vectors[:12], item_type="vectors")
+    assert_array_equal(through_npy(vectors[:12], item_type="vectors", layout="rows"), vectors[:12])
+
+
+@pytest.mark.parametrize("channels", [2, 6])
+@pytest.mark.parametrize("axes", ["hwc", "nhwc", "hwcn"])
+def test_any_number_of_channels_is_kept(through_npy, axes, channels):
+    images = scenes(12 if "n" in axes else 1, 30, 40, channels)
+    assert_array_equal(through_npy(np.einsum(f"nhwc->{axes}", images)), images)
+    assert_array_equal(through_npy(np.moveaxis(images, 3, 1), layout="nchw"), images)
+    rows = images.reshape(len(images), -1)
+    assert_array_equal(through_npy(rows[[0, -1]], item_shape=f"30x40x{channels}"), images[[0, -1]])
+
+
+def test_each_clip_of_an_array_is_a_stack():
+    clips = scenes(15, 20, 30).reshape(3, 5, 20, 30)
+    stacks = open_dataset(clips, chosen(layout="nthw")).stacks
+    assert [stack.first for stack in stacks] == [0, 5, 10]
+    assert_array_equal([stack.read(np.arange(5))[..., 0] for stack in stacks], clips)
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "shape"),
+    [
+        ("sima_example.h5", 20, (128, 256, 1)),
+        ("usps.mat", 2007, (16, 16, 1)),
+        ("semeion.data", 1593, (16, 16, 1)),
+    ],
+)
+def test_real_files(name, count, shape):
+    path = Path("../shared/data/field", name)
+    if not path.exists():
+        pytest.skip("the file is not part of the project")
+    dataset = open_dataset([path], chosen())
+    assert (dataset.count, dataset.item_shape) == (count, shape)

@@ -79,7 +79,7 @@ def test_columns_sorted_by_name_are_put_back_in_order(read):
 
 def test_a_ramp_is_not_taken_for_a_header(read):
     ramp = np.arange(480).reshape(30, 4, 4, 1)
-    assert_array_equal(read(table(values=ramp), layout="rows"), ramp)
+    assert_array_equal(read(table(values=ramp), layout="rows", item_shape="4x4"), ramp)
 
 
 def test_a_mark_that_could_group_thousands_asks(read):

@@ -49,7 +49,7 @@ def execute(arguments: Namespace) -> None:
     try:
         with deferred() as stop_if_asked, stage_bars(stop_if_asked):
             outcomes = run_sweep(
-                arguments.data,
+                arguments.data or None,
                 arguments.preset,
                 out=out,
                 scheduler=arguments.scheduler,

@@ -1,47 +1,54 @@
 """Which axis of an array is which, judged from its shape and from how neighbours correlate."""
 
 import math
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from ufldl_core.data.arrays import StoredArray, window
-from ufldl_core.data.layout.matrix import MatrixLayout, matrix_layout, roughness
-from ufldl_core.data.limits import require_pixels
+from ufldl_core.data.arrays import LAYOUTS, StoredArray, window
+from ufldl_core.data.layout.evidence import roughness
+from ufldl_core.data.layout.flattening import MatrixLayout
+from ufldl_core.data.layout.matrix import matrix_layout
+from ufldl_core.data.limits import MAX_CHANNELS, MOST_LIKELY_CHANNELS, require_pixels
 from ufldl_core.data.stacks import Stack
+from ufldl_core.data.transparency import ends_in_alpha
 from ufldl_core.errors import SettingError
 from ufldl_core.settings import Settings
 
-_LAYOUTS = {
-    2: ("rows", "columns", "hw"),
-    3: ("nhw", "hwn", "hwc", "chw"),
-    4: ("nhwc", "nchw", "hwcn"),
-}
-_CHANNELS = (1, 3, 4)  # a fourth is alpha, and is dropped
+_USUAL_CHANNELS = (1, 3, 4)
 _PROBE_SIDE = 96
 _UNRELATED = 0.7  # roughness above which neighbours along an axis count as unrelated
 
 
-def arrange(array: StoredArray, settings: Settings) -> tuple[Stack, dict[str, str]]:
-    """The array as a stack of items, and the reading settings that this came to."""
+def arrange(array: StoredArray, settings: Settings) -> tuple[list[Stack], dict[str, str]]:
+    """The array as stacks of items, one for each clip, and the reading settings that it came to."""
     open_choices = {k: v for k, v in array.known.items() if getattr(settings, k) in ("auto", None)}
     settings = settings.with_user_values(**open_choices)
     axes: str = settings.layout
-    possible = _LAYOUTS[len(array.shape)]
+    possible = LAYOUTS[len(array.shape)]
     if axes != "auto" and axes not in possible:
         raise _refusal(array, f"the layout {axes} does not fit it", possible)
     if len(array.shape) == 2 and axes != "hw":
         if matrix := matrix_layout(array, settings):
-            return _matrix_stack(array, matrix), matrix.reading
+            return [_matrix_stack(array, matrix)], matrix.reading
         axes = "hw"
+    elif settings.item_type == "vectors":
+        raise SettingError(
+            f"{array.description}, and is not read as a matrix with a vector in each row or "
+            "column. Reshape it, or use --item-type pictures.",
+            "item_type",
+        )
     elif axes == "auto":
         axes = _three_axes(array) if len(array.shape) == 3 else _four_axes(array)
-    return _axes_stack(array, axes), {"layout": axes}
+    return _axes_stacks(array, axes, settings.alpha), {"layout": axes}
 
 
 def _refusal(array: StoredArray, cause: str, layouts: tuple[str, ...]) -> SettingError:
+    time = "t time, " if "nthw" in layouts else ""
     return SettingError(
-        f"{array.name} is {' x '.join(map(str, array.shape))}, and {cause}. "
-        f"Use --layout {' or '.join(layouts)} (n items, h height, w width, c colour).",
+        f"{array.description}, and {cause}. Use --layout {' or '.join(layouts)} "
+        f"(n items, {time}h height, w width, c channels).",
         "layout",
     )
 
@@ -53,54 +60,87 @@ def _three_axes(array: StoredArray) -> str:
     if last == 3 and (middle > 3 or first <= 3 or array.matlab):
         return "hwc"
     probe = window(array, *[_PROBE_SIDE] * 3)
-    if last == 4 and middle > 4 and _one_scene(np.moveaxis(probe, 2, 0)):
+    if last == 4 and middle > 4:
+        in_colour = _one_scene(np.moveaxis(probe, 2, 0)[:3])
+        if in_colour or (not array.matlab and _axes_stacks(array, "hwc", "auto")[0].alpha):
+            return "hwc"
+    # MATLAB's last axis runs over images, however alike they are.
+    few = last <= MOST_LIKELY_CHANNELS and min(first, middle) > 4 * last and not array.matlab
+    if few and _related(np.moveaxis(probe, 2, 0)):
         return "hwc"
     if first == 3 and middle > 3 and _one_scene(probe):
         return "chw"
+    return _item_axis(array, probe)
 
-    # The middle axis is spatial either way, so the question is which end runs over items.
+
+def _item_axis(array: StoredArray, probe: np.ndarray) -> str:
+    """The middle axis is spatial either way, so the question is which end runs over items."""
+    first, middle, last = array.shape
     along_first, along_last = roughness(probe, 0), roughness(probe, 2)
     if max(along_first, along_last) > _UNRELATED > 1.25 * min(along_first, along_last):
         return "nhw" if along_first > along_last else "hwn"
     if (first == middle) != (middle == last):
         return "hwn" if first == middle else "nhw"
-    if min(along_first, along_last) > _UNRELATED or not probe.std():
-        return "hwn" if array.matlab else "nhw"
 
     # Frames of a film are related too, but only the two spatial axes are alike.
-    steps = [np.mean(np.diff(probe, axis=axis) ** 2) + 1e-30 for axis in (0, 2)]
-    spatial = np.mean(np.diff(probe, axis=1) ** 2) + 1e-30 if middle > 1 else 1
-    unlike_first, unlike_last = (abs(math.log(step / spatial)) for step in steps)
-    if abs(unlike_first - unlike_last) > 1:
-        return "nhw" if unlike_first > unlike_last else "hwn"
+    rises = [_rise(probe, axis) for axis in range(3)]
+    chance = 6 * probe.var() / math.sqrt(probe.size)
+    if rises[1] > chance:
+        unlike_first, unlike_last = (
+            abs(math.log(max(rises[axis], chance / 6) / rises[1])) for axis in (0, 2)
+        )
+        if abs(unlike_first - unlike_last) > 1:
+            return "nhw" if unlike_first > unlike_last else "hwn"
+    else:  # Noise. The format's convention holds unless it would leave slivers.
+        oblong = {"nhw": abs(math.log(middle / last)), "hwn": abs(math.log(first / middle))}
+        usual, other = ("hwn", "nhw") if array.matlab else ("nhw", "hwn")
+        if oblong[usual] <= max(oblong[other], math.log(2)):
+            return usual
     raise _refusal(array, "its values do not show which axis runs over the images", ("nhw", "hwn"))
 
 
+def _rise(values: np.ndarray, axis: int) -> float:
+    """How much more values differ a few steps apart than one step apart. Noise adds nothing."""
+    lines = np.moveaxis(values, axis, 0)
+    if len(lines) < 3:
+        return 0
+    near, far = (np.mean((lines[lag:] - lines[:-lag]) ** 2) for lag in (1, min(3, len(lines) - 1)))
+    return float(far - near)
+
+
+def _agree(one: np.ndarray, other: np.ndarray) -> bool:
+    return bool(np.sum(one * other) >= 0.5 * math.sqrt(np.sum(one**2) * np.sum(other**2)))
+
+
 def _one_scene(planes: np.ndarray) -> bool:
-    """Whether the first three planes have their edges in the same places, as colours do."""
-    red, green, blue = np.diff(planes[:3], axis=1)
-    return all(
-        np.sum(green * other) >= 0.5 * math.sqrt(np.sum(green**2) * np.sum(other**2))
-        for other in (red, blue)
-    )
+    """Whether three planes have their edges in the same places, as colours do."""
+    red, green, blue = np.diff(planes, axis=1)
+    return _agree(green, red) and _agree(green, blue)
+
+
+def _related(planes: np.ndarray) -> bool:
+    """Whether each plane is light where the next is, as stains and the views of two eyes are."""
+    centred = planes - planes.mean(axis=(1, 2), keepdims=True)
+    return all(map(_agree, centred, centred[1:]))
 
 
 def _four_axes(array: StoredArray) -> str:
-    fitting = [axes for axes in _LAYOUTS[4] if array.shape[axes.index("c")] in _CHANNELS]
-    if not fitting:
-        raise SettingError(
-            f"{array.name} is {' x '.join(map(str, array.shape))}, which has no axis of 1, 3 or 4 "
-            "colours where a --layout could put it. Reshape it to (n, h, w) or (n, h, w, 3).",
-            "layout",
-        )
+    def plausibility(axes: str) -> tuple[bool, bool, bool, int]:
+        height, width, channels = (array.shape[axes.index(axis)] for axis in "hwc")
+        short, long = sorted((height, width))
+        usual = channels in _USUAL_CHANNELS
+        shapely = long <= 8 * short and (usual or channels <= min(short, MOST_LIKELY_CHANNELS))
+        return shapely, usual, height == width > 1, short
 
-    def plausibility(axes: str) -> tuple[bool, int]:
-        height, width = (array.shape[axes.index(axis)] for axis in "hw")
-        return height == width > 1, min(height, width)
-
-    best = tuple(axes for axes in fitting if plausibility(axes) == max(map(plausibility, fitting)))
+    layouts = LAYOUTS[4][:3]
+    score = max(map(plausibility, layouts))
+    best = tuple(axes for axes in layouts if plausibility(axes) == score)
+    if not (score[0] or score[1]):
+        raise _refusal(array, "its shape does not show which axis holds the channels", LAYOUTS[4])
     if len(best) > 1:
-        raise _refusal(array, "more than one of its axes could be colour", best)
+        raise _refusal(array, "more than one of its axes could be the channels", best)
+    if best == ("nchw",) and array.shape[1] > 4:
+        raise _refusal(array, "its second axis could be channels or time", ("nchw", "nthw"))
     return best[0]
 
 
@@ -115,21 +155,33 @@ def _depth(array: StoredArray) -> str | None:
     return None if array.matlab else array.dtype
 
 
-def _axes_stack(array: StoredArray, axes: str) -> Stack:
+def _axes_stacks(array: StoredArray, axes: str, alpha: str) -> list[Stack]:
     length = {"n": 1, "c": 1} | dict(zip(axes, array.shape, strict=True))
-    if length["c"] not in _CHANNELS:
-        others = tuple(other for other in _LAYOUTS[len(axes)] if other != axes)
-        raise _refusal(array, f"as {axes} it would have {length['c']} colours", others)
+    shape = (length["h"], length["w"], length["c"])
+    if shape[2] > MAX_CHANNELS:
+        others = tuple(other for other in LAYOUTS[len(axes)] if other != axes)
+        raise _refusal(array, f"as {axes} it would have over {MAX_CHANNELS} channels", others)
     require_pixels(length["h"], length["w"], array.name)
     complete = axes + "".join(axis for axis in "nc" if axis not in axes)
 
     def fetch(indices: np.ndarray) -> np.ndarray:
         values = array.read(tuple(_as_key(indices) if a == "n" else slice(None) for a in axes))
         values = np.expand_dims(values, tuple(range(len(axes), 4)))
-        return values.transpose([complete.index(axis) for axis in "nhwc"])[..., :3]
+        return values.transpose([complete.index(axis) for axis in "nhwc"])
 
-    shape = (length["h"], length["w"], min(length["c"], 3))
-    return Stack(array.name, length["n"], shape, fetch, _depth(array))
+    def fetch_frames(clip: int, indices: np.ndarray) -> np.ndarray:
+        return array.read((slice(clip, clip + 1), _as_key(indices), slice(None), slice(None)))[0]
+
+    stack = Stack(array.name, length["n"], shape, fetch, _depth(array), file=array.file)
+    if frames := length.get("t"):
+        return [
+            replace(stack, count=frames, fetch=partial(fetch_frames, clip), first=clip * frames)
+            for clip in range(stack.count)
+        ]
+    declared = alpha in ("blend", "ignore") and shape[2] in (2, 4)
+    if declared or (alpha == "auto" and shape[2] == 4 and ends_in_alpha(stack)):
+        stack = replace(stack, alpha="straight")
+    return [stack]
 
 
 def _matrix_stack(array: StoredArray, layout: MatrixLayout) -> Stack:
@@ -139,4 +191,12 @@ def _matrix_stack(array: StoredArray, layout: MatrixLayout) -> Stack:
         return layout.unflatten(array.read((slice(None), _as_key(indices))).T)
 
     count = array.shape[layout.items == "columns"]
-    return Stack(array.name, count, layout.shape, fetch, _depth(array))
+    return Stack(
+        array.name,
+        count,
+        layout.shape,
+        fetch,
+        _depth(array),
+        file=array.file,
+        vectors=layout.vectors,
+    )

@@ -15,23 +15,25 @@ from ufldl_core.data.readers import (
     text,
     tiff,
 )
-from ufldl_core.data.readers.impostors import refuse_impostor
+from ufldl_core.data.readers.impostors import FOREIGN_PICTURES, refuse_impostor
 from ufldl_core.data.stacks import Stack
 from ufldl_core.errors import DataError
+from ufldl_core.settings import Settings
 
 TEXT_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".asc"}
-_ARRAY_SUFFIXES = {".mat", ".npy", ".npz", ".h5", ".hdf5", ".hdf", ".he5", ".bin", ".idx"}
-_IMAGE_SUFFIXES = {*images.SUFFIXES, *benchmark_sets.VAN_HATEREN_SUFFIXES, ".tif", ".tiff"}
+ARRAY_SUFFIXES = {".mat", ".npy", ".npz", ".h5", ".hdf5", ".hdf", ".he5", ".bin", ".idx"}
+IMAGE_SUFFIXES = {*images.SUFFIXES, *benchmark_sets.VAN_HATEREN_SUFFIXES, ".tif", ".tiff"}
+PACKED_SUFFIXES = {".zip", ".gz"}
 _BUILT_ON_ZIP = {".npz", ".xlsx", ".ods", ".pt", ".pth"}
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 
 
 def named_as_image(file: File) -> bool:
-    return file.suffix in _IMAGE_SUFFIXES
+    return file.suffix in IMAGE_SUFFIXES or file.suffix in FOREIGN_PICTURES
 
 
 def named_as_data(file: File) -> bool:
-    known = file.suffix in TEXT_SUFFIXES | _ARRAY_SUFFIXES
+    known = file.suffix in TEXT_SUFFIXES | ARRAY_SUFFIXES
     return known or bool(re.search(r"idx\d-ubyte", file.name.lower()))
 
 
@@ -42,7 +44,7 @@ def is_archive(file: File) -> bool:
     return file.suffix == ".zip" or any(member.suffix != ".npy" for member in in_zip(file))
 
 
-def read(file: File, decimal: str) -> tuple[list[Stack], list[StoredArray]]:
+def read(file: File, settings: Settings) -> tuple[list[Stack], list[StoredArray]]:
     """The images or the arrays in one file. A file's only array may have no name."""
     with reading(file.name):
         file = file.unwrapped()
@@ -51,10 +53,10 @@ def read(file: File, decimal: str) -> tuple[list[Stack], list[StoredArray]]:
         if file.suffix in benchmark_sets.VAN_HATEREN_SUFFIXES:
             return [benchmark_sets.read_van_hateren(file)], []
         if head.startswith(tiff.MAGIC):
-            return tiff.read(file), []
+            return tiff.read(file, settings.tiff_pages), []
         if named_as_image(file) or head.startswith(images.MAGIC):
             return [images.read(file, head)], []
-        return [], _arrays(file, head, decimal)
+        return [], _arrays(file, head, settings.decimal)
 
 
 def _arrays(file: File, head: bytes, decimal: str) -> list[StoredArray]:

@@ -12,20 +12,28 @@ import numpy as np
 from ufldl_core import progress
 from ufldl_core.data.arrays import (
     EMPTY,
+    LAYOUTS,
     NOT_NUMBERS,
-    SPARSE,
     Key,
     StoredArray,
+    from_sparse,
     mapper,
     type_defect,
     with_collection,
 )
 from ufldl_core.data.files import File
-from ufldl_core.data.limits import MAX_NESTING
+from ufldl_core.data.limits import MAX_NESTING, require_unpackable
 
 MAGIC = b"\x89HDF\r\n\x1a\n"
 
 _MATLAB_DATA = ("double", "single", "logical", "int", "uint", "cell", "struct")
+_FILTERS = {307: "bzip2", 32001: "Blosc", 32004: "LZ4", 32008: "Bitshuffle", 32015: "Zstandard"}
+_AXES = {
+    **dict.fromkeys(("n", "t", "time", "frame", "z"), "n"),
+    **dict.fromkeys(("y", "row", "height"), "h"),
+    **dict.fromkeys(("x", "column", "width"), "w"),
+    **dict.fromkeys(("c", "channel", "band"), "c"),
+}
 _SLAB_BYTES = 150_000_000
 _WORTH_READING_THROUGH = 16  # one slice beats picking items when it holds so few times as many
 
@@ -55,7 +63,7 @@ class _Walk:
         if "OCTAVE_NEW_FORMAT" in node.attrs:  # `save -hdf5`, whose axes are reversed too
             yield from replace(self, matlab=True).arrays(name, node["value"], parents)
         elif "MATLAB_sparse" in node.attrs:
-            yield StoredArray(name, (), "sparse", defect=SPARSE)
+            yield self._sparse(name, node)
         elif node.attrs.get("MATLAB_empty"):
             yield StoredArray(name, (0, 0), kind, defect=EMPTY)
         elif not kind.startswith(_MATLAB_DATA):
@@ -63,8 +71,11 @@ class _Walk:
         elif isinstance(node, h5py.Group):
             prefix = name and name + ("." if self.matlab else "/")
             for key in node:
-                # Links may lead out of the file; MATLAB keeps the contents of cells under "#".
-                if isinstance(node.get(key, getlink=True), h5py.HardLink) and key[0] != "#":
+                link = node.get(key, getlink=True)
+                if isinstance(link, h5py.ExternalLink):  # never followed: it may lead anywhere
+                    defect = f"it is a link to {link.path} in {link.filename}; open that file"
+                    yield StoredArray(prefix + key, (), "link", defect=defect)
+                elif isinstance(link, h5py.HardLink) and key[0] != "#":  # MATLAB's cell contents
                     yield from self.arrays(prefix + key, node[key], parents)
         elif isinstance(node, h5py.Dataset) and self.matlab and h5py.check_ref_dtype(node.dtype):
             members = (
@@ -76,16 +87,28 @@ class _Walk:
         elif isinstance(node, h5py.Dataset):
             yield self._array(name, node)
 
+    def _sparse(self, name: str, group: Any) -> StoredArray:
+        from scipy.sparse import csc_array
+
+        shape = (int(group.attrs["MATLAB_sparse"]), len(group["jc"]) - 1)
+        defect = type_defect(group["data"].dtype) if "data" in group else EMPTY
+        if defect:
+            return StoredArray(name, shape, "sparse", defect=defect)
+        parts = [group[key] for key in ("data", "ir", "jc")]
+        require_unpackable(sum(part.nbytes for part in parts), self.file.name)
+        return from_sparse(name, csc_array(tuple(part[()] for part in parts), shape), matlab=True)
+
     def _array(self, name: str, dataset: Any) -> StoredArray:
         shape = (0,) if dataset.shape is None else dataset.shape
         defect = NOT_NUMBERS if dataset.dtype.hasobject else type_defect(dataset.dtype)
         if dataset.external or dataset.is_virtual:
             defect = "its values lie in other files; open those, or copy them into one"
+        defect = defect or _missing_filter(dataset)
         if defect or not math.prod(shape):
             return StoredArray(name, shape, dataset.dtype.name, defect=defect or EMPTY)
         stored = self._reader(dataset)
         if not self.matlab:
-            return StoredArray(name, shape, dataset.dtype.name, stored)
+            return StoredArray(name, shape, dataset.dtype.name, stored, known=_named_axes(dataset))
         # MATLAB writes its column-major arrays with their axes reversed.
         return StoredArray(
             name, shape[::-1], dataset.dtype.name, lambda key: stored(key[::-1]).T, matlab=True
@@ -101,6 +124,28 @@ class _Walk:
             mapped = mapper(self.file, dataset.dtype, dataset.shape, offset)
             return lambda key: mapped()[key]
         return _ChunkedReader(self.open_stream, dataset)
+
+
+def _missing_filter(dataset: Any) -> str:
+    import h5py
+
+    properties = dataset.id.get_create_plist()
+    for code, _, _, name in map(properties.get_filter, range(properties.get_nfilters())):
+        if not h5py.h5z.filter_avail(code):
+            called = _FILTERS.get(code) or name.decode(errors="replace")[:40] or code
+            return (
+                f"it is compressed with the HDF5 filter {called}, which h5py lacks; save it with "
+                "gzip, or point HDF5_PLUGIN_PATH to the filters of the package hdf5plugin"
+            )
+    return ""
+
+
+def _named_axes(dataset: Any) -> dict[str, str]:
+    """The layout, if the dataset labels its axes as microscopes and xarray do."""
+    labels = np.asarray(dataset.attrs.get("DIMENSION_LABELS", ())).ravel().tolist()
+    names = [(each.decode() if isinstance(each, bytes) else str(each)).lower() for each in labels]
+    layout = "".join(_AXES.get(name.removesuffix("s"), "?") for name in names)
+    return {"layout": layout} if layout in LAYOUTS.get(dataset.ndim, ()) else {}
 
 
 class _ChunkedReader:

@@ -10,6 +10,7 @@ import numpy as np
 from ufldl_core.data.files import File
 from ufldl_core.data.limits import MAX_PIXELS, require_pixels
 from ufldl_core.data.stacks import Stack
+from ufldl_core.data.transparency import blended
 from ufldl_core.errors import DataError
 
 SUFFIXES = (
@@ -29,16 +30,18 @@ SUFFIXES = (
 )
 MAGIC = (b"\x89PNG\r\n", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"GIF87a", b"GIF89a")
 
-_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "GIF", "PPM")
+FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "GIF", "PPM")
+ORIENTATION_TAG, TURNED = 274, (5, 6, 7, 8)
+
 _GREY_DEPTHS = {"1": "uint8", "L": "uint8", "LA": "uint8", "F": "float32"}
-_ORIENTATION_TAG = 274
+_MOST_TEXT = 1 << 28
 _JPEG_END = b"\xff\xd9"
 _PNG_DEPTH, _PNG_COLOUR_TYPE = 24, 25  # offsets in the file
 
 
 def upright(image: np.ndarray, orientation: int) -> np.ndarray:
     """A view of an (h, w, c) image as its EXIF orientation says that it should be seen."""
-    if orientation in (5, 6, 7, 8):
+    if orientation in TURNED:
         image = image.swapaxes(0, 1)
     if orientation in (3, 4, 7, 8):
         image = image[::-1]
@@ -46,13 +49,16 @@ def upright(image: np.ndarray, orientation: int) -> np.ndarray:
 
 
 def upright_size(height: int, width: int, orientation: int) -> tuple[int, int]:
-    return (width, height) if orientation in (5, 6, 7, 8) else (height, width)
+    return (width, height) if orientation in TURNED else (height, width)
 
 
 @contextmanager
-def opened(file: File, formats: tuple[str, ...] = _FORMATS) -> Iterator[Any]:
-    from PIL import Image
+def opened(file: File, formats: tuple[str, ...] = FORMATS) -> Iterator[Any]:
+    from PIL import Image, PngImagePlugin
 
+    # Editors leave megabytes of their own history in a PNG's text.
+    PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, _MOST_TEXT)
+    PngImagePlugin.MAX_TEXT_MEMORY = max(PngImagePlugin.MAX_TEXT_MEMORY, _MOST_TEXT)
     if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below what cameras now produce
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
     try:
@@ -76,7 +82,7 @@ def read(file: File, head: bytes) -> Stack:
     with opened(file) as image:
         require_pixels(image.height, image.width, file.name)
         # The PNG plug-in's own `getexif` decodes the whole image to look behind it.
-        orientation = Image.Image.getexif(image).get(_ORIENTATION_TAG, 1)
+        orientation = Image.Image.getexif(image).get(ORIENTATION_TAG, 1)
         size = upright_size(image.height, image.width, orientation)
         # The further frames of a JPEG are previews and depth maps.
         count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
@@ -92,12 +98,15 @@ def read(file: File, head: bytes) -> Stack:
             channels = 1
         if image.format == "JPEG" and image.mode != "CMYK":
             decode = _decode_jpeg
+        alpha = "straight" if image.has_transparency_data else ""
+        if alpha:
+            channels += 1
 
     def fetch(indices: np.ndarray) -> np.ndarray:
         frames = map(partial(upright, orientation=orientation), decode(file, indices, channels))
         return next(frames)[None] if len(indices) == 1 else np.stack(list(frames))
 
-    return Stack(file.name, count, (*size, channels), fetch, depth, file)
+    return Stack(file.name, count, (*size, channels), fetch, depth, file, alpha=alpha)
 
 
 def _grey_palette(image: Any) -> bool:
@@ -122,12 +131,28 @@ def _decode(file: File, frames: np.ndarray, channels: int) -> list[np.ndarray]:
 
 
 def as_array(image: Any, channels: int) -> np.ndarray:
-    """A Pillow image as (h, w, c), without its alpha."""
+    """A Pillow image as (h, w, c). The second of two channels, or the fourth of four, is alpha."""
     if image.mode.startswith("I"):
         return np.asarray(image).astype(np.uint16)[..., None]
-    if image.mode not in ("F", "RGB", "RGBA") and (image.mode, channels) != ("L", 1):
-        image = image.convert("RGBA" if channels == 3 or image.mode == "P" else "L")
-    return np.atleast_3d(np.asarray(image))[..., :channels]
+    wanted = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}[channels]
+    if image.mode in ("F", wanted):
+        return np.atleast_3d(np.asarray(image))
+    rgba = np.asarray(image.convert("RGBA"))
+    return rgba[..., ::3] if channels == 2 else rgba[..., :channels]
+
+
+def from_pillow(image: Any) -> np.ndarray:
+    """An open Pillow image as a viewer shows it, (h, w, c)."""
+    from PIL.ImageOps import exif_transpose
+
+    image = exif_transpose(image)
+    if image.mode.startswith("I"):
+        return np.atleast_3d(np.asarray(image))
+    channels = 1 if image.mode in _GREY_DEPTHS else 3
+    if not image.has_transparency_data:
+        return as_array(image, channels)
+    values = as_array(image, channels + 1)
+    return blended(values[None])[0]
 
 
 def _decode_jpeg(file: File, frames: np.ndarray, channels: int) -> list[np.ndarray]:

@@ -3,6 +3,7 @@
 import re
 
 from ufldl_core.data.files import File
+from ufldl_core.data.readers import images
 from ufldl_core.data.readers.benchmark_sets import VAN_HATEREN_SUFFIXES
 from ufldl_core.errors import DataError
 
@@ -11,6 +12,21 @@ _PICKLE = (
     "or for CIFAR download the binary version (.bin)"
 )
 _SPREADSHEET = "a spreadsheet. Save the sheet as CSV"
+_EXPORT = "Export it as JPEG, PNG or TIFF"
+_RAW = (".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".dng")
+
+FOREIGN_PICTURES = {
+    **dict.fromkeys((".heic", ".heif"), f"a HEIC photograph, which cannot be decoded. {_EXPORT}"),
+    **dict.fromkeys(_RAW, f"a camera's raw file, which has to be developed. {_EXPORT}"),
+    **{
+        suffix: f"a picture in a format ({suffix}) that cannot be decoded. {_EXPORT}"
+        for suffix in (".avif", ".jxl", ".jp2", ".exr", ".psd", ".svg", ".dcm", ".czi", ".nd2")
+    },
+    **dict.fromkeys(
+        (".mp4", ".mov", ".avi", ".mkv", ".webm"),
+        "a video. Save its frames as numbered images, for example with ffmpeg",
+    ),
+}
 
 # Patterns long enough that raw pixels cannot match them.
 _BY_CONTENT = {
@@ -24,7 +40,7 @@ _BY_CONTENT = {
     rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\xfd7zXZ\0|BZh\d1AY&SY": (
         "an archive other than zip or gzip. Unpack it first"
     ),
-    rb"(?s).{4}ftyp(hei[cx]|mif1)": "a HEIC photograph. Export it as JPEG, PNG or TIFF",
+    rb"(?s).{4}ftyp(hei[cx]|mif1)": FOREIGN_PICTURES[".heic"],
     rb"\xd0\xcf\x11\xe0\xa1\xb1": "an Office document. Save the sheet as CSV",
 }
 _PICKLE_START = rb"\x80[\x02-\x05][\x95}\](c]|\([dl]p\d|cnumpy\."
@@ -36,6 +52,9 @@ _BY_SUFFIX = {
 
 def refuse_impostor(file: File, head: bytes) -> None:
     found = next((what for start, what in _BY_CONTENT.items() if re.match(start, head)), None)
+    # Phones and browsers save a JPEG under the name of the HEIC that it came from.
+    if head and not head.startswith(images.MAGIC):
+        found = FOREIGN_PICTURES.get(file.suffix, found)
     raw_pixels = file.suffix in (".bin", *VAN_HATEREN_SUFFIXES)
     if not raw_pixels and re.match(_PICKLE_START, head):
         found = _PICKLE

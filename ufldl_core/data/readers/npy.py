@@ -5,8 +5,9 @@ from functools import cache, partial
 
 import numpy as np
 
-from ufldl_core.data.arrays import SPARSE, StoredArray, mapper, type_defect
+from ufldl_core.data.arrays import StoredArray, from_sparse, mapper, type_defect
 from ufldl_core.data.files import File, in_zip
+from ufldl_core.data.limits import require_unpackable
 
 MAGIC = np.lib.format.MAGIC_PREFIX
 
@@ -27,5 +28,9 @@ def read(file: File) -> StoredArray:
 def read_npz(file: File) -> list[StoredArray]:
     members = {m.name.removesuffix(".npy"): m for m in in_zip(file) if m.suffix == ".npy"}
     if {"format", "shape", "data"} <= members.keys():  # as scipy.sparse.save_npz writes
-        return [StoredArray("", (), "sparse", defect=SPARSE)]
+        from scipy.sparse import load_npz
+
+        require_unpackable(sum(member.size for member in members.values()), file.name)
+        with file.random_access()() as stream:
+            return [from_sparse("", load_npz(stream))]  # which never unpickles
     return [replace(read(member), name=name) for name, member in members.items()]

@@ -7,6 +7,7 @@ array or a struct is followed by the records of its members.
 import math
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from ufldl_core import progress
 from ufldl_core.data.arrays import (
     COMPLEX,
     NOT_NUMBERS,
-    SPARSE,
     StoredArray,
+    from_sparse,
     in_memory,
     with_collection,
 )
@@ -89,10 +90,12 @@ def _arrays(name: str, record: Record, records: Iterator[Record], depth: int) ->
         ]
     if _MATRIX.fullmatch(kind):
         return [in_memory(name, _values(name, record), matlab=True)]
-    if "sparse" in kind or "diagonal" in kind or "permutation" in kind:
-        return [StoredArray(name, (), kind, defect=SPARSE)]
     if "complex" in kind:
         return [StoredArray(name, (), kind, defect=COMPLEX)]
+    if kind.startswith("sparse"):
+        return [from_sparse(name, _sparse(name, record), matlab=True)]
+    if "diagonal" in kind or "permutation" in kind:
+        return [StoredArray(name, (), kind, defect=f"it is a {kind}; save full({name})")]
     single = kind.endswith(("scalar", "range", "bool"))
     return [StoredArray(name, (), kind, defect="" if single else NOT_NUMBERS)]
 
@@ -104,6 +107,16 @@ def _values(name: str, record: Record) -> np.ndarray:
         raise ValueError(f"{name} has {len(values):,} of its {math.prod(shape):,} values")
     # A plain matrix is written row by row, and anything with `ndims` column by column.
     return np.reshape(values, shape, order="F" if "ndims" in record[0] else "C")
+
+
+def _sparse(name: str, record: Record) -> Any:
+    """Each line is a row, a column and a value."""
+    from scipy.sparse import coo_array
+
+    shape, body = _shape(record)
+    listed = np.concatenate([np.empty(0), *_numbers(name, body.partition("#")[0])])
+    rows, columns, values = listed.reshape(int(record[0]["nnz"]), 3).T
+    return coo_array((values, (rows.astype(int) - 1, columns.astype(int) - 1)), shape)
 
 
 def _numbers(name: str, text: str) -> Iterator[np.ndarray]:

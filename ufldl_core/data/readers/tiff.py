@@ -1,121 +1,236 @@
-"""TIFF at any depth and with any number of pages, through tifffile."""
+"""TIFF through tifffile: which pages make a picture, and which pictures make a clip."""
 
 import logging
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from ufldl_core import progress
 from ufldl_core.data.files import File
-from ufldl_core.data.limits import require_pixels
+from ufldl_core.data.limits import MOST_LIKELY_CHANNELS
 from ufldl_core.data.readers import images
-from ufldl_core.data.stacks import Shape, Stack
+from ufldl_core.data.readers.tiff_pages import Form, converted, form_of, is_whole, samples
+from ufldl_core.data.stacks import Stack
+from ufldl_core.data.transparency import ends_in_alpha
 from ufldl_core.errors import DataError
 
 MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
-_MIN_IS_WHITE, _PALETTE, _YCBCR = 0, 3, 6
-_JPEG = 7
-_THUMBNAIL_OR_MASK = 0b101
+_REDUCED, _MASK = 0b1, 0b100
+_LARGEST_THUMBNAIL = 512
 
 # Damage is reported as one refusal, which tifffile's own log would repeat on standard error.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
-def read(file: File) -> list[Stack]:
-    """One stack for each run of pages that are alike. Thumbnails and masks are left out."""
+class _Plane(NamedTuple):
+    """The page whose directory is at `offset`, or the one so many `further` in its data."""
+
+    number: int
+    offset: int
+    further: int = 0
+
+
+@dataclass(frozen=True)
+class _Clip:
+    """Pictures of one form, each made of planes: its channels, or else its rows."""
+
+    form: Form
+    pictures: list[list[_Plane]]
+    planes_are_rows: bool = False
+
+
+def read(file: File, pages: str) -> list[Stack]:
+    """One stack for each clip, or run of like pages. `pages` is the setting `tiff_pages`."""
     from tifffile import TiffFile
 
     open_stream = file.random_access()
-    with open_stream() as stream, TiffFile(stream, name=file.name) as tiff:
-        pages = (page.aspage() for page in tiff.pages)
-        forms = {
-            (number, page.offset): _form(page, file.name)
-            for number, page in enumerate(pages)
-            if not (number and page.subfiletype & _THUMBNAIL_OR_MASK)
-        }
-        # tifffile stops quietly where the chain of pages leads past the end of the file.
-        stream.seek(tiff.pages.next_page_offset or 0)
-        broken = stream.read(4) != bytes(4)
-        promised = (tiff.imagej_metadata or {}).get("images", 1)
-    if broken or len(forms) < promised:
-        raise DataError(
-            f"{file.name} lacks some of its pages: it is truncated, or is an ImageJ stack past "
-            "4 GB. Download it again, or save it as BigTIFF."
-        )
+    # An OME file may name others, which are data of their own in a folder.
+    with open_stream() as stream, TiffFile(stream, name=file.name, _multifile=False) as tiff:
+        form = partial(form_of, name=file.name, imagej=tiff.is_imagej, as_tagged=pages != "auto")
+        chain = _chain(tiff, file.name)
+        clips = _described_clips(tiff, form) if pages == "auto" else []
+        clips = clips or _runs(_pictures(chain, pages), form)
+        planes = sum(len(picture) for clip in clips for picture in clip.pictures)
+        if planes < (tiff.imagej_metadata or {}).get("images", 1):
+            raise _truncated(file.name)
+        tags_are_guesses = tiff.is_shaped and pages == "auto"
     # A packed file stays unpacked in memory only if it will be visited for page after page.
-    opener = open_stream if len(forms) > 1 else None
-    stacks = []
-    for (shape, depth), run in groupby(forms, key=forms.__getitem__):
-        places = list(run)
-        fetch = partial(_fetch, file, opener, places, shape[2])
-        stacks.append(Stack(file.name, len(places), shape, fetch, depth, file))
+    opener = open_stream if planes > 1 else None
+    stacks, first = [], 0
+    for clip in clips:
+        stack = _stack(file, opener, clip, first)
+        # Given four planes of anything, tifffile writes them as red, green, blue and alpha.
+        if tags_are_guesses and stack.alpha and stack.shape[2] == 4 and not ends_in_alpha(stack):
+            stack = replace(stack, alpha="")
+        stacks.append(stack)
+        first += stack.count
     return stacks
 
 
-def _orientation(page: Any) -> int:
-    return int(page.tags.valueof("Orientation", 1))
+def _truncated(name: str) -> DataError:
+    return DataError(f"{name} is truncated or damaged. Download or save it again.")
 
 
-def _needs_pillow(page: Any) -> bool:
-    """Whether the page is in a colour space, such as CMYK or Lab, that tifffile leaves as it is."""
-    decoded_as_rgb = page.photometric == _YCBCR and page.compression == _JPEG
-    return page.photometric > _PALETTE and not decoded_as_rgb
+def _chain(tiff: Any, name: str) -> list[Any]:
+    """The file's pages, all of which are whole."""
+    pages = []
+    for page in tiff.pages:
+        progress.report()
+        pages.append(page.aspage())
+    # tifffile stops quietly where the chain of pages leads past the end of the file.
+    handle = tiff.filehandle
+    handle.seek(tiff.pages.next_page_offset or 0)
+    if handle.read(4) != bytes(4) or not all(is_whole(page, handle.size) for page in pages):
+        raise _truncated(name)
+    return pages
 
 
-def _form(page: Any, name: str) -> tuple[Shape, str]:
-    progress.report()
-    require_pixels(page.imagelength, page.imagewidth, name)
-    size = images.upright_size(page.imagelength, page.imagewidth, _orientation(page))
-    if _needs_pillow(page) or page.photometric == _PALETTE:
-        return (*size, 3), "uint8"
-    if page.dtype.kind == "c" or page.samplesperpixel > 4 or page.imagedepth > 1:
-        raise DataError(
-            f"{name} holds complex values, a volume or more than four channels. "
-            "Save it as grey or RGB pages."
-        )
-    depth = "uint8" if page.bitspersample < 8 else page.dtype.name
-    return (*size, 3 if page.samplesperpixel >= 3 else 1), depth
+def _pictures(chain: list[Any], pages: str) -> list[Any]:
+    """The pages that are neither masks nor small copies of others."""
+    if pages != "auto":
+        return chain[:1] + [page for page in chain[1:] if not page.subfiletype & (_REDUCED | _MASK)]
+    found = []
+    for page in chain:
+        # Where the thumbnail comes first, the picture hangs under it.
+        below = [sub.aspage() for sub in page.pages or ()] if page.subfiletype & _REDUCED else []
+        found += [each for each in (page, *below) if not each.subfiletype & (_REDUCED | _MASK)]
+    if not all(is_whole(page, page.parent.filehandle.size) for page in found):
+        raise _truncated(chain[0].parent.filename)
+    found = found or [max(chain, key=lambda page: page.size)]
+    largest = max(found, key=lambda page: page.size)
+    # Not every writer flags its thumbnails. One of each size is looked at.
+    sizes = {page.shape: page for page in reversed(found)}
+    copies = {shape for shape, page in sizes.items() if _is_thumbnail(page, largest)}
+    return [page for page in found if page.shape not in copies]
+
+
+def _is_thumbnail(page: Any, of: Any) -> bool:
+    from PIL import Image
+
+    size, scale = (page.imagewidth, page.imagelength), of.imagewidth / page.imagewidth
+    if scale < 1.9 or max(size) > _LARGEST_THUMBNAIL or abs(of.imagelength / scale - size[1]) > 1.5:
+        return False
+    greys = (Image.fromarray(samples(each).mean(axis=2, dtype=np.float32)) for each in (page, of))
+    pair = [np.asarray(grey.resize((16, 16), Image.Resampling.BILINEAR)).ravel() for grey in greys]
+    return all(each.std() for each in pair) and np.corrcoef(pair)[0, 1] > 0.8
+
+
+def _runs(pages: list[Any], form: Callable[[Any], Form]) -> list[_Clip]:
+    return [_Clip(key, [[_plane(page)] for page in run]) for key, run in groupby(pages, form)]
+
+
+def _plane(page: Any) -> _Plane:
+    return _Plane(page.index if isinstance(page.index, int) else 0, page.offset)
+
+
+def _described_clips(tiff: Any, form: Callable[[Any], Form]) -> list[_Clip]:
+    """The clips that ImageJ, OME or tifffile describe. None, if each page stands alone."""
+    if not (tiff.is_imagej or tiff.is_ome or tiff.is_shaped):
+        return []
+    every = [each for each in tiff.series if not each.keyframe.subfiletype & (_REDUCED | _MASK)]
+    if all(series.size == series.keyframe.size for series in every):
+        return []
+    clips: list[_Clip] = []
+    for series in every:
+        planes = _planes(series, tiff)
+        if not planes:
+            return []
+        clips += _clips(series, planes, form(series.keyframe))
+    return clips
+
+
+def _planes(series: Any, tiff: Any) -> list[_Plane]:
+    """The series' planes in order. None, if some are in other files."""
+    key = series.keyframe
+    count = series.size // key.size
+    if len(tiff.pages) < count and series.dataoffset is not None:  # one directory for them all
+        if series.dataoffset + count * key.nbytes > tiff.filehandle.size:
+            raise _truncated(tiff.filename)
+        return [_plane(key)._replace(further=number) for number in range(count)]
+    pages = list(series.pages)
+    return list(map(_plane, pages)) if len(pages) == count and None not in pages else []
+
+
+def _clips(series: Any, planes: list[_Plane], form: Form) -> Iterator[_Clip]:
+    """Channels are joined and time runs within a clip. Any other axis runs over clips."""
+    shape = list(series.shape)
+    while math.prod(shape) > len(planes):
+        shape.pop()
+    while shape and shape[-1] == 1:
+        shape.pop()
+    axes = list(series.axes[: len(shape)])
+    _, width, channels = form.shape
+    # Told of no axes, tifffile calls that of an ImageJ stack channels.
+    long = len(planes) > MOST_LIKELY_CHANNELS or planes[-1].further
+    if axes == ["C"] and long and (series.parent.imagej_metadata or {}).get("ImageJ") == "1.11a":
+        axes = ["T"]
+    unnamed = bool(axes) and axes[-1] == "Q" and channels == 1
+    # An array (..., h, w, c) that was not declared as colour is written as h pages of w x c.
+    rows = unnamed and width <= MOST_LIKELY_CHANNELS < min(shape[-1], form.shape[0])
+    if rows or (unnamed and len(axes) > 1 and shape[-1] <= MOST_LIKELY_CHANNELS):
+        axes[-1] = "C"
+    grid = np.arange(len(planes)).reshape(shape)
+    for name in "TC":
+        if name in axes:
+            grid = np.moveaxis(grid, axes.index(name), -1)
+            axes.append(axes.pop(axes.index(name)))
+    if "C" not in axes or form.alpha:
+        grid = grid[..., None]
+    grid = grid[None] if grid.ndim == 1 else grid
+    for clip in grid.reshape(-1, *grid.shape[-2:]).tolist():
+        yield _Clip(form, [[planes[index] for index in picture] for picture in clip], rows)
+
+
+def _stack(file: File, opener: Callable[[], IO[bytes]] | None, clip: _Clip, first: int) -> Stack:
+    height, width, channels = clip.form.shape
+    planes, alpha = len(clip.pictures[0]), clip.form.alpha
+    shape, measured = (height, width, channels * planes), clip.form.measured
+    if clip.planes_are_rows:
+        shape, measured, alpha = (planes, height, width), False, "straight" if width == 4 else ""
+    return Stack(
+        file.name,
+        len(clip.pictures),
+        shape,
+        partial(_fetch, file, opener, clip),
+        clip.form.depth,
+        file,
+        first=first,
+        alpha=alpha,
+        measured=measured,
+    )
 
 
 def _fetch(
-    file: File,
-    open_stream: Callable[[], IO[bytes]] | None,
-    places: list[tuple[int, int]],
-    channels: int,
-    indices: np.ndarray,
+    file: File, open_stream: Callable[[], IO[bytes]] | None, clip: _Clip, indices: np.ndarray
 ) -> np.ndarray:
-    from tifffile import TiffFile, TiffPage
+    from tifffile import TiffFile
 
     decoded = []
     open_stream = open_stream or file.random_access()
-    with open_stream() as stream, TiffFile(stream, name=file.name) as tiff:
-        for number, offset in (places[index] for index in indices):
-            tiff.filehandle.seek(offset)  # straight there, not along the chain of pages
-            page = TiffPage(tiff, number)
-            if _needs_pillow(page):
-                with images.opened(file, ("TIFF",)) as image:  # Pillow turns it upright itself
-                    image.seek(number)
-                    decoded.append(images.as_array(image.convert("RGB"), 3))
+    with open_stream() as stream, TiffFile(stream, name=file.name, _multifile=False) as tiff:
+        for index in indices:
+            planes = [_decode(file, tiff, plane, clip.form) for plane in clip.pictures[index]]
+            if clip.planes_are_rows:
+                decoded.append(np.stack(planes)[..., 0])
             else:
-                decoded.append(images.upright(_decode(page), _orientation(page))[..., :channels])
+                decoded.append(planes[0] if len(planes) == 1 else np.dstack(planes))
     return decoded[0][None] if len(decoded) == 1 else np.stack(decoded)
 
 
-def _decode(page: Any) -> np.ndarray:
-    # Five axes: separate planes, depth, height, width and interleaved samples.
-    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
-    image = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, 2)
-    if page.photometric == _PALETTE:
-        colours = page.colormap.T
-        colours = colours >> 8 if colours.max() > 255 else colours
-        return colours.astype(np.uint8)[image[..., 0].astype(np.intp)]
-    white = 2**page.bitspersample - 1
-    if page.bitspersample < 8:
-        image, white = image.astype(np.uint8) * np.uint8(255 // white), 255
-    if page.photometric == _MIN_IS_WHITE:
-        return white - image if image.dtype.kind == "u" else -image
-    return image
+def _decode(file: File, tiff: Any, plane: _Plane, form: Form) -> np.ndarray:
+    from tifffile import TiffPage
+
+    if form.conversion == "pillow":
+        with images.opened(file, ("TIFF",)) as image:  # Pillow turns it upright itself
+            image.seek(plane.number)
+            return images.as_array(image.convert("RGB"), 3)
+    tiff.filehandle.seek(plane.offset)  # straight there, not along the chain of pages
+    page = TiffPage(tiff, plane.number)
+    page.dataoffsets = tuple(start + plane.further * page.nbytes for start in page.dataoffsets)
+    return converted(samples(page), page, form)
