@@ -106,7 +106,7 @@ class Settings(BaseModel):
         "of its own, in the colours that a viewer gives it.",
     )
     file_order: Literal["natural", "alphabetical"] = _setting(
-        "natural",
+        "alphabetical",
         "reading",
         "File order",
         "The order of the files in a folder or zip. natural puts 2 before 10.",

@@ -75,7 +75,7 @@ def test_planes_are_channels_and_not_colours(path, count, planar):
 
 def test_four_stains_that_tifffile_tagged_as_rgba_keep_their_values(path):
     tifffile.imwrite(path, SIX[0, ..., :4], photometric="rgb")
-    assert_array_equal(read_image(path), SIX[0, ..., :4])
+    assert_array_equal(items_in(path)[0], SIX[0, ..., :4])
 
 
 @pytest.mark.parametrize("images", [COLOUR[None], SIX, SIX[:1, ..., :2]], ids=["rgb", "6", "2"])
