@@ -1,13 +1,14 @@
 """Whitening: which kind suits the data, the filter for whole images, and the map for patches."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from ufldl_core import kernels
 from ufldl_core.data import ImageFilter
 from ufldl_core.errors import DataError
+from ufldl_core.immutable import Immutable, cached_array
 from ufldl_core.progress import report
 from ufldl_core.settings import Settings
 
@@ -19,7 +20,7 @@ _EMPTY_DIRECTION = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
-class Whitening:
+class Whitening(Immutable):
     """The model sees `(patch.ravel() - mean) @ matrix.T`: n values for p pixels."""
 
     method: str  # zca, pca, frequency or none
@@ -44,17 +45,17 @@ class Whitening:
     def variance_kept(self) -> float:
         return float(self.eigenvalues[: self.size].sum() / self.eigenvalues.sum())
 
-    @cached_property
+    @cached_array
     def rotation(self) -> np.ndarray:
         """(n, p), orthonormal rows: whitened values back to pixel positions."""
         return np.eye(self.size) if self.in_pixels else self.axes
 
-    @cached_property
+    @cached_array
     def matrix(self) -> np.ndarray:
         """(n, p): pixels to whitened values."""
         return self._scaled(self.scales)
 
-    @cached_property
+    @cached_array
     def inverse(self) -> np.ndarray:
         """(n, p): `whitened @ inverse + mean` gives pixels again."""
         return self._scaled(1 / self.scales)

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import prange
 
+from ufldl_core.immutable import writable
 from ufldl_core.kernels.chunks import blocks, lane_count, span
 from ufldl_core.kernels.compiler import parallel
 
@@ -30,7 +31,7 @@ def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) 
     for block in blocks(len(left), 2 * right.size):
         # Each panel packs `right` afresh, so large ones get fewer, taller panels.
         panels = lane_count(len(out[block]), _PANEL if right.size < 1 << 18 else 2 * _PANEL, 1)
-        _product(left[block], stored, transposed, out[block], panels)
+        _product(*writable((left[block], stored)), transposed, out[block], panels)
     return out
 
 

@@ -1,8 +1,10 @@
 """What a run remembers of its past: a row of figures per iteration, and some snapshots."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+
+from ufldl_core.immutable import read_only
 
 FIGURES = ("cost", "step_size", "seconds", "change")  # every other column is a term of the cost
 
@@ -28,9 +30,16 @@ class Recorder:
         return {name: column[: self._length] for name, column in self._columns.items()}
 
 
-class Snapshot(NamedTuple):
+class _Moment(NamedTuple):
     iteration: int
     weights: np.ndarray  # float16, which is plenty to look at
+
+
+class Snapshot(_Moment):
+    """The weights after an iteration. They are made read-only here, once, and not at each step."""
+
+    def __new__(cls, iteration: int, weights: np.ndarray) -> Self:
+        return super().__new__(cls, iteration, read_only(weights))
 
 
 def with_snapshot(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ufldl_core.data import SampleShape
+from ufldl_core.immutable import Immutable, cached_array
 from ufldl_core.models import Model, model_for, resolve_settings
 from ufldl_core.render.grid import Style, mosaic
 from ufldl_core.runs.history import FIGURES, History, Snapshot, thinned
@@ -39,7 +40,7 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run:
+class Run(Immutable):
     """A run at one moment. It is immutable, so any thread may keep or save one at any time.
 
     Attributes
@@ -176,7 +177,7 @@ class Run:
         raw = " without whitening" if self.settings.whitening == "none" else ""
         return f"{self.method[0].upper()}{self.method[1:]}{raw} on {self.origin.name}"
 
-    @cached_property
+    @cached_array
     def weights(self) -> np.ndarray:
         """W or A: (k, n) float64, in whitened space."""
         weights = np.array(self.state["weights"], np.float64)

@@ -8,6 +8,7 @@ import numpy as np
 from ufldl_core import kernels
 from ufldl_core.data import Source, require_memory
 from ufldl_core.errors import SettingError
+from ufldl_core.immutable import writable
 from ufldl_core.models import resolve_settings
 from ufldl_core.runs.history import Recorder, with_snapshot
 from ufldl_core.runs.pieces import overlay_start
@@ -71,7 +72,7 @@ class Training:
         if run.changes and run.changes[-1].iteration == run.iteration:  # The schedule starts anew.
             state = {"weights": state["weights"]}
         with kernels.threads.cores(run.settings.threads), np.errstate(all="ignore"):
-            step = self._solver.step(self._solver.state_type(**state))
+            step = self._solver.step(self._solver.state_type(**writable(state)))
             before, after = run.state["weights"], step.state.weights
             change = float(np.linalg.norm(after - before) / (np.linalg.norm(before) or 1))
         cost = sum(step.terms.values())

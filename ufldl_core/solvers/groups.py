@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from ufldl_core.immutable import Immutable
 from ufldl_core.settings import Settings
 
 
@@ -111,7 +112,7 @@ class Subspaces(Groups):
 
 
 @dataclass(frozen=True, eq=False)
-class GroupMatrix(Groups):
+class GroupMatrix(Groups, Immutable):
     """Any non-negative `values` (groups, features)."""
 
     values: np.ndarray
