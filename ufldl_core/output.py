@@ -1,21 +1,39 @@
 """Writing files safely: all or nothing, and never over something that cannot be made again."""
 
 import os
+import platform
+import re
 import secrets
+import time
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
+from ufldl_core.data.files import in_folder
+from ufldl_core.data.own_files import is_result
 from ufldl_core.errors import UfldlError
+
+_MACHINE = f"{zlib.crc32(ascii(platform.node()).encode()):08x}"
+_DRAFT = re.compile(r"\..+\.[0-9a-f]{8}(?:-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9}))?\.part")
+_ABANDONED_SECONDS = 3600  # without a write, where the writer is unknown or on another machine
 
 
 @contextmanager
-def writing(path: str | Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole and on disk."""
+def writing(path: str | Path, *, tidy: bool = True) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is whole and on disk.
+
+    With `tidy`, the drafts that killed writers left in the same folder are removed first.
+    """
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name[:80]}.{secrets.token_hex(4)}.part")
+    unique = f"{secrets.token_hex(4)}-{_MACHINE}-{os.getpid()}"
+    draft = target.with_name(f".{target.name[:50]}.{unique}.part")
     try:
+        if tidy:
+            _remove_abandoned_drafts(target.parent)
         with draft.open("x+b") as file:
             yield file
             file.flush()
@@ -30,11 +48,34 @@ def writing(path: str | Path) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
+def _remove_abandoned_drafts(folder: Path) -> None:
+    for draft in folder.glob(".*.part"):
+        if not (writer := _DRAFT.fullmatch(draft.name)):
+            continue
+        with suppress(OSError):
+            killed = writer["machine"] == _MACHINE and not psutil.pid_exists(int(writer["process"]))
+            if killed or time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()
+
+
 def protect_inputs(path: str | Path, inputs: Iterable[str | Path]) -> None:
-    """Refuse an output that would replace one of the input files, or a file in an input folder."""
-    if not Path(path).exists():
+    """Refuse an output that would replace an input, or a file of the user's in an input folder.
+
+    A file is the same by whatever link it is reached.
+    """
+    target = Path(path)
+    if not target.exists():
         return
-    target = Path(path).resolve()
-    for given in map(Path, inputs):
-        if given.exists() and (target.samefile(given) or target.is_relative_to(given.resolve())):
+    for given in {Path(each).expanduser() for each in inputs}:
+        if given.exists() and (target.samefile(given) or _is_kept_in(given, target)):
             raise UfldlError(f"{path} is part of the input, so it is kept. Choose another name.")
+
+
+def _is_kept_in(folder: Path, target: Path) -> bool:
+    if not folder.is_dir() or is_result(target):
+        return False
+    size = target.stat().st_size
+    return target.resolve().is_relative_to(folder.resolve()) or any(
+        file.size == size and file.path and target.samefile(file.path)
+        for file in in_folder(folder, [])
+    )

@@ -8,6 +8,7 @@ import numpy as np
 
 from ufldl_core.cli import options
 from ufldl_core.cli.bars import say
+from ufldl_core.data.own_files import write_array
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
@@ -51,4 +52,4 @@ def check_run_output(path: Path, inputs: Sequence[str | Path], overwrite: bool) 
 
 def save_array(array: np.ndarray, path: Path) -> None:
     with writing(path) as file:
-        np.save(file, array)
+        write_array(file, array)

@@ -23,7 +23,7 @@ SUMMARY, CONTACT_SHEET = "summary.csv", "contact-sheet.png"
 _NPY_HEADER = 448  # bytes. A .npy has no place for a name, but its header may be padded at will.
 _NEAR, _FAR = 1 << 12, 1 << 17  # bytes that are searched at each end of a picture, and of the rest
 _NAME = SOFTWARE.encode()
-_TIFF = _NAME + rb"\0"
+_TIFF = rb'\{"data": ".*' + _NAME + rb"\0"  # the description, then the software
 _SUMMARY = rb"\A(\w+,)*iterations,seconds,cost,(\w+,)*status,reason,file\r?\n"
 _RESULTS = {
     ".png": rb"tEXtSoftware\0" + _NAME,

@@ -4,11 +4,12 @@ from typing import BinaryIO
 
 import numpy as np
 
+from ufldl_core.data.own_files import write_array
 from ufldl_core.export.rendering import RunRendering
 
 
 def write_npy(rendering: RunRendering, file: BinaryIO) -> None:
-    np.save(file, rendering.tiles())
+    write_array(file, rendering.tiles())
 
 
 def write_mat(rendering: RunRendering, file: BinaryIO) -> None:

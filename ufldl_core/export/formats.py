@@ -92,6 +92,6 @@ def export_run(
             check_output(target, run.inputs, overwrite=overwrite)
     for done, (target, part) in enumerate(parts.items()):
         report("Exporting", done / len(parts))
-        with writing(target) as file:
+        with writing(target, tidy=not done) as file:
             form.write(part, file)
     return list(parts)

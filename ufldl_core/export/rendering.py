@@ -14,7 +14,6 @@ from ufldl_core.render.samples import tile_size
 from ufldl_core.runs.run import Run
 from ufldl_core.whitening import VIEWS
 
-SOFTWARE = "UFLDL Studio"
 MOST_PIXELS = 64_000_000  # many programs refuse to open a larger picture
 
 _CHOICES = {"view": VIEWS, "contrast": CONTRASTS, "colour_map": COLOUR_MAPS}

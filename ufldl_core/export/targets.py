@@ -34,13 +34,11 @@ def check_output(
 def _check_replaceable(path: Path, inputs: Sequence[str | Path], overwrite: bool) -> None:
     if not path.is_file():
         raise UfldlError(f"Cannot write {path}: it is a folder or a device. Name a file.")
-    holds_run = is_run_file(path)
-    # A run that is kept in a data folder is not part of the data.
-    protect_inputs(path, [each for each in inputs if not (holds_run and Path(each).is_dir())])
+    protect_inputs(path, inputs)
     if overwrite:
         return
     remedy = "Choose another name, or replace it with --overwrite."
-    if holds_run:
+    if is_run_file(path):
         raise UfldlError(f"{path} holds a run, so it is kept. {remedy}")
     if any(Path(each).name == path.name and not Path(each).exists() for each in inputs):
         raise UfldlError(f"{path} may be the run's data, moved here, so it is kept. {remedy}")

@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
+from ufldl_core.data.own_files import SUMMARY, is_overview, is_result
 from ufldl_core.runs.runfile import is_run_file
-
-SUMMARY, CONTACT_SHEET = "summary.csv", "contact-sheet.png"
 
 
 def run_files(folder: str | Path) -> list[Path]:
@@ -26,7 +25,6 @@ def run_name(path: Path) -> str:
 
 def is_sweep(path: Path) -> bool:
     """Whether `path` is a folder of runs, rather than of pictures with a run saved among them."""
-    if not path.is_dir() or not (runs := set(run_files(path))):
+    if not path.is_dir() or not run_files(path):
         return False
-    others = {each.name for each in path.glob("[!.]*") if each not in runs}
-    return not others or bool(others & {SUMMARY, CONTACT_SHEET})
+    return is_overview(path / SUMMARY) or all(map(is_result, path.glob("[!.]*")))

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from ufldl_core.data import Data, as_source, paths_of
+from ufldl_core.data.own_files import CONTACT_SHEET, SUMMARY, is_overview
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.tables import write_table
 from ufldl_core.export.targets import check_output
 from ufldl_core.progress import report
 from ufldl_core.runs.runfile import open_run
 from ufldl_core.settings import DEFAULT_PRESET
-from ufldl_core.sweep.folder import CONTACT_SHEET, SUMMARY
 from ufldl_core.sweep.jobs import Job, Outcome, combinations, plan
 
 
@@ -62,8 +62,18 @@ def _make_folder(folder: Path, inputs: Sequence[str | Path]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise UfldlError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    for name in (SUMMARY, CONTACT_SHEET):
-        check_output(folder / name, inputs)
+    _check_overviews(folder, inputs)
+
+
+def _check_overviews(folder: Path, inputs: Sequence[str | Path] = ()) -> None:
+    """The user never named these two files, so only a sweep's own are replaced."""
+    for path in (folder / SUMMARY, folder / CONTACT_SHEET):
+        check_output(path, inputs)
+        if path.exists() and not is_overview(path):
+            raise UfldlError(
+                f"{path} was not written by a sweep, so it is kept. Move it, or choose "
+                "another folder."
+            )
 
 
 def _write_overviews(outcomes: list[Outcome], folder: Path) -> None:
@@ -78,5 +88,6 @@ def _write_overviews(outcomes: list[Outcome], folder: Path) -> None:
         run = None if outcome.status == "failed" else open_run(outcome.job.path)
         rows.append(summary_row(outcome, run))
         sheet.add(outcome.job, run)
+    _check_overviews(folder)
     write_table({name: [row[name] for row in rows] for name in rows[0]}, folder / SUMMARY)
     sheet.save(folder / CONTACT_SHEET)

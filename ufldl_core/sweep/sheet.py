@@ -3,8 +3,9 @@
 from math import isqrt
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
+from ufldl_core.data.own_files import SOFTWARE
 from ufldl_core.export.captions import BACKGROUND, captioned
 from ufldl_core.export.rendering import MOST_PIXELS, RunRendering
 from ufldl_core.output import writing
@@ -52,8 +53,10 @@ class ContactSheet:
         for place, cell in enumerate(cells):
             row, column = divmod(place, self._columns)
             sheet.paste(cell, (_MARGIN + column * width, _MARGIN + row * height))
+        text = PngImagePlugin.PngInfo()
+        text.add_text("Software", SOFTWARE)
         with writing(path) as file:
-            sheet.save(file, "PNG")
+            sheet.save(file, "PNG", pnginfo=text)
 
 
 def _centred(grid: Image.Image, size: tuple[int, int]) -> Image.Image:
