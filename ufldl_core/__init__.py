@@ -18,6 +18,7 @@ _HOMES = {
     "analyze": "analysis.table",
     "compare": "analysis.matching",
     "encode": "analysis.encoding",
+    "encode_with_places": "analysis.encoding",
     "decode": "analysis.encoding",
     "denoise": "tasks.denoising",
     "UfldlError": "errors",

@@ -51,7 +51,19 @@ class Settings(BaseModel):
         None, "reading", "Array", "Which array to read, where a file holds several."
     )
     layout: Literal[
-        "auto", "rows", "columns", "hw", "hwc", "chw", "nhw", "hwn", "nhwc", "nchw", "hwcn", "nthw"
+        "auto",
+        "rows",
+        "columns",
+        "hw",
+        "hwc",
+        "chw",
+        "nhw",
+        "hwn",
+        "nhwc",
+        "nchw",
+        "hwcn",
+        "nthw",
+        "nthwc",
     ] = _setting(
         "auto",
         "reading",
@@ -114,6 +126,14 @@ class Settings(BaseModel):
 
     patch_size: int = _setting(
         8, "sampling", "Patch size", "Side of a square patch, in pixels.", ge=2, le=64
+    )
+    frames: int = _setting(
+        1,
+        "sampling",
+        "Frames",
+        "How many consecutive frames of a clip a patch spans. 1 takes each as a still picture.",
+        ge=1,
+        le=64,
     )
     patches: int = _setting(
         20_000, "sampling", "Patches", "How many patches to take (m).", ge=2, le=100_000_000

@@ -98,13 +98,14 @@ VIEWS = {
 def fit_whitening(
     patches: np.ndarray, method: str, reason: str, settings: Settings, variance: float = 1.0
 ) -> Whitening:
-    """Fit to float32 `patches` (m, h, w, c), so that each value comes out with `variance`.
+    """Fit to `patches` (m, ...), so that each value comes out with `variance`.
 
     Directions in which the patches do not vary are dropped, whatever the method: a filter that
     points into one has the lowest possible cost, and shows only noise.
     """
     mean, covariance = kernels.moments.mean_and_covariance(patches.reshape(len(patches), -1))
-    floor = _EMPTY_DIRECTION * np.trace(covariance) + 1e-14 * np.mean(mean**2)
+    rounding = 1e-14 if patches.dtype == np.float32 else 1e-30  # its variance, at a value of 1
+    floor = _EMPTY_DIRECTION * np.trace(covariance) + rounding * np.mean(mean**2)
     if settings.remove_mean:
         covariance -= covariance.mean(axis=0)
         covariance -= covariance.mean(axis=1, keepdims=True)
@@ -128,7 +129,7 @@ def fit_whitening(
 
 
 def whiten_in_place(patches: np.ndarray, whitening: Whitening) -> np.ndarray:
-    """Whiten float32 `patches` into their own memory; the result is (m, n)."""
+    """Whiten `patches`, float32 ones into their own memory. The result is (m, n) float32."""
     return kernels.moments.transform_in_place(
         patches.reshape(len(patches), -1), whitening.mean, whitening.matrix
     )
@@ -139,7 +140,8 @@ def frequency_filter(image: np.ndarray) -> np.ndarray:
     from scipy import fft
 
     size, filtered = image.shape[:2], np.empty(image.shape, np.float32)
-    centred = np.subtract(image, image.mean(dtype=np.float64), out=filtered, dtype=np.float32)
+    exact = np.result_type(image, np.float32)
+    centred = np.subtract(image, image.mean(dtype=np.float64), out=filtered, dtype=exact)
     centred /= max(centred.max(), -centred.min()) or 1  # so that the squares cannot overflow
     deviation = np.sqrt(np.einsum("ijk,ijk->i", centred, centred).sum(dtype=float) / image.size)
     for channel in range(image.shape[2]):
@@ -173,9 +175,41 @@ def spectral_slope(patches: np.ndarray) -> float:
     """
     from scipy import fft
 
-    grey = patches[:, :8, :8].mean(axis=3, dtype=np.float64)
+    grey = _grey_planes(patches)[:, :8, :8]
     power = fft.dctn(grey, axes=(1, 2), norm="ortho").var(axis=0)
     lowest = (power[0, :3] + power[:3, 0]) / 2
     falls = lowest[:-1] / np.maximum(lowest[1:], 1e-12 * power.max() + 1e-300)
     falls[0] **= 0.5  # the mean stands for all the octaves below the patch's own
     return float(falls.max())
+
+
+def is_white(patches: np.ndarray) -> bool:
+    """Whether (m, ..., h, w, c) patches are uncorrelated, or come from filtered images.
+
+    A shallow spectrum is not enough: digits, stars and fine textures have one too. But their
+    values rise from a floor, where a filter's output swings both ways, and within two pixels.
+    """
+    if patches.ndim < 4 or len(patches) < 2 or spectral_slope(patches) >= WHITE_SLOPE:
+        return False
+    grey = _grey_planes(patches)
+    centred = grey - grey.mean(axis=0)
+    variance = np.mean(centred**2)
+
+    def correlation(lag: int) -> float:
+        down, across = (
+            centred[:, lag:] * centred[:, :-lag],
+            centred[..., lag:] * centred[..., :-lag],
+        )
+        return float((down.mean() + across.mean()) / (2 * variance or 1))
+
+    if correlation(1) < 0.2:
+        return True
+    low, middle, high = np.quantile(grey, [0.01, 0.5, 0.99])
+    shorter, longer = sorted([middle - low, high - middle])
+    about_zero = grey.mean() ** 2 < 0.04 * variance
+    swings = shorter > (0.1 if about_zero else 0.6) * longer
+    return bool(swings) and (min(grey.shape[1:]) < 3 or correlation(2) < 0.36)
+
+
+def _grey_planes(patches: np.ndarray) -> np.ndarray:
+    return patches.mean(axis=-1, dtype=np.float64).reshape(-1, *patches.shape[-3:-1])

@@ -51,7 +51,7 @@ def gabor_rows(data):
 
 def encoding_rows(data, **settings):
     run = ufldl_core.train(data, "sparse", **settings)
-    patches = patches_for(run, data, None, patches=PATCHES, seed=1)
+    patches = patches_for(run, data, None, patches=PATCHES, seed=1).patches
     white, atoms = run.whitening.apply(patches).astype(np.float32), run.weights.astype(np.float32)
     sparsity, few = run.settings.sparsity, white[: PATCHES // SLOW_SHARE]
 

@@ -31,7 +31,7 @@ def covariance(rows):
 
 
 def test_zca_is_the_formula(patches):
-    data, rows = prepared(patches), patches.reshape(3000, -1).astype(float)
+    data, rows = prepared(patches, patches=3000), patches.reshape(3000, -1).astype(float)
     values, vectors = np.linalg.eigh(covariance(rows))
     matrix = vectors / np.sqrt(values) @ vectors.T
     np.testing.assert_allclose(data.whitening.matrix, matrix, atol=1e-7)
@@ -40,7 +40,7 @@ def test_zca_is_the_formula(patches):
 
 
 def test_pca_keeps_the_leading_components(patches):
-    data = prepared(patches, whitening="pca", components=10)
+    data = prepared(patches, patches=3000, whitening="pca", components=10)
     values, vectors = np.linalg.eigh(covariance(patches.reshape(3000, -1)))
     np.testing.assert_allclose(covariance(data.patches), np.eye(10), atol=1e-4)
     assert reference.best_matches(data.whitening.matrix, vectors.T[-10:]).min() > 0.9999
@@ -65,7 +65,7 @@ def _constant_border(patches):
 )
 def test_empty_directions_are_dropped(patches, spoil, rank):
     data = spoil(patches)
-    run = ufldl_core.train(data, "ica", layout="nhwc", max_iterations=3)
+    run = ufldl_core.train(data, "ica", layout="nhwc", patches=len(data), max_iterations=3)
     assert run.whitening.rank == run.settings.features == rank
     np.testing.assert_allclose(covariance(run.whitening.apply(data)), np.eye(rank), atol=1e-4)
     assert any(f"Features: {rank} instead of 121" in note for note in run.notes)
@@ -127,6 +127,8 @@ def test_the_users_array_is_left_alone(patches):
 @pytest.mark.parametrize("method", ["none", "zca", "pca"])
 def test_the_covariance_that_is_shown_is_between_pixels(method):
     patches = ufldl_core.load_patches(patch_size=4, patches=3000, colour="grey")
-    run = ufldl_core.start(patches, whitening=method, remove_mean=True, features=9).run
+    run = ufldl_core.start(
+        patches, patches=3000, whitening=method, remove_mean=True, features=9
+    ).run
     seen = run.whitening.to_pixels(run.whitening.apply(patches))
     np.testing.assert_allclose(before_and_after(run)[1].covariance, seen.T @ seen / 3000, atol=1e-5)

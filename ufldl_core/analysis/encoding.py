@@ -1,5 +1,6 @@
 """From patches to codes and back. For every model, `codes @ weights` is the whitened patch."""
 
+import warnings
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from ufldl_core import kernels
 from ufldl_core.analysis.new_patches import patches_for
-from ufldl_core.data import Data, as_source, require_memory
+from ufldl_core.data import Data, require_memory
 from ufldl_core.errors import DataError, UfldlError
 from ufldl_core.features import norms
 from ufldl_core.runs.run import Run
@@ -26,19 +27,88 @@ class Rebuild(NamedTuple):
     explained: np.ndarray  # (j + 1,): each stage's share of the whitened patch's energy
 
 
-def encode(run: Run, data: Data = (), *, scale: float | None = None, **settings: Any) -> np.ndarray:
-    """The codes (m, k) of files, folders or an array, under the run's own preprocessing.
+class Encoded(NamedTuple):
+    """Codes, with where each row came from."""
 
-    Ready-cut patches are all encoded, in order; images are sampled. `settings` are those of
-    reading and sampling, and `scale` converts the data to the run's units.
+    codes: np.ndarray  # (m, k) float32
+    places: dict[str, np.ndarray]  # file, array, item, top and left, each (m,)
+    notes: list[str]  # on what was skipped, cleaned, or could not be encoded
+
+
+def encode(
+    run: Run, data: Data = None, *, scale: float | None = None, **settings: Any
+) -> np.ndarray:
+    """The codes (m, k) of data, under the run's own preprocessing.
+
+    Ready-cut patches are all encoded, in order. One that is damaged keeps its row, as NaN, with
+    a warning. Images are sampled; `encode_with_places` tells where.
+
+    Parameters
+    ----------
+    run
+        Any run.
+    data
+        Files, folders, an array or one patch. By default, the files that the run was trained on.
+    scale
+        Multiplies the data, to bring it to the run's units.
+    **settings
+        Those of reading and sampling, such as `patches`.
+
+    Examples
+    --------
+    >>> import ufldl_core
+    >>> run = ufldl_core.train(preset="pca", colour="grey", features=16, patches=1000)
+    >>> encode(run).shape, encode(run, np.zeros((8, 8))).shape
+    ((1000, 16), (1, 16))
     """
-    patches = patches_for(run, as_source(data), scale, **settings)
-    return _encode_in_place(run, patches, settings.get("threads", run.settings.threads))
+    codes, _, notes = encode_with_places(run, data, scale=scale, **settings)
+    if np.isnan(codes[:, 0]).any():
+        warnings.warn(notes[-1], stacklevel=2)
+    return codes
+
+
+def encode_with_places(
+    run: Run, data: Data = None, *, scale: float | None = None, **settings: Any
+) -> Encoded:
+    """As `encode`, together with the place of each row's patch.
+
+    Returns
+    -------
+    codes
+        (m, k), as from `encode`.
+    places
+        Columns of m: the `file`; the `array` within it, if it has a name; the `item` within
+        that, from 0, which for a movie is the first frame; and the patch's `top` row and `left`
+        column, after any downscaling.
+    notes
+        What was skipped or cleaned.
+
+    Examples
+    --------
+    >>> import ufldl_core
+    >>> run = ufldl_core.train(preset="pca", features=16, patches=1000)
+    >>> codes, places, notes = encode_with_places(run, patches=5)
+    >>> list(places)
+    ['file', 'array', 'item', 'top', 'left']
+    """
+    patches, places, notes = patches_for(run, data, scale, **settings)
+    rows = patches.reshape(len(patches), -1)
+    unusable = np.flatnonzero(~np.isfinite(rows).all(axis=1))
+    rows[unusable] = run.whitening.mean
+    codes = _encode_in_place(run, rows, settings.get("threads", run.settings.threads))
+    if len(unusable):
+        codes[unusable], first = np.nan, unusable[0]
+        notes.append(
+            f"{len(unusable):,} of the {len(codes):,} rows are NaN, as their patches are damaged "
+            f"or hold no-data values. The first is row {first}: item {places['item'][first]} of "
+            f"{places['file'][first] or 'the array'}."
+        )
+    return Encoded(codes, places, notes)
 
 
 def encode_patches(run: Run, patches: np.ndarray) -> np.ndarray:
     """The codes (m, k) of patches as the whitening takes them: (m, h, w, c) or (m, p)."""
-    patches, shape = np.array(patches, np.float32, order="C"), run.shape
+    patches, shape = np.array(patches, _precision(run), order="C"), run.shape
     grey = [shape[:-1]] if shape.channels == 1 else []
     if patches.shape[1:] not in [shape, run.whitening.mean.shape, *grey]:
         raise DataError(f"The run encodes patches of shape {shape}, not {patches.shape[1:]}.")
@@ -53,14 +123,17 @@ def decode(run: Run, codes: np.ndarray) -> np.ndarray:
     if codes.ndim != 2 or codes.shape[1] != count:
         raise DataError(f"The run has {count} features: codes are (m, {count}), not {codes.shape}.")
     patches = run.model.decode(run, codes) @ run.whitening.inverse.astype(np.float32)
-    patches += run.whitening.mean.astype(np.float32)
+    patches = patches.astype(_precision(run), copy=False)
+    patches += run.whitening.mean.astype(patches.dtype)
     return patches.reshape(-1, *run.shape)
 
 
 def evaluation_codes(run: Run) -> np.ndarray:
     """The codes of the run's evaluation sample, read-only. An imported basis has no rows."""
     if (codes := _evaluation_codes.get(run)) is None:
-        codes = _encode_in_place(run, np.array(run.evaluation, np.float32), run.settings.threads)
+        codes = _encode_in_place(
+            run, np.array(run.evaluation, _precision(run)), run.settings.threads
+        )
         codes.flags.writeable = False
         _evaluation_codes[run] = codes
     return codes
@@ -117,8 +190,13 @@ def rebuild(run: Run, index: int) -> Rebuild:
     return Rebuild(patch, features, codes[features], stages, 1 - errors / (errors[0] or 1))
 
 
+def _precision(run: Run) -> np.dtype:
+    """float32, unless the run's data has an offset that calls for float64."""
+    return run.evaluation.dtype if len(run.evaluation) else np.dtype(np.float32)
+
+
 def _encode_in_place(run: Run, patches: np.ndarray, threads: int | None) -> np.ndarray:
-    """Encode float32 `patches`, which are overwritten."""
+    """Encode `patches`, which may be overwritten."""
     count, features = len(patches), len(run.weights)
     if count == 0:
         return np.zeros((0, features), np.float32)

@@ -1,118 +1,140 @@
 """Patches of new data, prepared as a run's own were."""
 
-from pathlib import Path
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ufldl_core import whitening as white
-from ufldl_core.data import Dataset, Source, open_dataset, sample_patches
+from ufldl_core.analysis.new_data import open_for
+from ufldl_core.data import Data, Dataset, sample_patches
+from ufldl_core.data.sampling.whole_set import Places, locate, read_whole_set
 from ufldl_core.errors import DataError, SettingError
 from ufldl_core.runs.run import Run
-from ufldl_core.settings import Settings, flag, settings_in
+from ufldl_core.settings import Settings
 
 _OTHER_UNITS = 30  # a ratio of sizes: beyond any change of scene, well short of 255
+_ENOUGH_FOR_UNITS = 20  # fewer patches may all be dark by chance
 _ENOUGH_FOR_A_SPECTRUM = 200
+_OVERRIDE = "A scale of 1 encodes it as it is."
 
 
-def patches_for(run: Run, source: Source, scale: float | None, **chosen: Any) -> np.ndarray:
-    """Patches (m, h, w, c) as the run's whitening takes them.
+class NewPatches(NamedTuple):
+    """Patches as a run's whitening takes them. One that cannot be used is all NaN."""
+
+    patches: np.ndarray
+    places: Places
+    notes: list[str]
+
+
+def patches_for(run: Run, data: Data, scale: float | None, **chosen: Any) -> NewPatches:
+    """The patches of `data`, or with None of the run's own.
 
     `scale` multiplies the data. Without one, data that is plainly unlike the run's is refused.
     """
     if scale is not None and not 0 < scale < np.inf:
         raise SettingError(f"Scale cannot be {scale}: it must be a positive number.", "scale")
-    settings = _settings(run, source, chosen)
-    dataset = open_dataset(source, settings)
-    settings, ready_cut = _fitted(run, dataset, settings)
+    dataset, settings, own, ready_cut = open_for(run, data, chosen)
     image_filter = white.image_filter(run.whitening.method)
     if image_filter and ready_cut:
         raise DataError(
             "This run filters whole images before it cuts them (frequency whitening), and these "
             "are ready-cut patches. Give it the images, or use a run with ZCA whitening."
         )
-    patches = sample_patches(
-        dataset,
-        settings,
-        image_filter=image_filter,
-        max_images=1 if ready_cut and dataset.count == 1 else None,  # allows a lone patch
-    ).patches
-    if patches.shape[3] < run.shape[2]:
-        patches = patches.repeat(3, axis=3)
+    whole_numbers = not image_filter and _holds_whole_numbers(dataset)
+    if ready_cut and not chosen.keys() & {"patches", "skip_flat"}:
+        dark = not own and (whole_numbers or _own_size(run) < np.log1p(4))
+        patches, places, spoiled, notes = read_whole_set(dataset, settings, small_floats=dark)
+        if scale is None and len(run.evaluation):
+            spoiled[spoiled] = _beyond_all_seen(run, patches[spoiled])
+            patches[spoiled] = np.nan
+    else:
+        patches, places, notes = _sample(dataset, settings, ready_cut, image_filter)
+    if patches.shape[-1] < run.shape[-1]:
+        patches = patches.repeat(run.shape.channels, axis=-1)
     if image_filter:  # The filter brings every image to unit variance, whatever its units.
-        return patches
-    if scale is None:
-        _require_alike(run, patches)
-        return patches
-    if settings.intensity == "log":
-        return np.log1p(np.expm1(patches) * np.float32(scale))
-    return patches * np.float32(scale)
+        return NewPatches(patches, places, notes)
+    if scale is not None and settings.intensity == "log":
+        patches = np.log1p(np.expm1(patches) * float(scale))
+    elif scale is not None:
+        patches *= scale
+    elif not own:
+        some = patches[:: len(patches) // 2000 + 1]
+        if len(some := some[np.isfinite(some.reshape(len(some), -1)).all(axis=1)]):
+            _require_same_units(run, some, dataset, whole_numbers)
+            _require_same_spectrum(run, some)
+    return NewPatches(patches, places, notes)
 
 
-def _settings(run: Run, source: Source, chosen: dict[str, Any]) -> Settings:
-    """The run's way of sampling and, for its own files only, its way of reading."""
-    own = run.settings
-    fixed = {
-        "patch_size": own.patch_size,
-        "intensity": own.intensity,
-        "colour": "grey" if run.shape[2] == 1 else "keep",
-    }
-    free = {*settings_in("reading", "sampling"), "seed", "threads"} - set(fixed)
-    settings = Settings().with_user_values(**chosen | fixed)
-    for name, value in chosen.items():
-        if name not in free and value != getattr(own, name):
-            raise SettingError(f"{flag(name)} is fixed by the run, at {getattr(own, name)}.", name)
-
-    inherited = {name: getattr(own, name) for name in free - set(settings_in("reading"))}
-    if isinstance(source, np.ndarray):
-        size = run.shape[:2]  # A stack of a few patches could pass for an image.
-        layouts = {size: "nhw", (*size, 1): "nhwc", (*size, 3): "nhwc"}
-        inherited["layout"] = layouts.get(source.shape[1:], "auto")
-    elif source and tuple(str(Path(path).absolute()) for path in source) == run.origin.paths:
-        inherited |= {name: getattr(own, name) for name in settings_in("reading")}
-    return settings.with_derived_values(**{k: v for k, v in inherited.items() if k not in chosen})
+def _sample(
+    dataset: Dataset, settings: Settings, ready_cut: bool, image_filter: Any
+) -> tuple[np.ndarray, Places, list[str]]:
+    lone = ready_cut and dataset.count == settings.frames
+    if ready_cut and not settings.is_user_set("patches"):
+        settings = settings.with_derived_values(patches=dataset.count)
+    sample = sample_patches(
+        dataset, settings, image_filter=image_filter, max_images=1 if lone else None
+    )
+    return sample.patches, locate(sample.stacks, sample.places), sample.notes
 
 
-def _fitted(run: Run, dataset: Dataset, settings: Settings) -> tuple[Settings, bool]:
-    """The settings for this data, and whether it is ready-cut. Such patches are all taken."""
-    size = run.shape[:2]
-    patch_sized = all(stack.shape[:2] == size for stack in dataset.stacks)
-    if patch_sized and not settings.is_user_set("downscale"):
-        settings = settings.with_derived_values(downscale=1.0)
-    try:
-        probe = sample_patches(
-            dataset, settings.with_derived_values(patches=2, skip_flat=0.0), max_images=1
-        )
-    except SettingError as error:
-        if error.setting != "patch_size":
-            raise
+def _holds_whole_numbers(dataset: Dataset) -> bool:
+    """Whether the values are counts, which have no other unit to be in than a bit depth."""
+    stack = dataset.stacks[0]
+    if "int" in (stack.depth or "") or stack.image_file:
+        return "int" in (stack.depth or "")
+    some = stack.read(np.arange(min(stack.count, 2**16 // math.prod(stack.shape) + 1)))[:, :256]
+    some = some[np.isfinite(some)].astype(float)
+    return bool((some == np.round(some)).all() and some.max(initial=0) > 1)
+
+
+def _own_size(run: Run) -> float:
+    return float(np.sqrt(np.mean(run.whitening.mean**2 + run.whitening.eigenvalues)))
+
+
+def _sizes(patches: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.mean(np.square(patches.reshape(len(patches), -1), dtype=np.float64), axis=1))
+
+
+def _beyond_all_seen(run: Run, patches: np.ndarray) -> np.ndarray:
+    """Other rows have a say in what cleaning finds, so the run's own patches have to agree."""
+    low, high = float(run.evaluation.min()), float(run.evaluation.max())
+    within = (patches >= 2 * low - high) & (patches <= 2 * high - low)
+    return ~np.all(within.reshape(-1, math.prod(patches.shape[1:])), axis=1)
+
+
+def _require_same_units(run: Run, some: np.ndarray, dataset: Dataset, whole_numbers: bool) -> None:
+    """Refuse values that are far larger than the run's, or far smaller and not merely dark."""
+    size, usual = float(np.sqrt(np.mean(_sizes(some) ** 2))), _own_size(run)
+    if not size or 1 / _OTHER_UNITS < size / usual < _OTHER_UNITS:
+        return
+    if size < usual:
+        if whole_numbers:
+            dark = usual < 255 or any(stack.depth != "uint8" for stack in dataset.stacks)
+        elif np.abs(some).max() <= 1 and usual > _OTHER_UNITS / 3:
+            dark = False  # 0..1, for a run on 0..255 or more
+        else:
+            seen = len(run.evaluation) and np.quantile(_sizes(run.evaluation), 0.01) < 3 * size
+            dark = bool(seen) or len(some) < _ENOUGH_FOR_UNITS or _on_a_grid_of_255(some)
+        if dark:
+            return
+    raise DataError(
+        f"The data seems to be in other units than the run's: its values are about {size:.3g} "
+        f"in size, and the run's about {usual:.3g}. Give the scale that converts them, such "
+        f"as 255 from 0..1 to 0..255, or 0.003922 the other way. {_OVERRIDE}"
+    )
+
+
+def _on_a_grid_of_255(values: np.ndarray) -> bool:
+    """Whether these are 8-bit levels in 0..1, and so were not divided once too often."""
+    return bool(np.abs(values * 255 - np.round(values * 255)).max() < 1e-4)
+
+
+def _require_same_spectrum(run: Run, some: np.ndarray) -> None:
+    enough = min(len(some), len(run.evaluation)) >= _ENOUGH_FOR_A_SPECTRUM
+    whitened = run.whitening.method == "none" and enough and white.is_white(run.evaluation)
+    if whitened and white.spectral_slope(some) > 2 * white.WHITE_SLOPE:
         raise DataError(
-            f"The run encodes patches of {size[0]} x {size[1]}, and {dataset.name} is too small "
-            f"for them: {dataset.summary}."
-        ) from None
-    if probe.ready_cut:
-        everything = {"patches": dataset.count, "skip_flat": 0.0}
-        settings = settings.with_derived_values(
-            **{k: v for k, v in everything.items() if not settings.is_user_set(k)}
+            "The run learned from data that was whitened beforehand, and this data is not. "
+            f"Whiten it in the same way, or train on raw images. {_OVERRIDE}"
         )
-    return settings, probe.ready_cut
-
-
-def _require_alike(run: Run, patches: np.ndarray) -> None:
-    whitening, some = run.whitening, patches[:: len(patches) // 2000 + 1]
-    override = "A scale of 1 encodes it as it is."
-    size = np.sqrt(np.mean(np.square(some, dtype=np.float64)))
-    usual = np.sqrt(np.mean(whitening.mean**2 + whitening.eigenvalues))
-    if size and not 1 / _OTHER_UNITS < size / usual < _OTHER_UNITS:
-        raise DataError(
-            f"The data seems to be in other units than the run's: its values are about {size:.3g} "
-            f"in size, and the run's about {usual:.3g}. Give the scale that converts them, such "
-            f"as 255 from 0..1 to 0..255, or 0.003922 the other way. {override}"
-        )
-    if whitening.method == "none" and min(len(some), len(run.evaluation)) >= _ENOUGH_FOR_A_SPECTRUM:
-        theirs, ours = white.spectral_slope(run.evaluation), white.spectral_slope(some)
-        if theirs < white.WHITE_SLOPE < ours / 2:
-            raise DataError(
-                "The run learned from data that was whitened beforehand, and this data is not. "
-                f"Whiten it in the same way, or train on raw images. {override}"
-            )

@@ -10,6 +10,7 @@ import numpy as np
 
 from ufldl_core.data.files import File
 from ufldl_core.data.limits import MAX_AXES, require_memory
+from ufldl_core.data.sampling.defects import usual_ranges
 from ufldl_core.errors import DataError
 
 # One entry per axis. At most one is an array, of increasing indices.
@@ -20,6 +21,7 @@ LAYOUTS = {
     2: ("rows", "columns", "hw"),
     3: ("nhw", "hwn", "hwc", "chw"),
     4: ("nhwc", "nchw", "hwcn", "nthw"),
+    5: ("nthwc",),
 }
 
 COMPLEX = "it is complex; save its real part or its magnitude"
@@ -169,7 +171,13 @@ def window(array: StoredArray, *lengths: int) -> np.ndarray:
 
 
 def normalised(values: np.ndarray) -> np.ndarray:
-    """Finite float64 values within ±1, whose squares can neither overflow nor vanish."""
+    """Finite float64 values within ±1, whose squares can neither overflow nor vanish.
+
+    One hot pixel or no-data value would outweigh all the evidence, so those are cut down.
+    """
+    usual = usual_ranges(values.reshape(-1, 1))[0]
     with np.errstate(invalid="ignore"):
-        finite = np.nan_to_num(values.astype(np.float64), nan=0, posinf=0, neginf=0)
+        finite = np.nan_to_num(values.astype(np.float64), nan=usual.low, posinf=0, neginf=0)
+    if usual.width:
+        finite = finite.clip(usual.low - usual.width, usual.high + usual.width)
     return finite / (np.abs(finite).max() or 1)

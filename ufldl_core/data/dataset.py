@@ -9,11 +9,12 @@ import numpy as np
 
 from ufldl_core import progress
 from ufldl_core.data.arrays import ArrayInfo, StoredArray
-from ufldl_core.data.files import reading
+from ufldl_core.data.files import File, reading
 from ufldl_core.data.given import Items, Source, stored
 from ufldl_core.data.layout.axes import arrange
 from ufldl_core.data.limits import require_memory
-from ufldl_core.data.sources import IMAGES, Contents, absolute, choose, survey
+from ufldl_core.data.readers import named_as_image
+from ufldl_core.data.sources import IMAGES, Contents, Damaged, absolute, choose, survey
 from ufldl_core.data.stacks import Shape, Stack, fingerprint
 from ufldl_core.data.transparency import without_alpha
 from ufldl_core.errors import DataError, SettingError
@@ -33,6 +34,7 @@ class Dataset:
     skipped: tuple[str, ...]
     stacks: tuple[Stack, ...] = field(repr=False)
     by_name: tuple[Stack, ...] = field(repr=False)  # the same, with each folder's alphabetical
+    damaged: tuple[Damaged, ...] = ()  # those of the `skipped` that leave a gap among the items
 
     @property
     def kind(self) -> str:
@@ -98,7 +100,8 @@ def open_dataset(source: Source, settings: Settings) -> Dataset:
         return _join("Sample photographs", (), photographs, settings)
 
     paths = tuple(dict.fromkeys(map(absolute, source)))
-    found, skipped = [], []
+    found: list[Contents] = []
+    skipped, damaged = [], []
     for done, path in enumerate(paths):
         progress.report("Opening files", done / len(paths))
         try:
@@ -107,12 +110,17 @@ def open_dataset(source: Source, settings: Settings) -> Dataset:
             if not path.exists():
                 raise
             skipped.append(str(error))
+            if named_as_image(File.on_disk(path, path.name)):
+                before = sum(len(contents.images) for contents in found)
+                damaged.append(Damaged(before, str(path), str(error)))
     # Files picked in bulk include strays, but an array left out would be most of the data.
     if skipped and not any(contents.images for contents in found):
         raise DataError(skipped[0])
     found[0].skipped[:0] = skipped
     name = paths[0].name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
-    return _join(name, paths, found, settings)
+    dataset = _join(name, paths, found, settings)
+    in_order = sorted([*dataset.damaged, *damaged], key=lambda each: each.position)
+    return replace(dataset, damaged=tuple(in_order))
 
 
 def sample_photographs() -> list[Path]:
@@ -125,6 +133,7 @@ def sample_photographs() -> list[Path]:
 def _join(name: str, paths: tuple[Path, ...], found: list[Contents], settings: Settings) -> Dataset:
     stacks: list[Stack] = []
     by_name: list[Stack] = []
+    damaged: list[Damaged] = []
     readings: list[dict[str, str]] = []
     for contents in found:
         own, how = _stacks(contents, settings)
@@ -132,12 +141,15 @@ def _join(name: str, paths: tuple[Path, ...], found: list[Contents], settings: S
             treatment = "blend" if settings.alpha == "auto" else settings.alpha
             how = [each | {"alpha": treatment} for each in how]
         own = [without_alpha(stack, settings.alpha) for stack in own]
+        damaged += [
+            each._replace(position=len(stacks) + each.position) for each in contents.damaged
+        ]
         stacks += own
         by_name += sorted(own, key=lambda stack: stack.file)
         readings += how
     shared = {k: v for k, v in readings[0].items() if all(r.get(k) == v for r in readings)}
     skipped = tuple(reason for contents in found for reason in contents.skipped)
-    return Dataset(name, paths, shared, skipped, tuple(stacks), tuple(by_name))
+    return Dataset(name, paths, shared, skipped, tuple(stacks), tuple(by_name), tuple(damaged))
 
 
 def _stacks(contents: Contents, settings: Settings) -> tuple[list[Stack], list[dict[str, str]]]:

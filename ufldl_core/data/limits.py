@@ -5,7 +5,7 @@ from ufldl_core.errors import DataError
 MAX_PIXELS = 250_000_000
 MAX_UNPACKED_BYTES = 4_000_000_000
 MAX_TEXT_BYTES = 1_000_000_000
-MAX_AXES = 4
+MAX_AXES = 5
 MAX_NESTING = 16
 MAX_CHANNELS = 1024
 MOST_LIKELY_CHANNELS = 8  # a longer axis that nothing names is not taken for channels

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
 from ufldl_core import progress
 from ufldl_core.data import readers
@@ -18,12 +19,21 @@ IMAGES = "images"  # the name by which a zip's image files are chosen over its a
 _MOST_NAMED = 12
 
 
+class Damaged(NamedTuple):
+    """A file that is named as data, and cannot be opened."""
+
+    position: int  # how many stacks come before it
+    file: str
+    reason: str
+
+
 @dataclass
 class Contents:
     name: str
     images: list[Stack] = field(default_factory=list)
     arrays: list[StoredArray] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    damaged: list[Damaged] = field(default_factory=list)
     series: bool = False  # whether the arrays are numbered files that belong together
 
     def listing(self) -> list[ArrayInfo]:
@@ -71,6 +81,8 @@ def _add_all(contents: Contents, parent: Path, files: list[File], settings: Sett
     if settings.file_order == "natural":
         files = sorted(files, key=lambda file: natural_key(file.name))
     families: set[tuple[str, str]] = set()
+    suffixes: set[str] = set()
+    unopened: list[tuple[File, int, str]] = []
 
     def add(batch: list[File]) -> None:
         for done, file in enumerate(batch):
@@ -79,7 +91,9 @@ def _add_all(contents: Contents, parent: Path, files: list[File], settings: Sett
                 images, arrays = _read(file, parent / file.name, settings)
             except UfldlError as error:
                 contents.skipped.append(str(error))
+                unopened.append((file, len(contents.images), str(error)))
                 continue
+            suffixes.add(file.suffix)
             contents.images += images
             unnumbered = re.sub(r"\d+", "", file.name)
             families.update((unnumbered, array.name) for array in arrays if not array.problem)
@@ -100,6 +114,11 @@ def _add_all(contents: Contents, parent: Path, files: list[File], settings: Sett
             others.append(file)
     add(others)
     contents.series = len(families) == 1
+    contents.damaged = [
+        Damaged(position, str(parent / file.name), reason)
+        for file, position, reason in unopened
+        if (readers.named_as_image(file) if contents.images else file.suffix in suffixes)
+    ]
 
 
 def choose(contents: Contents, variable: str | None) -> tuple[list[Stack], list[StoredArray]]:

@@ -73,7 +73,7 @@ def _transform(patches: np.ndarray, mean: np.ndarray, matrix: np.ndarray, out: n
 
 
 def mean_and_covariance(patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean row of float32 `patches` (m, p), and XᵀX/m about it."""
+    """The mean row of `patches` (m, p), and XᵀX/m about it."""
     count, width = patches.shape
     # Summing about a rough mean keeps a large offset from cancelling the variance away.
     shift = patches[:: max(1, count // 256)].mean(axis=0, dtype=np.float64)
@@ -86,7 +86,13 @@ def mean_and_covariance(patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def transform_in_place(patches: np.ndarray, mean: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """(patches - mean) @ matrix.T, written over the start of `patches`, which it destroys."""
+    """(patches - mean) @ matrix.T, written over the start of `patches`, which it destroys.
+
+    The result is float32, so float64 patches are centred first, into new memory.
+    """
+    if patches.dtype != np.float32:
+        centred = np.empty(patches.shape, np.float32)
+        patches, mean = np.subtract(patches, mean, out=centred), np.zeros_like(mean)
     count, width = len(patches), len(matrix)
     matrix = np.ascontiguousarray(matrix, np.float32)
     result = patches.reshape(-1)[: count * width].reshape(count, width)

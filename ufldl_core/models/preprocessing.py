@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ufldl_core import whitening as white
-from ufldl_core.data import Dataset, Sample
+from ufldl_core.data import Dataset, Sample, sample_patches
+from ufldl_core.errors import UfldlError
 from ufldl_core.settings import Settings
 
 _CODING_REGULARISATION = 0.02
+_SPECTRUM_SIDE = 8  # in smaller patches, filtered photographs look raw
 
 
 class Choice(NamedTuple):
@@ -43,17 +45,37 @@ class CodingPreprocessing(Preprocessing):
     variance: float = 0.1
 
     def choose(self, dataset: Dataset, probe: Sample, settings: Settings) -> Choice:
-        slope = white.spectral_slope(probe.patches) if len(probe.patches) > 1 else np.inf
+        if probe.patches.ndim != 4:
+            return _regularised("The samples are not still pictures.", settings)
+        room = min(dataset.item_shape[:2]) / settings.downscale if dataset.item_shape else np.inf
+        side, patches = probe.settings.patch_size, probe.patches
+        filterable = not probe.ready_cut and room >= side + 8 * white.FREQUENCY_FILTER.border
+        if filterable and side < _SPECTRUM_SIDE:
+            patches = _larger_patches(dataset, probe)
+        slope = white.spectral_slope(patches) if len(patches) > 1 else np.inf
         measured = f"Low-frequency power falls {slope:.2g} times per octave"
-        if slope < white.WHITE_SLOPE:
+        if white.is_white(patches):
             reason = f"{measured}: the data is white already, and is only scaled."
             return Choice("none", reason, settings)
-        room = min(dataset.item_shape[:2]) / settings.downscale if dataset.item_shape else np.inf
-        needed = probe.settings.patch_size + 8 * white.FREQUENCY_FILTER.border
-        if not probe.ready_cut and room >= needed:
+        if slope < white.WHITE_SLOPE:
+            measured = "Neighbouring pixels are correlated"
+        if filterable:
             reason = f"{measured}, so the images are filtered as a whole."
             return Choice("frequency", reason, settings)
-        if not settings.is_user_set("regularisation") and not settings.regularisation:
-            settings = settings.with_derived_values(regularisation=_CODING_REGULARISATION)
-        reason = f"{measured}, and the items are too small to filter as a whole."
-        return Choice("zca", reason, settings)
+        return _regularised(
+            f"{measured}, and the items are too small to filter as a whole.", settings
+        )
+
+
+def _larger_patches(dataset: Dataset, probe: Sample) -> np.ndarray:
+    larger = probe.settings.with_derived_values(patch_size=_SPECTRUM_SIDE)
+    try:
+        return sample_patches(dataset, larger, max_images=8).patches
+    except UfldlError:  # The images are tiny, or full of holes.
+        return probe.patches
+
+
+def _regularised(reason: str, settings: Settings) -> Choice:
+    if not settings.is_user_set("regularisation") and not settings.regularisation:
+        settings = settings.with_derived_values(regularisation=_CODING_REGULARISATION)
+    return Choice("zca", reason, settings)

@@ -60,6 +60,7 @@ class Pieces:
             return settings
         reason = f"the features to start from are {shape.describe()}"
         settings = settings.adapted("patch_size", shape.width, reason, str(shape.width), notes)
+        settings = settings.adapted("frames", shape.frames, reason, str(shape.frames), notes)
         if settings.is_user_set("colour"):
             return settings
         return settings.with_derived_values(colour="grey" if shape.channels == 1 else "keep")

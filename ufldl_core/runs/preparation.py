@@ -114,9 +114,18 @@ def prepare_again(run: Run, source: Source | None = None) -> Prepared:
         if error is changed:
             raise
         raise MissingData(f"The run's data cannot be read. {error} {remedy}") from error
-    if not run.learned_from(sample.patches.mean(axis=0, dtype=np.float64).ravel()):
+    if not run.learned_from(_mean(sample.patches)):
         raise changed
     return _prepared(_origin(dataset), sample, run.whitening)
+
+
+def _mean(patches: np.ndarray) -> np.ndarray:
+    """With a large offset, only the whitening's own sum gives its last digits again."""
+    rows = patches.reshape(len(patches), -1)
+    if rows.dtype == np.float32:
+        return rows.mean(axis=0, dtype=np.float64)
+    with kernels.threads.cores():
+        return kernels.moments.mean_and_covariance(rows)[0]
 
 
 def _origin(dataset: Dataset) -> Origin:
@@ -131,7 +140,7 @@ def probe(dataset: Dataset, settings: Settings) -> Sample:
     if values > MOST_VALUES:
         raise SettingError(
             f"A patch would hold {values:,} values, past the limit of {MOST_VALUES:,}. Use a "
-            "patch size of at most 36 in colour, or 64 in grey.",
+            "smaller --patch-size, or fewer --frames: a still fits to 36 in colour, 64 in grey.",
             "patch_size",
         )
     require_memory(64 * values**2, "the covariance of the patches")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ufldl_core.data import Source, open_dataset
+from ufldl_core.data import SampleShape, Source, open_dataset
 from ufldl_core.data.limits import in_bytes
 from ufldl_core.runs.basis_file import read_basis
 from ufldl_core.runs.preparation import probe
@@ -22,13 +22,12 @@ def preview_data(source: Source, settings: Settings) -> Preview:
     dataset = open_dataset(source, settings)
     sample = probe(dataset, settings)
     count = min(settings.patches, dataset.count) if sample.ready_cut else settings.patches
-    height, width, channels = sample.patches.shape[1:]
-    low, high = sample.value_range
-    kind, size = "colour" if channels == 3 else "grey", 4 * count * height * width * channels
+    shape, (low, high) = SampleShape(sample.patches.shape[1:]), sample.value_range
+    size = count * shape.size * sample.patches.itemsize
     facts = [
         f"Read as {dataset.summary}.",
-        f"{'' if sample.ready_cut else 'Up to '}{count:,} patches of {height} x {width} in "
-        f"{kind} need {in_bytes(size)}.",
+        f"{'' if sample.ready_cut else 'Up to '}{count:,} patches ({shape.describe()}) "
+        f"need {in_bytes(size)}.",
         f"The previewed values run from {low:.5g} to {high:.5g}.",
         *sample.notes,
     ]

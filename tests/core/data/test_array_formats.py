@@ -200,7 +200,7 @@ def test_an_object_array_is_refused_unopened(tmp_path, save, name):
         (COLUMNS * 1j, "complex"),
         (np.empty((0, 0)), "empty"),
         (np.arange(64.0), "vector"),
-        (np.ones((2, 2, 2, 2, 2)), "5 axes"),
+        (np.ones((2,) * 6), "6 axes"),
     ],
 )
 def test_an_unusable_array_says_why(tmp_path, value, reason):

@@ -70,13 +70,28 @@ def test_the_settings_used_reproduce_the_sample(data):
 
 def test_more_patches_than_exist_adapts_a_preset_and_refuses_the_user():
     images = numbered(2, 30, 30)
-    sample = sampled(images, {"held_out": 10})
-    assert sample.settings.patches == len(set(corners(sample.patches))) == 2 * 23 * 23
+    assert len(set(corners(sampled(images).patches))) == 2 * 23 * 23
+    sample = sampled(images, {"held_out": 10}, patches=1058)
     assert not sample.held_out
     assert len(set(corners(sample.evaluation)) & set(corners(sample.patches))) == 10
     with pytest.raises(SettingError, match="at most 1058") as refusal:
         sampled(images, patches=1059)
     assert refusal.value.setting == "patches"
+
+
+@pytest.mark.parametrize(
+    ("data", "usable"),
+    [(numbered(2, 30, 30), 1058), (numbered(500, 8, 8), 500), (letterboxed(), 1058)],
+)
+def test_a_preset_leaves_a_tenth_of_a_small_set_to_judge_by(data, usable):
+    sample = sampled(data, {"held_out": 2000})
+    assert sample.held_out
+    assert (sample.settings.patches, len(sample.evaluation)) == (
+        usable - usable // 10,
+        usable // 10,
+    )
+    assert len(np.unique(np.concatenate([sample.patches, sample.evaluation]), axis=0)) == usable
+    assert f"{usable // 10} are held out" in sample.notes[-1]
 
 
 def test_ready_cut_patches_are_used_whole_in_order_and_copied():
@@ -112,7 +127,7 @@ def test_a_patch_as_large_as_the_image_or_larger():
 )
 def test_letterbox_bars_and_constant_images_give_no_patches(image_filter):
     sample = sampled(letterboxed(), {"image_filter": image_filter, "held_out": 5000})
-    assert len(sample.patches) == 2 * 23 * 23
+    assert len(sample.patches) + len(sample.evaluation) == 2 * 23 * 23
     assert np.ptp(sample.unfiltered, axis=(1, 2, 3)).min() > 0
     if image_filter:
         assert not np.array_equal(sample.evaluation, sample.unfiltered)
@@ -190,11 +205,12 @@ def test_units_change_nothing_but_the_scale(scale, dtype):
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, 1e300])
 @pytest.mark.parametrize("side", [8, 30])
-def test_nan_and_inf_are_refused(value, side):
+def test_nan_and_inf_are_refused_without_cleaning(value, side):
     data = scenes(10, side, side).astype(float)[..., 0]
     data[3, 4, 5] = value
     with pytest.raises(DataError, match="NaN or Inf"):
-        sampled(data)
+        sampled(data, cleaning="none")
+    assert np.isfinite(sampled(data).patches).all()
 
 
 def test_a_preview_decodes_few_files_and_takes_what_they_hold(tmp_path):

@@ -10,25 +10,39 @@ from ufldl_core.settings import Settings, settings_in
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s RUN [DATA ...] [--SETTING VALUE ...] --out CODES.npy"
     parser.add_argument("run", type=Path, metavar="RUN", help="a run file, or a .mat or .npy basis")
-    options.add_data(parser)
+    meaning = "files, folders or zips (default: the run's own data)"
+    parser.add_argument("data", nargs="*", metavar="DATA", help=meaning)
     options.add_out(parser, "CODES.npy", "(m, k): a row for each patch, a column for each feature")
+    meaning = "also write each row's file, array, item, top and left"
+    parser.add_argument("--places", type=Path, metavar="PLACES.csv", help=meaning)
     meaning = "multiply the data by this, to bring it to the run's units"
     parser.add_argument("--scale", type=float, metavar="X", help=meaning)
-    fixed = ("patch_size", "colour", "intensity")  # by the run
+    fixed = ("patch_size", "frames", "colour", "intensity")  # by the run
     names = [*settings_in("reading", "sampling"), "seed", "threads"]
     options.add_settings(parser, [name for name in names if name not in fixed])
 
 
 def execute(arguments: Namespace) -> None:
-    from ufldl_core.analysis.encoding import encode
+    from ufldl_core.analysis.encoding import encode_with_places
     from ufldl_core.cli.bars import say
     from ufldl_core.cli.files import open_encoder, save_array
+    from ufldl_core.export.tables import write_table
     from ufldl_core.export.targets import check_output
 
     run, out = open_encoder(arguments.run, arguments.data), arguments.out
     inputs = [arguments.run, *arguments.data, *run.inputs]
     check_output(out, inputs, extensions=[".npy"], overwrite=arguments.overwrite)
+    if arguments.places:
+        check_output(arguments.places, inputs, extensions=[".csv"], overwrite=arguments.overwrite)
     chosen = Settings().with_user_values(**options.chosen(arguments)).model_dump(exclude_unset=True)
-    codes = encode(run, arguments.data, scale=arguments.scale, **chosen)
+    data = arguments.data or None
+    codes, places, notes = encode_with_places(run, data, scale=arguments.scale, **chosen)
     save_array(codes, out)
-    say(f"Saved {out}: the codes of {len(codes):,} patches on {codes.shape[1]:,} features.")
+    say(
+        *(f"Note: {note}" for note in notes),
+        f"Saved {out}: the codes of {len(codes):,} patches on {codes.shape[1]:,} features.",
+    )
+    if arguments.places:
+        columns = {"row": range(len(codes))} | places
+        write_table(columns, arguments.places, overwrite=arguments.overwrite)
+        say(f"Saved {arguments.places}: where each row came from.")

@@ -39,13 +39,21 @@ def arrange(array: StoredArray, settings: Settings) -> tuple[list[Stack], dict[s
             "column. Reshape it, or use --item-type pictures.",
             "item_type",
         )
+    elif len(array.shape) == 5:
+        if axes == "auto" and (
+            array.matlab or array.shape[4] > min(*array.shape[2:4], MOST_LIKELY_CHANNELS)
+        ):
+            raise _refusal(
+                array, "five axes must be clips, time, height, width, channels", possible
+            )
+        axes = "nthwc"
     elif axes == "auto":
         axes = _three_axes(array) if len(array.shape) == 3 else _four_axes(array)
     return _axes_stacks(array, axes, settings.alpha), {"layout": axes}
 
 
 def _refusal(array: StoredArray, cause: str, layouts: tuple[str, ...]) -> SettingError:
-    time = "t time, " if "nthw" in layouts else ""
+    time = "t time, " if any("t" in layout for layout in layouts) else ""
     return SettingError(
         f"{array.description}, and {cause}. Use --layout {' or '.join(layouts)} "
         f"(n items, {time}h height, w width, c channels).",
@@ -160,7 +168,8 @@ def _axes_stacks(array: StoredArray, axes: str, alpha: str) -> list[Stack]:
     shape = (length["h"], length["w"], length["c"])
     if shape[2] > MAX_CHANNELS:
         others = tuple(other for other in LAYOUTS[len(axes)] if other != axes)
-        raise _refusal(array, f"as {axes} it would have over {MAX_CHANNELS} channels", others)
+        cause = f"as {axes} it would have over {MAX_CHANNELS} channels"
+        raise _refusal(array, cause, others or (axes,))
     require_pixels(length["h"], length["w"], array.name)
     complete = axes + "".join(axis for axis in "nc" if axis not in axes)
 
@@ -170,7 +179,8 @@ def _axes_stacks(array: StoredArray, axes: str, alpha: str) -> list[Stack]:
         return values.transpose([complete.index(axis) for axis in "nhwc"])
 
     def fetch_frames(clip: int, indices: np.ndarray) -> np.ndarray:
-        return array.read((slice(clip, clip + 1), _as_key(indices), slice(None), slice(None)))[0]
+        pixels = [slice(None)] * (len(axes) - 2)
+        return array.read((slice(clip, clip + 1), _as_key(indices), *pixels))[0]
 
     stack = Stack(array.name, length["n"], shape, fetch, _depth(array), file=array.file)
     if frames := length.get("t"):

@@ -3,16 +3,19 @@
 Images are grouped in blocks, and each block has a share of the output's shuffled slots to fill
 from its own shuffled positions. Blocks are independent, so threads cannot change the result.
 What a block cannot fill, being flat or damaged, is shared among the others in a further round.
+In a movie, each frame at which a patch can begin counts as an image.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ufldl_core import progress
 from ufldl_core.data.limits import require_memory
+from ufldl_core.data.sampling.cleaning import Damage
+from ufldl_core.data.sampling.drawn import Drawn, Levels, Patches
 from ufldl_core.data.sampling.pixels import Conversion
 from ufldl_core.data.sampling.pool import run_all, worker_count
 from ufldl_core.data.sampling.windows import ImageFilter, Positions, Windows
@@ -26,20 +29,11 @@ _NO_SLOTS = np.empty(0, np.int32)
 
 
 @dataclass
-class Drawn:
-    """Patches for training, any spare ones with and without the filter, and unreadable files."""
-
-    patches: np.ndarray
-    spare: np.ndarray
-    spare_raw: np.ndarray
-    failures: list[str]
-
-
-@dataclass
 class _Block:
     """Images from one stack, and how far through their positions sampling has come."""
 
     number: int
+    owner: int  # the stack's place among all
     stack: Stack
     indices: np.ndarray
     rows: int
@@ -48,6 +42,8 @@ class _Block:
     training_slots: np.ndarray = field(default_factory=lambda: _NO_SLOTS)
     spare_slots: np.ndarray = field(default_factory=lambda: _NO_SLOTS)
     failure: str = ""
+    damage: Damage | None = None
+    levels: Levels | None = None
 
     @property
     def left(self) -> int:
@@ -84,14 +80,17 @@ class Cutter:
 
     def capacity(self) -> int:
         """How many positions there are, flat ones included."""
-        return sum(stack.count * math.prod(self._grid(stack)) for stack in self.stacks)
+        return sum(self._count(stack) * math.prod(self._grid(stack)) for stack in self.stacks)
 
     def cut(self, wanted: int, spare: int) -> Drawn:
         """Up to `wanted` patches, and up to `spare` more."""
-        shape = (self.settings.patch_size, self.settings.patch_size, self.conversion.channels)
-        require_memory(4 * (wanted + 2 * spare) * (math.prod(shape) + 2), f"{wanted:,} patches")
-        arrays = (np.empty((count, *shape), np.float32) for count in (wanted, spare, spare))
-        drawn = Drawn(next(arrays), next(arrays), next(arrays), [])
+        shape, dtype = self._shape, self.conversion.dtype
+        each = np.dtype(dtype).itemsize * math.prod(shape) + 24
+        require_memory((wanted + 2 * spare) * each, f"{wanted:,} patches")
+        drawn = Drawn(
+            Patches.empty(wanted, shape, dtype, keep_raw=False),
+            Patches.empty(spare, shape, dtype, keep_raw=True),
+        )
         # Separate streams keep the training patches the same however many are held out.
         rng, spare_rng = (np.random.default_rng([self.settings.seed, n]) for n in (1, 2))
         free = rng.permutation(np.arange(wanted, dtype=np.int32))
@@ -111,9 +110,25 @@ class Cutter:
                 free = np.concatenate([free, *(block.training_slots for block in busy)])
                 free_spare = np.concatenate([free_spare, *(block.spare_slots for block in busy)])
             drawn.failures += [block.failure for block in blocks if block.failure]
+            drawn.damage += [block.damage for block in blocks if block.damage]
+            drawn.levels += [block.levels for block in blocks if block.levels]
             if not len(free) and not len(free_spare):
                 return drawn
         return _without_gaps(drawn, free, free_spare)
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        side, frames = self.settings.patch_size, self.settings.frames
+        picture = side, side, self.conversion.channels
+        return picture if frames == 1 else (frames, *picture)
+
+    def _count(self, stack: Stack) -> int:
+        return stack.count - self.settings.frames + 1
+
+    def _block_size(self, stack: Stack) -> int:
+        """In a movie, enough images that the frames shared with the next block are a minority."""
+        pixels = stack.shape[0] * stack.shape[1]
+        return max(1, _BLOCK_PIXELS // pixels, 2 * (self.settings.frames - 1))
 
     def _grid(self, stack: Stack) -> tuple[int, int]:
         height, width = stack.size(self.settings.downscale)
@@ -125,11 +140,13 @@ class Cutter:
         height, width, channels = stack.shape
         converted = 4 * channels * bool(self.image_filter or self.conversion.downscale > 1)
         filtered = 20 * self.conversion.channels * math.prod(stack.size(self.settings.downscale))
-        return height * width * (4 + 2 * channels + converted) + filtered * bool(self.image_filter)
+        frames = 3 * self.settings.frames - 2
+        decoded = frames * height * width * (4 + 2 * channels + converted)
+        return decoded + (filtered if self.image_filter else 0)
 
     def _batches_of_blocks(self, wanted: int, rng: np.random.Generator) -> Iterator[list[_Block]]:
         """The images in random batches of `wanted`, so that no more are read than patches cut."""
-        starts = np.cumsum([0, *(stack.count for stack in self.stacks)])
+        starts = np.cumsum([0, *map(self._count, self.stacks)])
         order = rng.permutation(starts[-1])
         number = 0
         for first in range(0, len(order), wanted):
@@ -139,11 +156,11 @@ class Cutter:
             for owner in np.flatnonzero(np.diff(edges)).tolist():
                 stack = self.stacks[owner]
                 indices = batch[edges[owner] : edges[owner + 1]] - starts[owner]
-                size = max(1, _BLOCK_PIXELS // (stack.shape[0] * stack.shape[1]))
+                size = self._block_size(stack)
                 for start in range(0, len(indices), size):
                     number += 1
                     members = indices[start : start + size]
-                    blocks.append(_Block(number, stack, members, *self._grid(stack)))
+                    blocks.append(_Block(number, owner, stack, members, *self._grid(stack)))
             yield blocks
 
     def _fill(self, block: _Block, drawn: Drawn) -> None:
@@ -157,12 +174,17 @@ class Cutter:
                 self.image_filter,
                 expected=len(block.training_slots),
             )
-            for filled, patches, _ in self._take(block, images, block.training_slots):
-                drawn.patches[filled] = patches
+            for filled, patches in self._take(block, images, block.training_slots):
+                drawn.training.put(filled, patches)
                 block.training_slots = block.training_slots[len(filled) :]
-            for filled, patches, raw in self._take(block, images, block.spare_slots):
-                drawn.spare[filled], drawn.spare_raw[filled] = patches, raw
+            for filled, patches in self._take(block, images, block.spare_slots):
+                drawn.spare.put(filled, patches)
                 block.spare_slots = block.spare_slots[len(filled) :]
+            block.damage = images.damage or block.damage
+            if self.conversion.compares_depths:
+                owner, gain = (np.full(len(block.indices), x) for x in (block.owner, images.gain))
+                low, high, level = images.levels
+                block.levels = Levels(owner, block.indices, low, high, level, gain)
         except DataError as error:
             if block.stack.image_file is None:
                 raise
@@ -171,9 +193,9 @@ class Cutter:
 
     def _take(
         self, block: _Block, images: Windows, slots: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Chunks of slots, with their patches after and before the filter."""
-        most = _CHUNK_VALUES // (self.settings.patch_size**2 * self.conversion.channels)
+    ) -> Iterator[tuple[np.ndarray, Patches]]:
+        """Chunks of slots, with their patches."""
+        most = max(1, _CHUNK_VALUES // math.prod(self._shape))
         effort = 1
         while len(slots) and block.left:
             progress.report()
@@ -181,13 +203,15 @@ class Cutter:
             image, y, x = block.positions(count, self.settings.seed)
             where = (image, y + self.border, x + self.border)
             raw = images.raw_patches(where)
-            kept = np.flatnonzero(images.lively(raw, image))[: len(slots)]
+            kept = np.flatnonzero(images.usable(raw, image))[: len(slots)]
             block.used += int(kept[-1]) + 1 if len(kept) == len(slots) else count
             if len(kept) < count:
                 effort = min(2 * effort, most)
                 raw, where = raw[kept], (where[0][kept], where[1][kept], where[2][kept])
             if len(kept):
-                yield slots[: len(kept)], images.filtered_patches(where, raw), raw
+                places = np.full((len(kept), 4), block.owner, np.int32)
+                places[:, 1], places[:, 2], places[:, 3] = block.indices[where[0]], *where[1:]
+                yield slots[: len(kept)], Patches(images.filtered_patches(where, raw), raw, places)
                 slots = slots[len(kept) :]
             elif count == most and images.all_constant:
                 block.used += block.left
@@ -202,11 +226,13 @@ def _share_out(slots: np.ndarray, room: np.ndarray, rng: np.random.Generator) ->
 
 def _without_gaps(drawn: Drawn, free: np.ndarray, free_spare: np.ndarray) -> Drawn:
     """Close up the slots that the images could not fill. Training has first claim on patches."""
-    spare, spare_raw = (np.delete(a, free_spare, axis=0) for a in (drawn.spare, drawn.spare_raw))
-    moved = min(len(free), len(spare))
-    drawn.patches[free[:moved]] = spare[:moved]
+    training, total = drawn.training, len(drawn.training.values)
+    spare = drawn.spare.take(np.delete(np.arange(len(drawn.spare.values)), free_spare))
+    moved = min(len(free), len(spare.values))
+    training.put(free[:moved], spare.take(slice(moved)))
     gaps = free[moved:]
-    count = len(drawn.patches) - len(gaps)
-    tail = np.setdiff1d(np.arange(count, len(drawn.patches)), gaps)
-    drawn.patches[gaps[gaps < count]] = drawn.patches[tail]
-    return Drawn(drawn.patches[:count], spare[moved:], spare_raw[moved:], drawn.failures)
+    count = total - len(gaps)
+    training.put(gaps[gaps < count], training.take(np.setdiff1d(np.arange(count, total), gaps)))
+    return replace(
+        drawn, training=training.take(slice(count)), spare=spare.take(slice(moved, None))
+    )

@@ -7,7 +7,11 @@ import numpy as np
 
 from ufldl_core import progress
 from ufldl_core.data.dataset import Dataset
-from ufldl_core.data.sampling.cutting import Cutter, Drawn
+from ufldl_core.data.sampling.cleaning import describe_damage
+from ufldl_core.data.sampling.cutting import Cutter
+from ufldl_core.data.sampling.depths import equalise_depths
+from ufldl_core.data.sampling.drawn import Drawn
+from ufldl_core.data.sampling.fitting import fit_frames, fit_patch_size
 from ufldl_core.data.sampling.pixels import Conversion
 from ufldl_core.data.sampling.ready_cut import Picker
 from ufldl_core.data.sampling.windows import ImageFilter
@@ -15,7 +19,7 @@ from ufldl_core.data.stacks import Stack, spread
 from ufldl_core.errors import DataError, SettingError
 from ufldl_core.settings import Settings
 
-_LARGEST_READY_CUT = 24  # larger items are images, unless the user says otherwise
+_HELD_OUT_PARTS = 10  # of a small set, one is held out
 _FEWEST_PATCHES = 2
 _MOST_SKIPPED_NOTES = 10
 _RANGE_CHUNK = 1 << 18
@@ -23,8 +27,9 @@ _RANGE_CHUNK = 1 << 18
 
 @dataclass(frozen=True)
 class Sample:
-    """Patches as (m, h, w, c) float32 in the data's own units, and how they were drawn.
+    """Patches (m, ...) in the data's own units, and how they were drawn.
 
+    They are float32, or float64 where the data has an offset that leaves float32 too few bits.
     `evaluation` is a further small set, and `unfiltered` is the same set without the image
     filter. Where the data had none to spare they are training patches, and `held_out` is false.
     Sampling again with `settings` gives the same patches.
@@ -38,6 +43,8 @@ class Sample:
     settings: Settings
     notes: list[str]
     value_range: tuple[float, float]
+    stacks: Sequence[Stack]
+    places: np.ndarray  # (m, 4): each patch's place in `stacks`, its item, and its top and left
 
 
 def sample_patches(
@@ -50,22 +57,24 @@ def sample_patches(
 ) -> Sample:
     """Draw patches, and up to `held_out` more. The result depends on `settings.seed` alone.
 
+    Where a preset's number would leave too few to hold out, it is lowered; the user's never is.
     `image_filter` is applied to each whole image before it is cut. `max_images` makes a preview:
     it decodes at most that many image files, and returns however few patches they hold.
     """
     notes: list[str] = []
     border = image_filter.border if image_filter else 0
-    settings, ready_cut = _fit_patch_size(dataset, settings, border, notes)
-    grey = settings.colour == "grey" or (settings.colour == "auto" and not ready_cut)
-    conversion = Conversion.plan(dataset.stacks, grey, settings, notes)
-    needed = settings.patch_size + (0 if ready_cut else 2 * border)
+    clips, settings = fit_frames(dataset.stacks, dataset.kind == "samples", settings, notes)
+    settings, ready_cut = fit_patch_size(clips, dataset.name, settings, border, notes)
+    conversion = plan_conversion(dataset, settings, ready_cut, notes)
     stacks, skipped = [], list(dataset.skipped)
-    for stack in dataset.stacks:
-        if min(stack.size(settings.downscale)) >= needed:
+    for stack in clips:
+        if stack.count < settings.frames:
+            skipped.append(f"{stack.name} is a clip of fewer than {settings.frames} frames.")
+        elif ready_cut or min(stack.size(settings.downscale)) >= settings.patch_size + 2 * border:
             stacks.append(stack)
         else:
             skipped.append(f"{stack.name} is too small for patches of this size.")
-    shown = stacks if max_images is None else _few_files(stacks, max_images)
+    shown = stacks if max_images is None else _few_files(stacks, max_images, settings.frames)
 
     source: Cutter | Picker
     if ready_cut:
@@ -73,16 +82,22 @@ def sample_patches(
     else:
         source = Cutter(shown, conversion, settings, image_filter)
     capacity = source.capacity()
-    wanted = min(settings.patches, capacity)
+    claim = 0 if settings.is_user_set("patches") else held_out
+    wanted = _training_share(settings.patches, capacity, claim)
     drawn = _draw(source, wanted, held_out)
-    count = len(drawn.patches)
+    count = len(drawn.training.values)
 
     if count < _FEWEST_PATCHES and (max_images is None or (not count and shown == stacks)):
-        raise _too_few(dataset, settings, capacity, drawn.failures)
+        raise _too_few(dataset, settings, capacity, drawn)
     if max_images is not None:
         settings = settings.with_derived_values(patches=count)
     else:
-        reason = f"the data holds only {count:,} usable patches"
+        usable = count + len(drawn.spare.values)
+        if usable < min(wanted + held_out, capacity):
+            count = _training_share(count, usable, claim)
+        reason = f"the data holds only {usable:,} usable patches"
+        if count < usable:
+            reason += f", of which {usable - count:,} are held out"
         settings = settings.adapted("patches", count, reason, f"at most {count}", notes)
         if count < wanted:
             # Their order depends on the number asked for, and `settings` must reproduce it.
@@ -90,76 +105,83 @@ def sample_patches(
             wanted = count
             drawn = _draw(source, wanted, held_out)
 
-    is_held_out = len(drawn.spare) > 0
+    is_held_out = len(drawn.spare.values) > 0
     if held_out and count and not is_held_out:
-        raw = drawn.patches
-        if isinstance(source, Cutter) and image_filter:
-            same_places = image_filter._replace(apply=lambda image: image)
-            raw = _draw(replace(source, image_filter=same_places), wanted, held_out).patches
-        rng = np.random.default_rng(settings.seed)
-        subset = rng.choice(count, min(held_out, count), replace=False)
-        drawn = replace(drawn, spare=drawn.patches[subset], spare_raw=raw[subset])
-    if conversion.channels == 3 and count and _is_grey(drawn.patches):
+        drawn = _lend_training_patches(source, drawn, held_out, settings.seed)
+    by_item = not ready_cut and settings.frames == 1
+    notes += equalise_depths(drawn, shown, conversion, by_item, filtered=bool(image_filter))
+    notes += describe_damage(drawn.damage)
+    if conversion.channels == 3 and count and _is_grey(drawn.training.values):
         notes.append("The three colour channels are equal: these are grey pictures saved as RGB.")
     notes += _skipped_notes(list(dict.fromkeys(skipped + drawn.failures)))
-    return Sample(
-        drawn.patches,
-        drawn.spare,
-        drawn.spare_raw,
-        is_held_out,
-        ready_cut,
-        settings,
-        notes,
-        _value_range(drawn.patches),
+    patches, evaluation, unfiltered = (
+        each[:, 0, :, 0] if stacks[0].vectors else each
+        for each in (drawn.training.values, drawn.spare.values, drawn.spare.raw)
     )
+    return Sample(
+        patches,
+        evaluation,
+        unfiltered,
+        held_out=is_held_out,
+        ready_cut=ready_cut,
+        settings=settings,
+        notes=notes,
+        value_range=_value_range(patches),
+        stacks=shown,
+        places=drawn.training.places,
+    )
+
+
+def plan_conversion(
+    dataset: Dataset, settings: Settings, ready_cut: bool, notes: list[str]
+) -> Conversion:
+    """What is done to every item. Colour `auto` leaves alone channels that are not colours."""
+    photographs = all(stack.is_rgb or stack.shape[2] == 1 for stack in dataset.stacks)
+    grey = settings.colour == "grey" or (
+        settings.colour == "auto" and photographs and not ready_cut
+    )
+    return Conversion.plan(dataset.stacks, grey, settings, notes)
+
+
+def _training_share(wanted: int, available: int, held_out: int) -> int:
+    return min(wanted, available - min(held_out, available // _HELD_OUT_PARTS))
 
 
 def _draw(source: Cutter | Picker, wanted: int, held_out: int) -> Drawn:
     return source.cut(wanted, min(held_out, source.capacity() - wanted))
 
 
-def _fit_patch_size(
-    dataset: Dataset, settings: Settings, border: int, notes: list[str]
-) -> tuple[Settings, bool]:
-    """The settings with a patch size that fits, and whether the items are patches already."""
-    sizes = {stack.size(settings.downscale) for stack in dataset.stacks}
-    height, width = max(sizes, key=min)
-    side = min(height, width)
-    described = f"{height} x {width}" + " after downscaling" * (settings.downscale > 1)
-    if len(sizes) == 1 and height == width >= 2:
-        small = side <= _LARGEST_READY_CUT and dataset.count > 1
-        if small and not settings.is_user_set("patch_size"):
-            reason = f"the items are ready-cut patches of {described}"
-            settings = settings.adapted("patch_size", side, reason, str(side), notes)
-        if settings.patch_size == side:
-            return settings, True
-
-    room = side - 2 * border
-    reason = f"the {'largest image is' if len(sizes) > 1 else 'items are'} {described}"
-    reason += f", less a border of {border}" * bool(border)
-    if room < 2 and settings.downscale > 1:
-        raise SettingError(f"No patch fits: {reason}. Use a smaller --downscale.", "downscale")
-    if room < 2:
-        raise DataError(f"No patch fits in {dataset.name}: {reason}. Use larger images.")
-    fitted = min(settings.patch_size, room)
-    settings = settings.adapted("patch_size", fitted, reason, f"at most {room}", notes)
-    return settings, sizes == {(fitted, fitted)}
+def _lend_training_patches(source: Cutter | Picker, drawn: Drawn, most: int, seed: int) -> Drawn:
+    """Some training patches in place of spare ones, where the user has asked for them all."""
+    raw = drawn.training.values
+    if isinstance(source, Cutter) and source.image_filter:
+        same_places = source.image_filter._replace(apply=lambda image: image)
+        raw = _draw(replace(source, image_filter=same_places), len(raw), most).training.values
+    subset = np.random.default_rng(seed).choice(len(raw), min(most, len(raw)), replace=False)
+    return replace(drawn, spare=drawn.training.take(subset)._replace(raw=raw[subset]))
 
 
-def _few_files(stacks: Sequence[Stack], most: int) -> list[Stack]:
-    """The arrays, and at most `most` image files, evenly spaced among them."""
+def _few_files(stacks: Sequence[Stack], most: int, frames: int) -> list[Stack]:
+    """The arrays, and at most `most` image files, evenly spaced among them, or starts of clips."""
     files = [stack for stack in stacks if stack.image_file]
     arrays = [stack for stack in stacks if not stack.image_file]
-    if len(files) <= most:
+    if len(files) > most:
+        stacks = arrays + [files[index] for index in spread(len(files), max(most, 1))]
+    if frames == 1:
         return list(stacks)
-    return arrays + [files[index] for index in spread(len(files), max(most, 1))]
+    return [replace(s, count=min(s.count, 2 * frames)) if s.image_file else s for s in stacks]
 
 
 def _too_few(
-    dataset: Dataset, settings: Settings, capacity: int, failures: list[str]
+    dataset: Dataset, settings: Settings, capacity: int, drawn: Drawn
 ) -> DataError | SettingError:
-    if failures:
-        return DataError(f"Too little of {dataset.name} can be read. {failures[0]}")
+    if drawn.failures:
+        return DataError(f"Too little of {dataset.name} can be read. {drawn.failures[0]}")
+    if drawn.damage:
+        return DataError(
+            f"Nearly every patch of {dataset.name} holds NaN or Inf, or a no-data value. Fill "
+            "those in, or use a smaller --patch-size."
+        )
     if settings.skip_flat and capacity != 1:
         return SettingError(
             f"The patches in {dataset.name} are all too flat. Use a smaller --skip-flat.",

@@ -1,0 +1,91 @@
+"""Clips: the runs of frames that a space-time patch may span."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ufldl_core.data.sampling.defects import grid_of
+from ufldl_core.data.stacks import Stack
+
+_NUMBER = re.compile(r"(\d+)(?=[^/\\]*$)")  # in the file's own name
+_PANS, _PAN_FRAMES, _PAN_SIDE = 96, 12, 72  # for each picture
+_FASTEST_PAN = 1.0  # pixels per frame
+
+
+@dataclass(frozen=True)
+class Clip(Stack):
+    """Frames that lie in a file each."""
+
+    frames: tuple[Stack, ...] = ()
+
+
+def find_clips(stacks: Sequence[Stack]) -> list[Stack]:
+    """The stacks, with each unbroken sequence of numbered one-frame files joined into one."""
+    steps = [_step(before, after) for before, after in pairwise(stacks)]
+    usual = np.median([step for step in steps if step] or [0])
+    runs = [[stacks[0]]]
+    for stack, step in zip(stacks[1:], steps, strict=True):
+        if 0 < step <= 1.5 * usual:  # A longer step is a missing frame.
+            runs[-1].append(stack)
+        else:
+            runs.append([stack])
+    return [run[0] if len(run) == 1 else _joined(run) for run in runs]
+
+
+def _step(before: Stack, after: Stack) -> int:
+    """By how much the one number in which two frames' names differ has risen, or else 0."""
+    kinds = {(stack.count, stack.shape, stack.depth) for stack in (before, after)}
+    old, new = (_NUMBER.split(stack.file or stack.name) for stack in (before, after))
+    if len(kinds) > 1 or before.count > 1 or old[::2] != new[::2]:
+        return 0
+    changes = [int(b) - int(a) for a, b in zip(old[1::2], new[1::2], strict=True) if a != b]
+    return max(changes[0], 0) if len(changes) == 1 else 0
+
+
+def _joined(frames: list[Stack]) -> Clip:
+    def fetch(indices: np.ndarray) -> np.ndarray:
+        return np.concatenate([frames[index].read(np.arange(1)) for index in indices])
+
+    return Clip(**vars(replace(frames[0], count=len(frames), fetch=fetch)), frames=tuple(frames))
+
+
+def find_cuts(frames: np.ndarray) -> np.ndarray:
+    """Which of (n, h, w, c) frames begin a new shot: unlike the last, where others are alike."""
+    rows = np.nan_to_num(grid_of(frames, 256 * len(frames)).reshape(len(frames), -1).astype(float))
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300
+    unlike = 1 - np.sum(rows[1:] * rows[:-1], axis=1)
+    usual = np.sort(unlike)[(len(unlike) - 1) // 2]
+    return np.concatenate([[False], (unlike > 0.5) & (unlike > 2.5 * usual)])
+
+
+def pan_across(pictures: Sequence[Stack], side: int, frames: int) -> list[Stack]:
+    """Clips from still pictures: what an eye sees as it drifts over them at a steady velocity."""
+    from scipy import ndimage
+
+    rng, clips = np.random.default_rng(0), []
+    count, side = max(_PAN_FRAMES, frames), max(_PAN_SIDE, side + 16)
+    reach = side + math.ceil(count * _FASTEST_PAN) + 4
+    for stack in pictures:
+        picture = stack.read(np.arange(1))[0]
+        for _ in range(_PANS if min(picture.shape[:2]) >= reach else 0):
+            top, left = (rng.integers(length - reach + 1) for length in picture.shape[:2])
+            scene = picture[top : top + reach, left : left + reach]
+            angle, speed = rng.uniform(0, 2 * np.pi), _FASTEST_PAN * math.sqrt(rng.random())
+            velocity = speed * np.array([math.sin(angle), math.cos(angle), 0])
+
+            def fetch(
+                indices: np.ndarray, scene: np.ndarray = scene, velocity: np.ndarray = velocity
+            ) -> np.ndarray:
+                spectrum = np.fft.rfft2(scene.astype(np.float32), axes=(0, 1))
+                middle = slice((reach - side) // 2, (reach + side) // 2)
+                shifts = (indices[:, None] - count / 2) * velocity
+                moved = [ndimage.fourier_shift(spectrum, by, reach, axis=1) for by in shifts]
+                return np.fft.irfft2(moved, (reach, reach), axes=(1, 2))[:, middle, middle]
+
+            clips.append(Stack(stack.name, count, (side, side, stack.shape[2]), fetch, stack.depth))
+    return clips
