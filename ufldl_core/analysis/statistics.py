@@ -4,7 +4,7 @@ from math import isqrt
 
 import numpy as np
 
-from ufldl_core.features import living_rows, norms
+from ufldl_core.features import living_rows, unit_rows
 
 UNUSED = 0.01  # of the mean energy
 DUPLICATE = 0.99  # |cos|
@@ -55,19 +55,24 @@ def is_unused(codes: np.ndarray) -> np.ndarray:
 
 
 def topographic_order(tiles: np.ndarray) -> tuple[float, float]:
-    """How much more alike the amplitude spectra of neighbours are than those of far tiles.
-
-    `tiles` (k, h, w, c) fill a torus of at least `SMALLEST_MAP`. The second figure is the most
-    that a shuffled grid reaches in 20 tries.
-    """
+    """The `map_order` of the amplitude spectra of `tiles` (k, *shape)."""
     from scipy import fft
 
-    count, height, width, _ = tiles.shape
-    padded = (2 * height, 2 * width)
-    spectra = np.abs(fft.fft2(tiles.astype(np.float32), padded, axes=(1, 2))).reshape(count, -1)
-    spectra -= spectra.mean(axis=1, keepdims=True)
-    spectra /= np.maximum(norms(spectra), 1e-30)[:, None]
-    alike = spectra @ spectra.T
+    axes = range(1, max(2, tiles.ndim - 1))  # all but the channels
+    padded = [2 * tiles.shape[axis] for axis in axes]
+    return map_order(np.abs(fft.fftn(tiles.astype(np.float32), padded, axes)))
+
+
+def map_order(profiles: np.ndarray) -> tuple[float, float]:
+    """How much more the `profiles` (k, ...) of neighbours correlate than those of far features.
+
+    The features fill a torus of at least `SMALLEST_MAP`. The second figure is the most that a
+    shuffled grid reaches in 20 tries.
+    """
+    count = len(profiles)
+    rows = profiles.reshape(count, -1).astype(float)
+    rows = unit_rows(rows - rows.mean(axis=1, keepdims=True))
+    alike = rows @ rows.T
 
     side = isqrt(count)
     steps = np.abs(np.arange(side)[:, None] - np.arange(side))

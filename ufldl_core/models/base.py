@@ -9,6 +9,7 @@ import numpy as np
 
 from ufldl_core.data import SampleShape
 from ufldl_core.models.preprocessing import Preprocessing
+from ufldl_core.models.standards import Standards
 from ufldl_core.settings import Settings, in_words, settings_in
 from ufldl_core.solvers.base import Problem, Solver
 from ufldl_core.solvers.checking import Check
@@ -91,9 +92,9 @@ class Model(ABC):
         """Numerical checks of the code that trains, on a small problem in float64."""
         return iter(())
 
-    def judge_sparsity(self, settings: Settings, explained: float, reachable: float) -> int:
-        """1 if λ is too strong and -1 if too weak, by the share of variance that codes explain."""
-        return 0
+    def standards(self, settings: Settings) -> Standards:
+        """Which questions "Is it right?" asks of a run with these settings, and their limits."""
+        return Standards()
 
     def unused_settings(self, settings: Settings = Settings()) -> set[str]:  # noqa: B008
         """The settings that have no effect on this model, given the others."""

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,8 +12,9 @@ from ufldl_core.errors import UfldlError
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import Fit
 from ufldl_core.models.ica import LinearModel
+from ufldl_core.models.standards import Standards
 from ufldl_core.progress import report
-from ufldl_core.settings import CUSTOM
+from ufldl_core.settings import CUSTOM, Settings
 from ufldl_core.solvers.base import Problem, Solver
 from ufldl_core.solvers.batches import Batches, EvenBatches
 from ufldl_core.solvers.checking import directional_error
@@ -30,7 +32,13 @@ _CHECK_PATCHES, _CURVATURE_PATCHES = 100, 2000
 defined: dict[str, "CustomModel"] = {}  # in this process, by name
 
 
-class CustomModel(LinearModel):
+class _AnyLinearModel(LinearModel):
+    def standards(self, settings: Settings) -> Standards:
+        """Its aim is not known, so any departure from a Gaussian counts."""
+        return replace(super().standards(settings), responses="non-Gaussian")
+
+
+class CustomModel(_AnyLinearModel):
     """A smooth cost of the weights W, whose codes are W x. Give it to `train` as `model`.
 
     Its gradient is checked against finite differences before each run. A run file records only
@@ -112,7 +120,7 @@ class CustomModel(LinearModel):
         return numbers, np.asarray(result[1], weights.dtype)
 
 
-class AbsentModel(LinearModel):
+class AbsentModel(_AnyLinearModel):
     """Stands in for a custom model whose code this process does not have."""
 
     paper, uses = "", ("features", "solver")

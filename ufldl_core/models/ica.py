@@ -12,6 +12,7 @@ import numpy as np
 from ufldl_core import kernels
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import PENALTY_SETTINGS, Fit, Model
+from ufldl_core.models.standards import Responses, Standards
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.base import Problem, Solver, State, Step
 from ufldl_core.solvers.checking import Check
@@ -108,6 +109,10 @@ class LinearModel(Model):
 
     def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
         return kernels.products.product(white, fit.weights.T)
+
+    def standards(self, settings: Settings) -> Standards:
+        aim: Responses = "sparse" if settings.sources == "sparse" else "non-Gaussian"
+        return Standards(whiteness="exact", responses=aim, weights_are_filters=True)
 
 
 class ICAModel(LinearModel):

@@ -1,6 +1,7 @@
 """Reconstruction ICA:  minimise mean_i ‖WᵀW x_i - x_i‖² + λ P(W x_i).  W may be overcomplete."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,7 @@ from ufldl_core import kernels
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import PENALTY_SETTINGS, Fit
 from ufldl_core.models.ica import LinearModel
+from ufldl_core.models.standards import Standards
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.base import Problem, Solver, make_penalty
 from ufldl_core.solvers.checking import Check
@@ -68,9 +70,10 @@ class ReconstructionICAModel(LinearModel):
         residual = reconstruction_cost(fit.weights, covariance)[0]
         return {"residual": residual, "sparsity": fit.settings.sparsity * cost}
 
-    def judge_sparsity(self, settings: Settings, explained: float, reachable: float) -> int:
+    def standards(self, settings: Settings) -> Standards:
         # Linear codes are not shrunk, so a sound run explains nearly all that it can.
-        return 1 if explained < 0.8 * reachable else -1 if settings.sparsity < 0.01 else 0
+        usual = round(0.5 / settings.pool, 2)
+        return replace(super().standards(settings), least_explained=0.8, usual_sparsity=usual)
 
     def checks(self, problem: Problem) -> Iterator[Check]:
         if problem.groups.grouped:

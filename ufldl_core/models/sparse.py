@@ -12,6 +12,7 @@ from ufldl_core.features import is_dead, living_rows, norms
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import PENALTY_SETTINGS, Fit, Model
 from ufldl_core.models.preprocessing import CodingPreprocessing
+from ufldl_core.models.standards import Standards
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.base import Problem, Solver, State, Step, make_penalty
 from ufldl_core.solvers.batches import Batches
@@ -154,5 +155,6 @@ class SparseModel(Model):
         """V for the codes of the atoms at unit norm, and the steps that those codes need."""
         return fit.groups, _GROUPED_STEPS if isinstance(fit.groups, Torus) else _UNGROUPED_STEPS
 
-    def judge_sparsity(self, settings: Settings, explained: float, reachable: float) -> int:
-        return 1 if explained < 0.4 * reachable else -1 if explained > 0.998 else 0
+    def standards(self, settings: Settings) -> Standards:
+        grouped = settings.pool > 1 or settings.group_matrix
+        return Standards(least_explained=0.4, usual_sparsity=0.08 if grouped else 0.3)

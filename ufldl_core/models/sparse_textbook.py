@@ -1,6 +1,7 @@
 """Sparse coding as the exercise does it:  mean_i (‖s_i A - x_i‖² + λ P(s_i)) + γ ‖A‖²."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ufldl_core import kernels
 from ufldl_core.features import is_dead, norms
 from ufldl_core.models.base import PENALTY_SETTINGS, Fit
 from ufldl_core.models.sparse import SparseModel
+from ufldl_core.models.standards import Flaw, Standards
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.base import Problem, Solver, State, Step
 from ufldl_core.solvers.checking import Check, gradient_error
@@ -16,6 +18,12 @@ from ufldl_core.solvers.groups import GroupMatrix, Groups
 
 _CODE_ITERATIONS = 20
 _ENCODING_STEPS = 200
+_GRAINY_MAP = Flaw(
+    "Each round fits the atoms afresh to one small batch, which leaves static in the map.",
+    "The exercise's own steps do not give the tutorial's picture, however long they run: this "
+    "is no mistake of yours. Set Solver to fast for a clean map.",
+    {"solver": "fast", "smoothing": 1e-3, "tolerance": 1e-3, "max_iterations": None},
+)
 
 
 def weight_cost(
@@ -120,6 +128,11 @@ class TextbookSparseModel(SparseModel):
         """Here an atom's norm counts: a long one has small codes, and pays less for them."""
         squares = np.where(is_dead(fit.weights), 1, norms(fit.weights) ** 2)
         return GroupMatrix(len(squares), fit.groups.matrix / squares), _ENCODING_STEPS
+
+    def standards(self, settings: Settings) -> Standards:
+        is_map = settings.pool > 1 and settings.groups == "torus"
+        flaw = _GRAINY_MAP if is_map else None
+        return replace(super().standards(settings), usual_sparsity=0.1, flaw=flaw)
 
     def checks(self, problem: Problem) -> Iterator[Check]:
         solver, white, settings = TextbookCoding(problem), problem.patches, problem.settings

@@ -43,7 +43,7 @@ def test_an_imported_gabor_shows_its_own_figures(tmp_path):
     np.testing.assert_allclose(table["orientation"], [90, 30, 120], atol=0.1)
     np.testing.assert_allclose(table["norm"], np.sqrt(np.sum(tiles**2, axis=(1, 2, 3))))
     assert np.isnan(table["kurtosis"]).all()
-    assert [finding.title for finding in summarise(run)] == ["Sample", "Wasted features"]
+    assert [finding.title for finding in summarise(run)] == ["Verdict", "Wasted features", "Sample"]
 
 
 def test_a_dead_feature_has_no_figures():

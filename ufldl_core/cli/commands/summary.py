@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ufldl_core.cli import options
 from ufldl_core.cli.messages import describe_cost, describe_end, describe_start
+from ufldl_core.settings import flag
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,6 +22,11 @@ def execute(arguments: Namespace) -> None:
         say(*describe_start(run), *describe_end(run), *describe_cost(run), "")
     else:
         say(f"{run.title}: {run.origin.summary}.", "")
-    for finding in without_repeats(summarise(run)):
-        verdict = "" if finding.ok is None else " (ok)" if finding.ok else " (needs attention)"
-        say(f"{finding.title}{verdict}: {finding.text} {finding.advice}".rstrip())
+    verdict, *reasons = without_repeats(summarise(run))
+    for finding in reasons:
+        mark = "" if finding.ok is None else " (ok)" if finding.ok else " (needs attention)"
+        say(f"{finding.title}{mark}: {finding.text}")
+    say("", f"Is it right? {verdict.text} {verdict.advice}".rstrip())
+    if verdict.changes:
+        flags = (f"{flag(name)} {str(value).lower()}" for name, value in verdict.changes.items())
+        say(f"Train again with: {' '.join(flags)}")

@@ -1,0 +1,144 @@
+"""Questions about the data and the settings. A fault here explains those of the features."""
+
+import numpy as np
+
+from ufldl_core.analysis.summary.evidence import Evidence
+from ufldl_core.analysis.summary.finding import Finding, Remedy, judged
+from ufldl_core.analysis.summary.remedies import (
+    another_seed,
+    more_patches,
+    move,
+    once_trained,
+    train_on,
+)
+from ufldl_core.runs.training import DIVERGED
+from ufldl_core.whitening import WHITE_SLOPE, spectral_slope
+
+_LEAST_SPREAD = 0.1
+_EXACTLY_WHITE = 4  # the ratio of the largest variance to the smallest
+_FEEBLE = 20  # times below the usual λ
+_NO_PENALTY = 1e-5  # a λ that cannot be to blame
+_SETTLED = 0.05  # of the cost's fall
+
+
+def outliers(evidence: Evidence) -> Finding | None:
+    """Asked where none were removed. What cleaning leaves in, such as stars, is data."""
+    if not evidence.ample or evidence.run.settings.cleaning != "none":
+        return None
+    spread = evidence.ordinary_spread
+    text = f"Ordinary patches vary {spread:.2g} times as much as all together, and none is removed."
+    advice = "Set Cleaning to auto: a few extreme values outweigh everything else."
+    return judged("Outliers", text, spread > _LEAST_SPREAD, Remedy(advice, {"cleaning": "auto"}))
+
+
+def structure(evidence: Evidence) -> Finding | None:
+    """Whether there is anything to find, under any basis."""
+    if not evidence.ample:
+        return None
+    excess, shows = evidence.resemblance[0], evidence.has_structure
+    text = (
+        "Against Gaussian noise of the same covariance, the energy of patches varies "
+        f"{evidence.held_out.energy_spread:,.1f} times as much, and close likenesses between "
+        f"them are {abs(excess):.0%} {'rarer' if excess < 0 else 'more pronounced'}."
+    )
+    if shows is None or not (shows or evidence.run.stop_reason):
+        return Finding("Structure", text)
+    advice = (
+        "This data has no sparse structure: like Gaussian noise, it looks the same in every basis. "
+        "Nothing will help but other data."
+    )
+    return judged("Structure", text, shows, Remedy(advice, {}))
+
+
+def whiteness(evidence: Evidence) -> Finding | None:
+    """Whether the data is as white as the model needs."""
+    run, needed = evidence.run, evidence.standards.whiteness
+    if not needed or not len(run.evaluation):
+        return None
+    whitening = run.whitening
+    if whitening.method in ("zca", "pca"):
+        text = f"By {whitening.method.upper()}, in {whitening.size} of {run.shape.size} dimensions."
+        return Finding("Whitening", text, True)
+    filtered = whitening.method == "frequency"
+    ratio = whitening.variances.max() / whitening.variances.min()
+    if needed == "exact":
+        fine = ratio < _EXACTLY_WHITE
+        why = "on data that is not exactly white, filters flee to the faintest detail"
+    else:
+        chosen = run.settings.is_user_set("whitening")
+        fine = filtered or spectral_slope(run.evaluation) < WHITE_SLOPE or not chosen
+        why = "on data that is not white, the features crowd on whatever varies most"
+    text = "By the frequency filter." if filtered else f"None is {'needed' if fine else 'applied'}."
+    if not fine:
+        text += f" The strongest direction has {ratio:,.0f} times the variance of the faintest."
+    remedy = Remedy(f"Set Whitening to auto: {why}.", {"whitening": "auto"})
+    return judged("Whitening", text, bool(fine), remedy)
+
+
+def patches(evidence: Evidence) -> Finding | None:
+    """Whether there are enough to learn so many features from."""
+    if not evidence.trained_here:
+        return None
+    run, least = evidence.run, evidence.standards.patches_per_feature
+    each = run.settings.patches / len(run.weights)
+    text = (
+        f"Training has {each:,.1f} for each feature; with under {least}, it learns them by heart."
+    )
+    return judged("Patches", text, each >= least, more_patches(run))
+
+
+def variance(evidence: Evidence) -> Finding | None:
+    """Whether the codes rebuild enough, which too strong a λ prevents."""
+    run, standards = evidence.run, evidence.standards
+    if not len(run.evaluation):
+        return None
+    title = "Variance explained"
+    text = f"The codes explain {evidence.explained:.1%} of the variance that the model sees."
+    if not (standards.least_explained and evidence.ample and (run.iteration or run.imported)):
+        return Finding(title, text)
+    if run.uses("sparsity") and run.settings.sparsity > _NO_PENALTY:
+        lower = min(standards.usual_sparsity or np.inf, float(f"{run.settings.sparsity / 3:.1g}"))
+        remedy = move(run, "sparsity", lower, "it keeps the features from fitting the data")
+    else:
+        remedy = once_trained(run, more_patches(run))
+    fine = evidence.explained >= standards.least_explained * evidence.reachable
+    return judged(title, text, fine, remedy)
+
+
+def activity(evidence: Evidence) -> Finding | None:
+    """Whether the codes are sparse, which too weak a λ prevents."""
+    run, usual = evidence.run, evidence.standards.usual_sparsity
+    if not len(run.evaluation):
+        return None
+    title, count = "Active codes", len(run.weights)
+    text = f"{evidence.active:.1f} of {count:,} are active for the mean patch."
+    dense = evidence.active > min(count, run.whitening.size) / 2
+    if usual and evidence.trained_here and dense and run.settings.sparsity < usual / _FEEBLE:
+        why = "it is too weak to shape the features"
+        return Finding(title, text, False, *move(run, "sparsity", usual, why))
+    return Finding(title, text)
+
+
+def known_flaw(evidence: Evidence) -> Finding | None:
+    """What the model itself says of these settings."""
+    flaw = evidence.standards.flaw
+    if not flaw or not evidence.trained_here:
+        return None
+    return Finding("Method", flaw.text, False, flaw.advice, flaw.changes)
+
+
+def training(evidence: Evidence) -> Finding | None:
+    """Whether it has gone on for long enough."""
+    if not evidence.trained_here:
+        return None
+    run = evidence.run
+    if run.finished.startswith("Converged"):
+        return Finding("Training", run.finished, True)
+    if run.finished == DIVERGED:
+        return Finding("Training", DIVERGED, False, *another_seed(run))
+    if run.iteration < 2:
+        return Finding("Training", "It has hardly begun.", False, *train_on(run))
+    if not evidence.ample or (late := evidence.late_progress) is None:
+        return None
+    text = f"{max(late, 0):.0%} of the held-out cost's fall came in the second half of training."
+    return judged("Training", text, late < _SETTLED, train_on(run))
