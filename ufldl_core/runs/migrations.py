@@ -22,13 +22,17 @@ def from_version_1(settings: Json, about: Json) -> tuple[Json, Json]:
     if imported:  # The basis's file stood in the place of the data.
         settings = settings | {"model": UNKNOWN, "start": origin["paths"][0]}
         origin = origin | {"kind": "none", "paths": []}
-    return _AS_IN_VERSION_1 | settings, about | {"origin": origin, "imported": imported}
+    return _AS_IN_VERSION_1 | settings | _as_guessed(about["origin"]["summary"]), about | {
+        "origin": origin,
+        "imported": imported,
+    }
 
 
-def layout_in(summary: str) -> str:
-    """The layout that a run's data was read with, which a later release might guess otherwise."""
-    if lines := re.search(r", one per (row|column)", summary):
-        return lines[1] + "s"
+def _as_guessed(summary: str) -> Json:
+    """How version 1 laid out the data, where that is now guessed otherwise or asked about."""
+    if matrix := re.search(r", one per (row|column)(?:.*, (\w+-major))?", summary):
+        return {"layout": matrix[1] + "s", "pixel_order": matrix[2] or "auto"}
     if axes := re.search(r", axes \((.*?)\)", summary):
-        return axes[1].replace(", ", "")
-    return "hw" if summary.startswith("1 grey item") else "auto"
+        return {"layout": axes[1].replace(", ", "")}
+    oblong = re.fullmatch(r"1 grey item of (\d+) x (?!\1$)\d+", summary)
+    return {"layout": "hw"} if oblong else {}

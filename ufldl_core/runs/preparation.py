@@ -19,7 +19,6 @@ from ufldl_core.data import (
 from ufldl_core.errors import DataError, MissingData, SettingError
 from ufldl_core.models import model_for, resolve_settings
 from ufldl_core.models.preprocessing import Choice
-from ufldl_core.runs.migrations import layout_in
 from ufldl_core.runs.pieces import Pieces
 from ufldl_core.runs.run import Origin, Run
 from ufldl_core.settings import Settings, settings_in
@@ -102,8 +101,6 @@ def prepare_again(run: Run, source: Source | None = None) -> Prepared:
         raise MissingData(f"The run was trained on an array in memory. {remedy}")
     source = origin.paths if source is None else source
     settings = run.settings.with_user_values(**dict(run.settings))
-    if settings.layout == "auto":
-        settings = settings.with_user_values(layout=layout_in(origin.summary))
     changed = MissingData(f"The data is not what the run was trained on ({origin.name}). {remedy}")
     try:
         dataset = open_dataset(source, settings)

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from PIL import Image, ImageDraw
 from scipy.io import savemat
 from scipy.ndimage import gaussian_filter
 
@@ -275,3 +276,32 @@ def test_real_files(name, count, shape):
         pytest.skip("the file is not part of the project")
     dataset = open_dataset([path], chosen())
     assert (dataset.count, dataset.item_shape) == (count, shape)
+    assert dataset.reading.get("pixel_order", "row-major") == "row-major"
+
+
+def drawn(draw):
+    items = []
+    for number in range(60):
+        image = Image.new("L", (16, 16))
+        draw(ImageDraw.Draw(image), number)
+        items.append(np.asarray(image)[..., None])
+    return np.array(items)
+
+
+def test_digits_stand_upright_whichever_way_they_were_flattened(through_mat, through_npy):
+    digits = drawn(lambda pen, n: pen.text((3 + n % 2, -2), str(n % 10), 255, font_size=16))
+    for through in (through_mat, through_npy):
+        assert_array_equal(through(digits.reshape(60, -1)), digits)
+        assert_array_equal(through(matlab_columns(digits).T), digits)
+    shoes = drawn(lambda pen, n: pen.ellipse((n % 2, 4, 15, 10 + n % 3), 255))
+    assert_array_equal(through_npy(shoes.reshape(60, -1)), shoes)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_wavelengths_and_times_are_not_values(through_npy, transposed):
+    spectra = signals("spectra", 300, 20)
+    table = np.c_[np.arange(301) / 256, np.r_[[np.linspace(900, 400, 20)], spectra]].round(3)
+    for stored in (table, table[1:], table[:, 1:]):
+        read = through_npy(stored.T if transposed else stored, item_type="vectors")
+        assert_array_equal(read, spectra.round(3))
+    assert_array_equal(through_npy(table, item_type="vectors", label_column="none"), table)

@@ -10,6 +10,7 @@ from ufldl_core.data.arrays import LAYOUTS, StoredArray, window
 from ufldl_core.data.layout.evidence import roughness
 from ufldl_core.data.layout.flattening import MatrixLayout
 from ufldl_core.data.layout.matrix import matrix_layout
+from ufldl_core.data.layout.vectors import without_scales
 from ufldl_core.data.limits import MAX_CHANNELS, MOST_LIKELY_CHANNELS, require_pixels
 from ufldl_core.data.stacks import Stack
 from ufldl_core.data.transparency import ends_in_alpha
@@ -30,6 +31,8 @@ def arrange(array: StoredArray, settings: Settings) -> tuple[list[Stack], dict[s
     if axes != "auto" and axes not in possible:
         raise _refusal(array, f"the layout {axes} does not fit it", possible)
     if len(array.shape) == 2 and axes != "hw":
+        if settings.item_type == "vectors":
+            array = without_scales(array, settings)
         if matrix := matrix_layout(array, settings):
             return [_matrix_stack(array, matrix)], matrix.reading
         axes = "hw"

@@ -77,3 +77,21 @@ def is_white(vectors: np.ndarray) -> bool:
     shared = (np.sum((units.T @ units) ** 2) - size) / (size * (size - 1))
     # Chance gives 1 / count. Losing a few dimensions, as to a patch's mean, adds about 1 / size.
     return bool(shared < 2 / count + 0.5 / size)
+
+
+def is_writing_on_its_side(items: np.ndarray) -> bool:
+    """Whether (n, h, w) items are thin strokes on a blank ground, and wider than they are tall.
+
+    Digits and letters stand upright. Solid objects, which may lie flat, have less outline.
+    """
+    low, high = items.min(), items.max()
+    ink = items > (low + high) / 2
+    ink = ~ink if ink.mean() > 0.5 else ink
+    plain = np.mean(np.minimum(items - low, high - items) < 0.1 * (high - low))
+    if min(items.shape[1:]) < 8 or len(items) < 20 or plain < 0.5 or not 0.05 < ink.mean() < 0.4:
+        return False
+    rows, columns = ink.mean(axis=(0, 2)), ink.mean(axis=(0, 1))
+    tall, wide = (np.cov(np.arange(len(each)), aweights=each, ddof=0) for each in (rows, columns))
+    outline = np.diff(ink, axis=1).sum() + np.diff(ink, axis=2).sum()
+    thickness = 2 * ink.sum() / max(outline, 1)
+    return bool(wide > 1.3 * tall and thickness < items.shape[1] / 6)

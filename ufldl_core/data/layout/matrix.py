@@ -16,6 +16,7 @@ from ufldl_core.data.layout.doubts import (
 )
 from ufldl_core.data.layout.evidence import (
     fold,
+    is_writing_on_its_side,
     some_items,
 )
 from ufldl_core.data.layout.flattening import MatrixLayout
@@ -146,6 +147,10 @@ def _smoothest_order(
     """The format's own pixel and colour order, unless another gives clearly smoother items."""
     usual_first = -1 if matlab else 1
     pixel_orders = ["row-major", "column-major"][::usual_first]
+    if layout.shape[0] == layout.shape[1] and layout.shape[2] == 1:
+        usual = replace(layout, pixel_order=pixel_orders[0])
+        if is_writing_on_its_side(usual.unflatten(vectors)[..., 0]):
+            pixel_orders.reverse()
     colour_orders = ["interleaved", "planar"][::usual_first]
     orders = [
         replace(layout, pixel_order=pixels, colour_order=colours)

@@ -1,10 +1,17 @@
 """A matrix of plain vectors, such as spectra or windows of sound."""
 
-from ufldl_core.data.arrays import StoredArray
+from dataclasses import replace
+
+import numpy as np
+
+from ufldl_core.data.arrays import Key, StoredArray, normalised
 from ufldl_core.data.layout.flattening import MatrixLayout
 from ufldl_core.data.layout.labels import one_hot_labels
 from ufldl_core.errors import SettingError
 from ufldl_core.settings import Settings
+
+_PROBE_SIDE = 256
+_SHORTEST_SCALE = 7  # fewer values may run evenly by chance
 
 
 def vector_layout(array: StoredArray, directions: list[str], settings: Settings) -> MatrixLayout:
@@ -28,3 +35,34 @@ def vector_layout(array: StoredArray, directions: list[str], settings: Settings)
             "label_column",
         )
     return MatrixLayout(items, (1, size, 1), label, label_width=width, vectors=True)
+
+
+def without_scales(array: StoredArray, settings: Settings) -> StoredArray:
+    """The matrix less a first row or column that runs evenly, as wavelengths and times do."""
+    if settings.label_column == "none":
+        return array
+    corner = normalised(array.read((slice(0, _PROBE_SIDE), slice(0, _PROBE_SIDE))))
+    top = int(_starts_with_scale(corner[:, 1:]))
+    left = int(_starts_with_scale(corner[1:].T) and settings.label_column != "first")
+    if not (top or left):
+        return array
+
+    def read(key: Key) -> np.ndarray:
+        return array.read((_shifted(key[0], top), _shifted(key[1], left)))
+
+    return replace(array, shape=(array.shape[0] - top, array.shape[1] - left), read=read)
+
+
+def _starts_with_scale(lines: np.ndarray) -> bool:
+    if len(lines) < 3 or lines.shape[1] < _SHORTEST_SCALE:
+        return False
+    steps = np.diff(lines)
+    steps *= np.sign(steps[:, :1])
+    even = steps.max(axis=1) < 1.5 * steps.min(axis=1)
+    return bool(even[0] and even[1:].mean() < 0.02)
+
+
+def _shifted(part: slice | np.ndarray, by: int) -> slice | np.ndarray:
+    if isinstance(part, slice):
+        return slice((part.start or 0) + by, part.stop and part.stop + by)
+    return part + by
