@@ -294,7 +294,7 @@ def test_digits_stand_upright_whichever_way_they_were_flattened(through_mat, thr
         assert_array_equal(through(digits.reshape(60, -1)), digits)
         assert_array_equal(through(matlab_columns(digits).T), digits)
     shoes = drawn(lambda pen, n: pen.ellipse((n % 2, 4, 15, 10 + n % 3), 255))
-    assert_array_equal(through_npy(shoes.reshape(60, -1)), shoes)
+    assert_array_equal(through_npy(shoes.reshape(60, -1), item_type="pictures"), shoes)
 
 
 @pytest.mark.parametrize("transposed", [False, True])
