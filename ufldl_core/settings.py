@@ -118,7 +118,7 @@ class Settings(BaseModel):
         "of its own, in the colours that a viewer gives it.",
     )
     file_order: Literal["natural", "alphabetical"] = _setting(
-        "alphabetical",
+        "natural",
         "reading",
         "File order",
         "The order of the files in a folder or zip. natural puts 2 before 10.",

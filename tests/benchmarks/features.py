@@ -62,7 +62,7 @@ def training(desk, data, scale):
         values = {"patches": scale * make_settings(preset).patches}
         values |= {"max_iterations": 100} if preset == "ica-textbook" else {}
         desk.use(preset, patches=500, max_iterations=1)  # so that the window, too, loads afresh
-        ufldl_core.train((), preset, patches=500, max_iterations=1)
+        ufldl_core.train(None, preset, patches=500, max_iterations=1)
         yield (
             f"`{preset}`",
             partial(ufldl_core.train, data, preset, **values),

@@ -41,7 +41,7 @@ def as_source(data: Data) -> Source:
     >>> as_source(name for name in ("a.png", "b.png"))
     ['a.png', 'b.png']
     """
-    if data is None or (isinstance(data, tuple | list) and not data):
+    if data is None:
         return ()
     if isinstance(data, str | os.PathLike):
         return [os.fspath(data)]

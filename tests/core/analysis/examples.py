@@ -26,7 +26,7 @@ def small_run(preset, shape=(4, 4, 1), **settings):
 
 @cache
 def photograph_run(preset="sparse", **settings):
-    return ufldl_core.train((), preset, **{"patches": 10_000, "max_iterations": 40} | settings)
+    return ufldl_core.train(None, preset, **{"patches": 10_000, "max_iterations": 40} | settings)
 
 
 def with_weights(run, weights):

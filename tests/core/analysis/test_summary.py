@@ -140,7 +140,7 @@ def test_a_broken_run_is_told_the_one_thing_to_change(settings, remedy):
 
 @pytest.mark.parametrize("preset", ["ica", "topographic", "sparse-textbook"])
 def test_an_untrained_run_is_told_to_train(preset):
-    told = advice(ufldl_core.start((), preset, patches=5000).run)
+    told = advice(ufldl_core.start(None, preset, patches=5000).run)
     assert told
     assert all(text.startswith("Train on") for text in told)
 

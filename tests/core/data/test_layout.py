@@ -305,3 +305,10 @@ def test_wavelengths_and_times_are_not_values(through_npy, transposed):
         read = through_npy(stored.T if transposed else stored, item_type="vectors")
         assert_array_equal(read, spectra.round(3))
     assert_array_equal(through_npy(table, item_type="vectors", label_column="none"), table)
+
+
+@pytest.mark.parametrize("axes", ["nhw", "hwn"])
+def test_a_film_that_pans_in_fits_shows_its_time_axis(through_npy, axes):
+    wide, lefts = scene(50, 200), np.cumsum(np.arange(70) % 10 < 7)
+    film = np.array([wide[:, left : left + 80] for left in lefts])
+    assert_array_equal(through_npy(np.einsum(f"nhwc->{axes}", film)), film)

@@ -136,7 +136,7 @@ def test_files_come_in_natural_order_and_know_where_they_are(numbered):
     assert [stack.file for stack in natural.stacks] == paths
     assert [stack.file for stack in other.stacks] == sorted(paths)
     assert natural.fingerprint() == other.fingerprint()
-    assert_array_equal(items_in(numbered, file_order="natural"), PATCHES[:12])
+    assert_array_equal(items_in(numbered), PATCHES[:12])
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_pictures_in_memory_equal_their_files_and_resume(tmp_path):
     assert ufldl_core.resume(run, iter(pictures), max_iterations=3).iteration == 3
 
 
-@pytest.mark.parametrize("data", [iter([]), Path(__file__).parent.glob("*.none")])
+@pytest.mark.parametrize("data", [[], (), Path(__file__).parent.glob("*.none")])
 def test_an_empty_list_is_not_the_sample_photographs(data):
     with pytest.raises(DataError, match="empty"):
         ufldl_core.train(data)

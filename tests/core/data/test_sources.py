@@ -40,7 +40,7 @@ def zipped(folder):
 def test_a_mixed_folder_is_used_and_what_was_skipped_is_told(album):
     dataset = open_dataset([album], chosen())
     assert (dataset.name, dataset.paths, dataset.item_shape) == (album.name, (album,), None)
-    assert [text.split()[0] for text in dataset.skipped] == ["fake.jpg", "Thumbs.db", "labels.csv"]
+    assert [text.split()[0] for text in dataset.skipped] == ["fake.jpg", "labels.csv", "Thumbs.db"]
     sample = sampled(album, patches=1500)
     assert sample.patches.shape == (1500, 8, 8, 3)
     assert len(np.unique(sample.patches, axis=0)) == 1500

@@ -102,6 +102,10 @@ def _item_axis(array: StoredArray, probe: np.ndarray) -> str:
         )
         if abs(unlike_first - unlike_last) > 1:
             return "nhw" if unlike_first > unlike_last else "hwn"
+        # Motion makes time as rough as space, but comes in fits and cuts.
+        uneven_first, spatial, uneven_last = (_unevenness(probe, axis) for axis in range(3))
+        if max(uneven_first, uneven_last) > 2 * max(spatial, min(uneven_first, uneven_last), 0.2):
+            return "nhw" if uneven_first > uneven_last else "hwn"
     else:  # Noise. The format's convention holds unless it would leave slivers.
         oblong = {"nhw": abs(math.log(middle / last)), "hwn": abs(math.log(first / middle))}
         usual, other = ("hwn", "nhw") if array.matlab else ("nhw", "hwn")
@@ -117,6 +121,12 @@ def _rise(values: np.ndarray, axis: int) -> float:
         return 0
     near, far = (np.mean((lines[lag:] - lines[:-lag]) ** 2) for lag in (1, min(3, len(lines) - 1)))
     return float(far - near)
+
+
+def _unevenness(values: np.ndarray, axis: int) -> float:
+    """How much the size of the step from one slice to the next varies, as a logarithm."""
+    steps = np.mean(np.diff(np.moveaxis(values, axis, 0), axis=0) ** 2, axis=(1, 2))
+    return float(np.log(steps + 1e-3 * steps.mean() + 1e-30).std())
 
 
 def _agree(one: np.ndarray, other: np.ndarray) -> bool:

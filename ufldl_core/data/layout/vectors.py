@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ufldl_core.data.arrays import Key, StoredArray, normalised
+from ufldl_core.data.arrays import Key, StoredArray
 from ufldl_core.data.layout.flattening import MatrixLayout
 from ufldl_core.data.layout.labels import one_hot_labels
 from ufldl_core.errors import SettingError
@@ -41,7 +41,8 @@ def without_scales(array: StoredArray, settings: Settings) -> StoredArray:
     """The matrix less a first row or column that runs evenly, as wavelengths and times do."""
     if settings.label_column == "none":
         return array
-    corner = normalised(array.read((slice(0, _PROBE_SIDE), slice(0, _PROBE_SIDE))))
+    corner = array.read((slice(0, _PROBE_SIDE), slice(0, _PROBE_SIDE))).astype(np.float64)
+    corner = np.nan_to_num(corner, posinf=0, neginf=0) / 4  # whose steps cannot overflow
     top = int(_starts_with_scale(corner[:, 1:]))
     left = int(_starts_with_scale(corner[1:].T) and settings.label_column != "first")
     if not (top or left):
