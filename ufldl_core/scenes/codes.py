@@ -1,0 +1,151 @@
+"""A scene under a run's model: a sample's code, a feature's responses, and the whole rebuilt."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+
+from ufldl_core import kernels
+from ufldl_core.analysis.encoding import decode, encode_patches
+from ufldl_core.analysis.statistics import active_shares
+from ufldl_core.features import norms
+from ufldl_core.runs.run import Run
+from ufldl_core.scenes.scene import Photograph, Scene
+
+_weighs_sparsity: dict[type, bool] = {}
+
+
+@runtime_checkable
+class PictureModel(Protocol):
+    """A model with these two methods codes photographs whole, rather than patch by patch.
+
+    A picture is (H, W, c) float32, as the whitening takes it. Both are called inside `cores`.
+    """
+
+    def encode_picture(self, run: Run, picture: np.ndarray) -> np.ndarray:
+        """Code maps (H - h + 1, W - w + 1, k), indexed by each filter's upper left pixel."""
+
+    def decode_picture(self, run: Run, maps: np.ndarray) -> np.ndarray:
+        """The picture that code maps stand for."""
+
+
+class Sum(NamedTuple):
+    """A whitened sample as a weighted sum of features."""
+
+    white: np.ndarray  # (n,)
+    codes: np.ndarray  # (k,)
+    features: np.ndarray  # those whose code is not zero, the largest contribution first
+    used: int  # how many of them are in `total`
+    total: np.ndarray  # (n,)
+    explained: float  # its share of the sample's energy
+
+
+class Rebuilt(NamedTuple):
+    """A scene, put together again from its codes."""
+
+    values: np.ndarray  # like `Scene.original`
+    active: float  # codes for each patch's worth of pixels
+    explained: float  # the share of the whitened energy
+
+
+def own_sparsity(run: Run) -> float:
+    """The λ under which the run encodes; 0 where its codes are not a trade-off, as in ICA."""
+    kind = type(run.model)
+    if kind not in _weighs_sparsity and run.uses("sparsity"):
+        # Some models weigh sparsity only in learning, and then encode by a fixed formula.
+        some = run.evaluation[:64]
+        weak, strong = (encode_patches(_under(run, each), some) for each in (0.1, 1))
+        if weak.any():
+            _weighs_sparsity[kind] = not np.array_equal(weak, strong)
+    return run.settings.sparsity if run.uses("sparsity") and _weighs_sparsity.get(kind, True) else 0
+
+
+def encode_under(run: Run, samples: np.ndarray, sparsity: float | None = None) -> np.ndarray:
+    """The codes (m, k) of samples as the whitening takes them, under another λ than the run's.
+
+    Where the encoder has no λ, its codes are shrunk by λ/2. For an orthonormal basis, that
+    minimises ‖s W - x‖² + λ‖s‖₁ exactly.
+    """
+    if sparsity is None:
+        return encode_patches(run, samples)
+    if own_sparsity(run):
+        return encode_patches(_under(run, sparsity), samples)
+    codes = encode_patches(run, samples)
+    threshold = (sparsity / 2 / np.maximum(norms(run.weights), 1e-12)).astype(codes.dtype)
+    return codes - codes.clip(-threshold, threshold)
+
+
+def decompose(
+    run: Run, sample: np.ndarray, sparsity: float | None = None, most: int | None = None
+) -> Sum:
+    """One sample, as the whitening takes it, as the sum of its `most` strongest features."""
+    codes = encode_under(run, sample[None], sparsity)[0]
+    sizes = np.abs(codes) * norms(run.weights)
+    features = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    used, kept = features[:most], np.zeros_like(codes)
+    kept[used] = codes[used]
+    white, total = run.whitening.apply(sample[None])[0], run.model.decode(run, kept[None])[0]
+    return Sum(white, codes, features, len(used), total, _explained(white, total))
+
+
+def response_map(run: Run, scene: Scene, feature: int, sparsity: float | None = None) -> np.ndarray:
+    """A feature's dot product with the whitened sample at each of the scene's places.
+
+    That is ICA's code, and what drives a sparse code. A `PictureModel` gives its code map.
+    """
+    if _codes_whole(run, scene):
+        return _code_maps(run, scene, sparsity)[..., feature]
+    weights = run.weights[feature] @ run.whitening.matrix
+    return scene.correlate(weights) - weights @ run.whitening.mean
+
+
+def rebuild_scene(run: Run, scene: Scene, sparsity: float | None = None) -> Rebuilt:
+    """Encode a scene and decode it again, under the run's own λ or another.
+
+    Examples
+    --------
+    >>> import ufldl_core
+    >>> from ufldl_core.scenes.album import Album
+    >>> run = ufldl_core.train(preset="pca", patches=2000, colour="grey")
+    >>> scene = Album(run).scene(1)
+    >>> [round(rebuild_scene(run, scene, sparsity).explained, 1) for sparsity in (None, 1000)]
+    [1.0, 0.0]
+    """
+    samples = scene.cut(scene.filtered)
+    if _codes_whole(run, scene):
+        assert isinstance(run.model, PictureModel)
+        maps = _code_maps(run, scene, sparsity)
+        with kernels.threads.cores(run.settings.threads):
+            values = run.model.decode_picture(run, maps)
+        decoded, active = scene.cut(values), int(np.count_nonzero(maps)) / len(samples)
+    else:
+        codes = encode_under(run, samples, sparsity)
+        decoded, active = decode(run, codes), float(active_shares(codes).sum())
+        if run.settings.remove_mean:  # No feature carries a patch's own brightness.
+            decoded += (samples - decoded).mean(axis=tuple(range(1, samples.ndim)), keepdims=True)
+        values = scene.assemble(decoded)
+    explained = _explained(run.whitening.apply(samples), run.whitening.apply(decoded))
+    return Rebuilt(scene.unfilter(values), active, explained)
+
+
+def _under(run: Run, sparsity: float | None) -> Run:
+    if sparsity is None:
+        return run
+    return replace(run, settings=run.settings.with_user_values(sparsity=sparsity))
+
+
+def _codes_whole(run: Run, scene: Scene) -> bool:
+    return isinstance(run.model, PictureModel) and isinstance(scene, Photograph)
+
+
+@lru_cache(maxsize=1)  # The rebuilt picture and every feature's map share them.
+def _code_maps(run: Run, scene: Scene, sparsity: float | None) -> np.ndarray:
+    assert isinstance(run.model, PictureModel)
+    with kernels.threads.cores(run.settings.threads):
+        return run.model.encode_picture(_under(run, sparsity), scene.filtered)
+
+
+def _explained(white: np.ndarray, rebuilt: np.ndarray) -> float:
+    energy = np.sum(white**2)
+    return max(0.0, float(1 - np.sum((white - rebuilt) ** 2) / energy)) if energy else 1.0
