@@ -77,7 +77,7 @@ class Commands(QObject):
         return self._session.run is not None
 
     def _was_trained(self) -> bool:
-        return self._session.run is not None and self._session.run.origin.kind != "basis"
+        return self._session.run is not None and not self._session.run.imported
 
     def _can_start(self) -> bool:
         session = self._session

@@ -25,7 +25,9 @@ _MOST_RECENT = 8
 
 def recent() -> list[list[Path]]:
     """What was opened lately, the latest first."""
-    entries: Any = QSettings().value("recent", [], list)
+    # A list of one comes back as a string, which PySide would cut at the NUL if asked for a list.
+    stored: Any = QSettings().value("recent") or []
+    entries = [stored] if isinstance(stored, str) else stored
     return [[Path(name) for name in entry.split("\0")] for entry in entries]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from ufldl_core.export import FORMATS, export_run
@@ -19,6 +19,7 @@ from ufldl_gui.dialogs.statistics import export_fits
 from ufldl_gui.state.library import Entry
 from ufldl_gui.state.session import Session
 from ufldl_gui.state.view_state import ViewState
+from ufldl_gui.widgets.builders import to_image
 
 
 @dataclass
@@ -66,11 +67,7 @@ class Saving:
         run, style = self.view_state.run, self._style()
 
         def copy(picture: np.ndarray) -> None:
-            kinds, (height, width) = QImage.Format, picture.shape[:2]
-            kind = kinds.Format_Grayscale8 if picture.ndim == 2 else kinds.Format_RGB888
-            pixels = picture.tobytes()
-            image = QImage(pixels, width, height, len(pixels) // height, kind)
-            QGuiApplication.clipboard().setImage(image.copy())
+            QGuiApplication.clipboard().setImage(to_image(picture))
             self.session.noticed.emit("Copied the basis.")
 
         if run:

@@ -24,7 +24,7 @@ class CurvesPanel(LivePanel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, context.session.workers.pictures)
-        self.cost = Plot("Cost", y="Cost", legend=4, counts=True)
+        self.cost = Plot("Cost", AXES["iteration"], "Cost", legend=4, counts=True)
         self.steps = Plot("Step size", AXES["iteration"], "Step size", legend=2, counts=True)
         self.steps.item.setLogMode(y=True)
         self.steps.item.setXLink(self.cost.item)
@@ -51,8 +51,8 @@ class CurvesPanel(LivePanel):
         run, axis = self.session.run, self.axis.currentData()
         if run is None:
             return "The cost and the step size appear here once you press Train or Step."
-        if run.origin.kind == "basis":
-            return "An imported basis has no history. Population and Compare can show it."
+        if run.imported:
+            return "An imported basis has no history. Measuring and Comparing can show it."
         if run.iteration == 0:
             return "This is the random start. Step takes one iteration, and Resume goes on."
         if run.is_baseline:
@@ -116,8 +116,8 @@ class CurvesPanel(LivePanel):
         return float(run.history["seconds"][iteration - 1])
 
     def _set_axis(self, axis: str) -> None:
-        self.steps.item.setLabel("bottom", AXES[axis])
         for plot in (self.cost, self.steps):
+            plot.item.setLabel("bottom", AXES[axis])
             plot.axes["bottom"].counts = axis == "iteration"
         self.answer()
 

@@ -4,16 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QFont, QFontMetrics, QPalette
 from PySide6.QtWidgets import QGridLayout
 
 from ufldl_core.analysis.gabor import GOOD_FIT, Gabors, fit_gabors
+from ufldl_core.analysis.outliers import robust_top
 from ufldl_gui.dialogs.statistics import export_fits
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import button, column, combo, label, row, shrinkable
+from ufldl_gui.widgets.colour_key import ColourKey
 from ufldl_gui.widgets.plots import Plot
 from ufldl_gui.worker import Work
 
@@ -34,12 +34,28 @@ _PLOTS = {  # the fits' columns, and their titles
     ("x", "y"): ("Centre, x", "Centre, y"),
     ("nx", "ny"): ("Width, nx", "Length, ny"),
 }
+_SHAPES = ("nx", "ny")
+_CELLS = ((0, 0, 1, 2), (1, 0), (1, 1))
 
 
-class _Key(Plot):
-    def restyle(self, palette: QPalette, font: QFont) -> None:
-        super().restyle(palette, font)
-        self.setFixedHeight(4 * QFontMetrics(font).height())
+class _Shapes(Plot):
+    """Ringach's plot: equal axes from zero, and the diagonal of round envelopes."""
+
+    def __init__(self, name: str, x: str, y: str) -> None:
+        super().__init__(name, x, y)
+        self.top = 1.0
+        dashed = pg.mkPen(theme.SERIES[6], dash=[4, 3])
+        self.item.addItem(pg.InfiniteLine((0, 0), 45, pen=dashed), ignoreBounds=True)
+        self.item.setMouseEnabled(x=False, y=False)
+        self.item.hideButtons()
+        self.item.vb.sigResized.connect(lambda: self.reach(self.top))
+
+    def reach(self, top: float) -> None:
+        """Show at least up to `top` on both axes."""
+        self.top, box = top, self.item.vb
+        sides = np.maximum([box.width(), box.height()], 1)
+        right, upper = 1.05 * top * sides / sides.min()
+        box.setRange(xRange=(0, right), yRange=(0, upper), padding=0)
 
 
 class PopulationPanel(LivePanel):
@@ -52,25 +68,22 @@ class PopulationPanel(LivePanel):
     def __init__(self, context: Context) -> None:
         super().__init__(context, context.session.workers.kernels)
         self.fits: Gabors | None = None
-        names = {"": "nothing"} | {name: name for name in _MAPS}
+        names = {"": "none"} | {name: name for name in _MAPS}
         self.colour = combo(
             "Colour the grid by", names, self._restyle, "Washes each tile in a colour."
         )
         tip = "A grid with groups is never sorted: its places mean something."
         self.sort = combo("Sort the grid by", names | {"r_squared": "fit"}, self._restyle, tip)
-        self.text, self._key = label(wrap=True), _Key("Colour key")
-        self._ramp = pg.ImageItem()
-        self._key.item.addItem(self._ramp)
-        self._key.item.hideAxis("left")
-        self._key.item.setMouseEnabled(x=False, y=False)
-        self._key.item.hideButtons()
-        self._key.hide()
+        self.text, self.key = label(wrap=True), ColourKey()
+        self.key.hide()
 
         grid = QGridLayout()
         self.points: dict[tuple[str, str], pg.ScatterPlotItem] = {}
+        self.plots: dict[tuple[str, str], Plot] = {}
         self._rings: dict[tuple[str, str], pg.ScatterPlotItem] = {}
         for place, (columns, titles) in enumerate(_PLOTS.items()):
-            plot = Plot(" against ".join(reversed(titles)), *titles)
+            kind = _Shapes if columns == _SHAPES else Plot
+            self.plots[columns] = plot = kind(" against ".join(reversed(titles)), *titles)
             plot.item.invertY(columns == ("x", "y"))
             if columns[0] == "orientation":
                 plot.axes["bottom"].setTickSpacing(90, 45)
@@ -82,19 +95,28 @@ class PopulationPanel(LivePanel):
             ring.sigClicked.connect(self._clicked)
             plot.item.addItem(self.points[columns])
             plot.item.addItem(ring, ignoreBounds=True)
-            grid.addWidget(plot, *divmod(place, 2))
+            grid.addWidget(plot, *_CELLS[place])
         tip = "Save every feature's figures as a table, or these plots as a figure."
         export = button("Export…", lambda: export_fits(*context), tip)
-        grid.addLayout(column(self.text, self._key, export, grow=self.text), 1, 1)
         for place in (0, 1):
             grid.setRowStretch(place, 1)
             grid.setColumnStretch(place, 1)
         controls = row(
-            label("Colour by"), shrinkable(self.colour), label("Sort by"), shrinkable(self.sort)
+            label("Colour"), shrinkable(self.colour), label("Sort"), shrinkable(self.sort)
         )
         controls.setStretch(1, 1)
         controls.setStretch(3, 1)
-        self.set_content(column(controls, grid, grow=grid, margin=4), scrolls=True)
+        self.set_content(
+            column(
+                controls,
+                self.key,
+                grid,
+                row(self.text, export, grow=self.text),
+                grow=grid,
+                margin=4,
+            ),
+            scrolls=True,
+        )
         self.view_state.moved.connect(self.outdate)
         self.view_state.marked.connect(self._mark)
         self.view_state.switched.connect(self._drop_unseen_styling)
@@ -115,8 +137,8 @@ class PopulationPanel(LivePanel):
     def present(self, fits: Gabors) -> None:
         self.fits = fits
         counted = f"{fits.good.sum():,} of {len(fits.x):,} features fit a Gabor (R² ≥ {GOOD_FIT})."
-        advice = " Click one to select it; × leans on a limit of the fit."
-        self.text.setText(counted + advice * bool(fits.good.any()))
+        advice = " × leans on a limit of the fit, and ▲ lies off the scale."
+        self.text.setText(counted + advice if fits.good.any() else counted)
         self._restyle()
 
     def _restyle(self, _: object = None) -> None:
@@ -132,31 +154,35 @@ class PopulationPanel(LivePanel):
             self.view_state.restyle(tints=tints, order=order)
         shown = np.flatnonzero(fits.good)
         brush = theme.SERIES[0] if tints is None else [pg.mkBrush(*tint) for tint in tints[shown]]
-        symbols = np.where(fits.at_limit[shown], "x", "o").tolist()
-        for (x, y), points in self.points.items():
-            where = getattr(fits, x)[shown], getattr(fits, y)[shown]
-            points.setData(*where, data=shown, brush=brush, symbol=symbols)
+        symbols = np.where(fits.at_limit[shown], "x", "o")
+        shapes = self.plots[_SHAPES]
+        assert isinstance(shapes, _Shapes)
+        shapes.reach(robust_top(np.maximum(fits.nx, fits.ny)[fits.good & ~fits.at_limit]))
+        for columns, points in self.points.items():
+            where = np.array([getattr(fits, name)[shown] for name in columns])
+            top = shapes.top if columns == _SHAPES else np.inf
+            marks = np.where((where > top).any(axis=0), "t1", symbols).tolist()
+            points.setData(*np.minimum(where, top), data=shown, brush=brush, symbol=marks)
         self._mark()
 
     def _tints(self, fits: Gabors, name: str) -> np.ndarray | None:
-        self._key.setVisible(bool(name))
+        self.key.setVisible(bool(name))
         if not name:
             return None
         title, top, colour_map = _MAPS[name]
         colours = pg.colormap.get(colour_map).getLookupTable(nPts=256, alpha=False)
-        self._ramp.setImage(colours[None], autoLevels=False, rect=QRectF(0, 0, top, 1))
-        self._key.item.setLabel("bottom", title)
+        self.key.show_scale(title, 0, top, colours)
         levels = getattr(fits, name) / top * 255
         tints = colours[np.nan_to_num(levels).clip(0, 255).astype(int)]
         tints[~fits.good] = 128
         return tints
 
     def _mark(self) -> None:
-        fits, feature = self.fits, self.view_state.feature
-        known = fits and feature is not None and feature < len(fits.x) and fits.good[feature]
+        feature = self.view_state.feature
         for columns, ring in self._rings.items():
-            where = ([getattr(fits, name)[feature]] if known else [] for name in columns)
-            ring.setData(*where, data=feature)
+            dots = self.points[columns].data
+            dots = dots[dots["data"] == feature]
+            ring.setData(dots["x"], dots["y"], data=feature)
 
     def _drop_unseen_styling(self) -> None:
         """Out of sight, nothing would say why another run's grid is washed or shuffled."""

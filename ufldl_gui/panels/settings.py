@@ -10,7 +10,7 @@ from ufldl_gui.widgets.builders import (
     STRETCH,
     button,
     column,
-    combo,
+    grouped_combo,
     heading,
     label,
     named,
@@ -34,10 +34,12 @@ class SettingsPanel(Panel):
             self.session.patch_loader,
         )
         self._presets = presets()
-        titles = {name: preset["about"]["title"] for name, preset in self._presets.items()}
+        families: dict[str, dict[str, str]] = {}
+        for name, preset in self._presets.items():
+            about = preset["about"]
+            families.setdefault(about.get("family", "Other"), {})[name] = about["title"]
         tip = "A model and settings that suit it. It adapts to the data, and says how."
-        self.preset = shrinkable(combo("Preset", titles, self._settings_model.use, tip))
-        self.preset.setMaxVisibleItems(len(titles))
+        self.preset = shrinkable(grouped_combo("Preset", families, self._settings_model.use, tip))
         self._data, self._summary = label(wrap=True), label(wrap=True, quiet=True)
         self._about, self.notes = label(wrap=True, quiet=True), label(wrap=True)
 
@@ -98,7 +100,9 @@ class SettingsPanel(Panel):
             self._summary.setText(patch_loader.prepared.origin.summary)
         else:
             self._data.setText("Loading…" if patch_loader.loading else "None. Choose File > Open.")
-        unused = model_for(settings_model.settings).unused_settings() - set(settings_model.chosen)
+        unused = model_for(settings_model.settings).unused_settings(settings_model.settings) - set(
+            settings_model.chosen
+        )
         self.main.refresh(unused, patch_loader.objection)
         if self.rest.refresh(unused, patch_loader.objection):
             self.more.setChecked(True)

@@ -25,7 +25,7 @@ class WhiteningPanel(LivePanel):
     def __init__(self, context: Context) -> None:
         super().__init__(context, context.session.workers.pictures)
         self.owner, self.text = clipped(), label(wrap=True)
-        spectrum = Plot("Eigenvalues", y="Eigenvalue", legend=2, counts=True)
+        spectrum = Plot("Eigenvalues", "Principal component", "Eigenvalue", legend=2, counts=True)
         spectrum.item.setLogMode(y=True)
         self.curves = [
             spectrum.line(theme.SERIES[1], "before"),
@@ -33,13 +33,13 @@ class WhiteningPanel(LivePanel):
         ]
         self._covariances = [TileView("Covariance before"), TileView("Covariance after")]
         titled = (
-            column(label(view.accessibleName().replace(" ", "\n")), view, grow=view)
-            for view in self._covariances
+            column(label(view.accessibleName()), view, grow=view) for view in self._covariances
         )
-        pictures = row(spectrum, *titled)
-        for place, stretch in enumerate((6, 3, 3)):
-            pictures.setStretch(place, stretch)
-        content = column(self.owner, self.text, pictures, grow=pictures, margin=4)
+        pictures = row(*titled)
+        content = column(self.owner, self.text, spectrum, pictures, margin=4)
+        for place in (0, 1):
+            pictures.setStretch(place, 1)
+            content.setStretch(2 + place, 1)
         self.set_content(content, scrolls=True)
         self.view_state.data_changed.connect(self.answer)
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from html import escape
 from typing import Any, TypeVar
 
+import numpy as np
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QIcon, QPalette
+from PySide6.QtGui import QFont, QIcon, QImage, QPalette, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
@@ -111,6 +112,35 @@ def combo(
         widget.addItem(text, value)
     widget.currentIndexChanged.connect(lambda: picked(widget.currentData()))
     return widget
+
+
+def grouped_combo(
+    name: str, groups: Mapping[str, Mapping[Any, str]], picked: Callable[[Any], object], tip: str
+) -> QComboBox:
+    """A `combo` whose options lie under headings, which cannot be picked."""
+    widget = combo(name, {}, picked, tip)
+    model, bold = widget.model(), QFont()
+    assert isinstance(model, QStandardItemModel)
+    bold.setBold(True)
+    widget.blockSignals(True)
+    for title, options in groups.items():
+        model.appendRow(entry := QStandardItem(title))
+        entry.setFont(bold)
+        entry.setEnabled(False)
+        for value, text in options.items():
+            widget.addItem(text, value)
+    widget.setCurrentIndex(1)
+    widget.blockSignals(False)
+    widget.setMaxVisibleItems(widget.count())
+    return widget
+
+
+def to_image(picture: np.ndarray) -> QImage:
+    """A copy of a uint8 picture, grey or RGB."""
+    kinds, (height, width) = QImage.Format, picture.shape[:2]
+    kind = kinds.Format_RGB888 if picture.shape[2:] == (3,) else kinds.Format_Grayscale8
+    pixels = picture.tobytes()
+    return QImage(pixels, width, height, len(pixels) // height, kind).copy()
 
 
 def shrinkable(widget: QComboBox) -> QComboBox:

@@ -14,12 +14,14 @@ LOOKS: dict[str, Mapping[str, object]] = {"theme": _THEMES, "text_size": _TEXT_S
 
 SERIES = COLOURS  # as in exported figures
 SELECTION, GROUP, GOOD, BAD = "#ffc400", "#35c4ff", "#1f9d62", "#e0483e"
+POSITIVE, NEGATIVE = "#ff7a00", "#1e88ff"
 
 _Role = QPalette.ColorRole
 _ROLES = {  # light, dark
     (_Role.Window,): ("#f3f4f6", "#26282c"),
     (_Role.Base, _Role.ToolTipBase): ("#ffffff", "#1b1d20"),
     (_Role.AlternateBase,): ("#e9edf3", "#30343a"),
+    (_Role.Midlight,): ("#fbfcfd", "#41454d"),
     (_Role.Button,): ("#f7f8fa", "#35383e"),
     (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText): ("#1d2126", "#e4e6ea"),
     (_Role.PlaceholderText,): ("#656c76", "#9aa1ab"),
@@ -28,6 +30,7 @@ _ROLES = {  # light, dark
     (_Role.HighlightedText,): ("#ffffff", "#ffffff"),
 }
 _DISABLED = ("#a9aeb6", "#666b73")
+_DARK_FIELDS = {"QCheckBox": "#565b63", "QLineEdit": "#41454d", "QAbstractSpinBox": "#41454d"}
 
 
 def apply(theme: str, text_size: str) -> None:
@@ -43,6 +46,8 @@ def apply(theme: str, text_size: str) -> None:
     for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED[dark]))
     QApplication.setPalette(palette)
-    if dark:  # Fusion outlines an empty check box in a colour darker than the window.
-        palette.setColor(_Role.Base, QColor("#565b63"))
-    QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]
+    # Fusion outlines a field in a colour darker than the window, which a dark window swallows.
+    for kind, colour in _DARK_FIELDS.items():
+        if dark:
+            palette.setColor(_Role.Base, QColor(colour))
+        QApplication.setPalette(palette, kind)  # type: ignore[arg-type]
