@@ -8,6 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMainWindow
 
 from ufldl_core.errors import UfldlError
+from ufldl_core.runs.run import Origin
 from ufldl_gui.controllers.commands import Commands
 from ufldl_gui.controllers.navigation import Navigation
 from ufldl_gui.controllers.opening import Opening
@@ -39,6 +40,7 @@ class MainWindow(QMainWindow):
         self.saving = Saving(self, session, view_state, pickers)
         self.navigation = Navigation(self, Context(session, view_state, pickers))
         self.timeline = Timeline(session, view_state)
+        self._origin: Origin | None = None  # of the data that is shown
         self._before_comparing = ""  # the workspace that selecting several runs led away from
 
         panels = self.navigation.layout
@@ -57,6 +59,8 @@ class MainWindow(QMainWindow):
         session.failed.connect(self.opening.explain)
         session.noticed.connect(self.problems.hide)
         view_state.marked.connect(self._feature_selected)
+        view_state.switched.connect(self._run_switched)
+        view_state.data_changed.connect(self._data_changed)
         view_state.selected.connect(self._runs_selected)
         session.state_changed.connect(self._state_changed)
         self.setAcceptDrops(True)
@@ -107,6 +111,20 @@ class MainWindow(QMainWindow):
         has_room = navigation.place_here("inspector") and not navigation.layout.enlarged
         if self.view_state.feature is not None and has_room:
             navigation.reveal("inspector")
+
+    def _run_switched(self) -> None:
+        if self.session.run and self.navigation.foremost.objectName() == "data":
+            self.navigation.reveal("basis")
+
+    def _data_changed(self) -> None:
+        """Data that has just been opened is shown, unless there is training to watch."""
+        data, run = self.view_state.data, self.session.run
+        before, self._origin = self._origin, data.origin if data else None
+        is_known = self._origin in (before, run and run.origin) or (run and run.imported)
+        opened = before and not is_known
+        idle, navigation = self.session.state is State.IDLE, self.navigation
+        if opened and idle and navigation.place_here("data") and not navigation.layout.enlarged:
+            navigation.reveal("data")
 
     def _runs_selected(self) -> None:
         layout, comparing = self.navigation.layout, self.navigation.place_here("compare")

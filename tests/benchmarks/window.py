@@ -1,4 +1,4 @@
-"""What the user feels: start-up, first frame, stalls, Pause, the cost of watching, and memory.
+"""What the user feels: start-up, stalls, Pause, pointing, sliding, the cost of watching, memory.
 
 python -m tests.benchmarks.window [CASE...]
 
@@ -11,7 +11,9 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from random import Random
 from statistics import median
 
 
@@ -97,6 +99,33 @@ class Desk:
         self.session.disconnect(link)
         return time.perf_counter() - began
 
+    def answer(self, gesture, panels):
+        """Seconds until each of `panels` has painted what was requested after the gesture."""
+        from PySide6.QtCore import QEventLoop
+
+        self.rest(0.03)
+        loop, asked, waiting = QEventLoop(), set(), set(panels)
+
+        def request(panel):
+            asked.add(panel)
+            return type(panel).request(panel)
+
+        def present(panel, result):
+            type(panel).present(panel, result)
+            waiting.difference_update(asked & {panel})
+            if not waiting:
+                loop.quit()
+
+        for panel in panels:
+            panel.request, panel.present = partial(request, panel), partial(present, panel)
+        began = time.perf_counter()
+        gesture()
+        loop.exec()
+        self.application.processEvents()
+        for panel in panels:
+            del panel.request, panel.present
+        return time.perf_counter() - began
+
     def pauses(self, count):
         """The longest time until the worker has let go of a step."""
         longest = 0
@@ -148,6 +177,36 @@ def watching():
             f"{preset}: {median(watched) / median(alone) - 1:+.0%} for watching, "
             f"{len(frames) / sum(watched):.0f} frames/s"
         )
+    return desk
+
+
+def exploring():
+    """From a move of the pointer, a tile or the λ slider until its answer has been painted."""
+    desk = Desk()
+    window, random = desk.window, Random(0)
+    window.navigation.reveal("picture")
+    exploration, picture = window.view_state.exploration, window.picture
+    gestures = {
+        "pointing": (
+            lambda: exploration.point_at((random.randrange(400), random.randrange(400))),
+            [window.rebuild, window.code],
+        ),
+        "a tile": (lambda: window.view_state.select(random.randrange(64)), [picture.original]),
+        "sliding": (lambda: exploration.tune(10 ** random.uniform(-1.5, 0.7)), [picture.rebuilt]),
+    }
+    print("median / longest, in ms")
+    for preset in ("sparse", "ica", "topographic", "topographic-large", "sparse-textbook"):
+        desk.use(preset, max_iterations=10**6, tolerance=0)
+        desk.train()
+        desk.rest(1)
+        for _ in ("training", "paused"):
+            figures = []
+            for name, (gesture, panels) in gestures.items():
+                times = [1000 * desk.answer(gesture, panels) for _ in range(10)]
+                figures.append(f"{name} {median(times):.0f} / {max(times):.0f}")
+            print(f"  {preset}, {desk.session.state.value.lower()}:", ", ".join(figures))
+            desk.session.pause()
+            desk.settle()
     return desk
 
 
@@ -212,7 +271,16 @@ def ten_minutes():
 
 CASES = {
     each.__name__: each
-    for each in (first_launch, start, watching, large, long_history, many_runs, ten_minutes)
+    for each in (
+        first_launch,
+        start,
+        watching,
+        exploring,
+        large,
+        long_history,
+        many_runs,
+        ten_minutes,
+    )
 }
 
 if __name__ == "__main__":

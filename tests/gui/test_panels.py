@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -12,8 +14,10 @@ from PySide6.QtWidgets import (
     QToolBar,
 )
 
+from ufldl_core.settings import presets
 from ufldl_gui.dialogs.help import HelpDialog
 from ufldl_gui.panels.live import LivePanel
+from ufldl_gui.widgets.plots import Plot
 
 
 def test_a_clicked_tile_is_inspected_and_the_arrow_keys_move_on(user):
@@ -52,21 +56,53 @@ def test_the_population_sorts_and_colours_the_grid(user):
     assert user.likeness_on_screen(run.weight_tiles) > 0.99
 
 
-def test_the_slider_rebuilds_a_patch(user):
+def test_ringachs_plot_has_equal_axes_and_keeps_outliers_at_its_edge(user):
     user.train()
-    panel = user.look_at(user.window.rebuild)
-    panel.patch.setValue(int(user.run.evaluation.std(axis=(1, 2, 3)).argmax()))
-    user.settle()
-    count = panel.slider.maximum()
-    assert panel.text.text().startswith(f"With {count} of {count} features: 9")
-    panel.slider.setValue(0)
-    assert panel.text.text() == f"With 0 of {count} features: 0% explained."
+    population = user.look_at(user.window.population)
+    same = np.ones(16)
+    length = np.r_[np.linspace(4, 6, 15), 900]
+    values = {"width": same, "length": length, "frequency": same / 4, "r_squared": same}
+    population.present(replace(population.fits, **values, at_limit=same < 0))
+    box, dots = population.plots["nx", "ny"].item.vb, population.points["nx", "ny"].data
+    across, up = box.viewPixelSize()
+    assert across == pytest.approx(up, rel=0.02)
+    np.testing.assert_allclose(dots["y"], np.minimum(length / 4, 1.5))
+    assert list(dots["symbol"]) == 15 * ["o"] + ["t1"]
+
+
+def test_the_colour_key_has_room_of_its_own(user):
+    user.train()
+    population = user.look_at(user.window.population)
+    user.pick(population.colour, "phase")
+    key = user.look_at(population).key
+    assert key.height() >= key.fontMetrics().height()
+    others = population.findChildren(QAbstractButton) + list(population.plots.values())
+    assert not [each for each in others if each.geometry().intersects(key.geometry())]
+
+
+def test_every_plot_names_its_horizontal_axis(user):
+    plots = [plot for panel in user.panels for plot in panel.findChildren(Plot)]
+    assert len(plots) > 8
+    unnamed = [plot.accessibleName() for plot in plots if not plot.axes["bottom"].labelText]
+    assert unnamed == []
+
+
+def test_the_presets_lie_under_their_families(user):
+    choice, listed, family = user.window.settings.preset, {}, None
+    for place in range(choice.count()):
+        if name := choice.itemData(place):
+            listed[name] = family
+        else:
+            family = choice.itemText(place)
+    assert listed == {name: preset["about"]["family"] for name, preset in presets().items()}
+    user.qtbot.keyClick(choice, Qt.Key.Key_Up)  # A heading cannot be picked.
+    assert choice.currentData() == user.session.settings_model.preset == "sparse"
 
 
 def test_every_empty_panel_says_what_to_do(user):
     for panel in [each for each in user.panels if isinstance(each, LivePanel)]:
         hint = user.look_at(panel).placeholder.hint.text()
-        if panel not in (user.window.patches, user.window.whitening):
+        if panel not in (user.window.data, user.window.patches, user.window.whitening):
             assert any(verb in hint for verb in ("Train", "Click", "Select")), panel
 
 

@@ -4,9 +4,11 @@ import os
 import random
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QDialog
 
 import ufldl_core
@@ -14,6 +16,7 @@ from ufldl_core.settings import presets
 from ufldl_gui.controllers.workspaces import PLACES
 from ufldl_gui.dialogs.importing import ImportDialog
 from ufldl_gui.state.session import State
+from ufldl_gui.widgets.plots import ARROWS
 
 ACTIONS = int(os.environ.get("UFLDL_STRESS_ACTIONS", "300"))
 VALUES = {
@@ -70,6 +73,7 @@ class Monkey:
             self.change_preset: 6,
             self.scrub: 6,
             self.look: 12,
+            self.explore: 8,
             self.select: 5,
             self.open: 3,
             self.export: 2,
@@ -115,6 +119,30 @@ class Monkey:
         combo.setCurrentIndex(self.random.randrange(combo.count()))
         if window.basis.grid.isVisible() and window.basis.grid.tiles is not None:
             self.user.click_tile(self.random.randrange(len(window.basis.grid.tiles)))
+
+    def explore(self):
+        window, choose = self.window, self.random.choice
+        picture, qtbot = window.navigation.reveal("picture"), self.user.qtbot
+        view = choose([picture.original.view, picture.rebuilt.view])
+        for _ in range(4):
+            point = QPoint(
+                self.random.randrange(view.width()), self.random.randrange(view.height())
+            )
+            slider = choose([picture.rebuilt.slider, window.rebuild.slider])
+            choose(
+                [
+                    partial(qtbot.mouseMove, view.viewport(), point),
+                    partial(self.user.click, view.viewport(), point),
+                    partial(qtbot.keyClick, view, choose(list(ARROWS))),
+                    partial(slider.setValue, self.random.randint(0, slider.maximum())),
+                    partial(picture.zoom, choose([None, 3])),
+                    partial(picture.original.stage.setCurrentIndex, choose([0, 1])),
+                    partial(window.navigation.enlarge, choose(["picture", "code"])),
+                    picture.original.pager.number.stepUp,
+                    picture.rebuilt.reset.click,
+                ]
+            )()
+            qtbot.wait(1)
 
     def select(self):
         runs, entries = self.window.runs.list, self.user.session.library.entries

@@ -9,6 +9,7 @@ from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QDockWidget, QMainWindow, QToolBar
 
 import ufldl_core
+from ufldl_gui.controllers.opening import recent
 from ufldl_gui.controllers.workspaces import CELLS, PLACES, WORKSPACES
 
 RELEASE = Path(__file__).parents[1] / "core" / "fixtures" / "release-0.1.0"
@@ -128,6 +129,13 @@ def test_the_panel_whose_title_was_clicked_is_the_one_enlarged(user):
     user.click(titles, titles.tabRect(1).center())
     user.command("enlarge")
     assert in_sight(window) == {"summary"}
+
+
+def test_a_recent_entry_keeps_all_of_its_files(user):
+    stored = Path(QSettings().fileName())
+    stored.parent.mkdir(parents=True, exist_ok=True)
+    stored.write_text("[General]\nrecent=@String(/a.png\\0/b.png)\n")  # as the last launch left it
+    assert recent() == [[Path("/a.png"), Path("/b.png")]]
 
 
 def test_sizes_and_theme_are_remembered(launch, user):

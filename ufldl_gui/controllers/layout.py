@@ -74,11 +74,16 @@ class Layout(QSplitter):
             if places and self.enlarged in (None, name):
                 fronts[name] = self._chosen.get((self.workspace, name), places[0])
                 cell.set_titles([place.title for place in places], places.index(fronts[name]))
+        focus = self.window().focusWidget()
+        had_focus = focus is not None and self.isAncestorOf(focus)
         for name, cell in self.cells.items():
             cell.hold(self._panel(fronts[name].name) if name in fronts else None)
             cell.setVisible(name in fronts)
         for number, splitter in enumerate(self._columns):
             splitter.setVisible(any(name in fronts for name in CELLS[2 * number : 2 * number + 2]))
+        if had_focus:  # Qt would hand it to whatever comes next, such as the toolbar.
+            middle = self.cells[self.enlarged or "middle"].content or self
+            (focus if focus.isVisible() else middle).setFocus()
         self.changed.emit()
 
     def _restore_sizes(self) -> None:

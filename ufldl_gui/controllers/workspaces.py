@@ -30,7 +30,9 @@ CELLS = ("left", "lower left", "middle", "lower middle", "right", "lower right")
 
 WORKSPACES = {
     "Training": Workspace("chart-line", "Watch features being learned.", (22, 45, 33)),
-    "Exploring": Workspace("image-search-outline", "See pictures as sums of tiles.", (0, 68, 32)),
+    "Exploring": Workspace(
+        "image-search-outline", "See pictures as sums of tiles.", (0, 68, 32), (28, 31, 31)
+    ),
     "Measuring": Workspace("ruler-square", "See what was learned.", (30, 32, 38), (36, 36, 36)),
     "Tracing": Workspace("debug-step-into", "Look inside one step.", (0, 66, 34)),
     "Studying": Workspace("school-outline", "See why it works; check your own.", (0, 72, 28)),
@@ -41,15 +43,18 @@ WORKSPACES = {
 PLACES = (
     Place("Training", "left", "Settings", "settings.SettingsPanel"),
     Place("Training", "lower left", "Runs", "runs.RunsPanel"),
-    Place("Training", "middle", "Basis", "basis.BasisPanel"),
+    Place("Training", "middle", "Data", "data.DataPanel"),
     Place("Training", "middle", "Whitening", "whitening.WhiteningPanel"),
+    Place("Training", "middle", "Basis", "basis.BasisPanel"),
     Place("Training", "right", "Curves", "curves.CurvesPanel"),
     Place("Training", "right", "Feature", "inspector.InspectorPanel"),
     Place("Training", "lower right", "Patches", "patches.PatchesPanel"),
     Place("Training", "lower right", "Is it right?", "summary.SummaryPanel"),
     #
-    Place("Exploring", "middle", "Patch", "rebuild.RebuildPanel"),
+    Place("Exploring", "middle", "Picture", "picture.PicturePanel"),
+    Place("Exploring", "lower middle", "This patch", "rebuild.RebuildPanel"),
     Place("Exploring", "right", "Basis", "basis.BasisPanel"),
+    Place("Exploring", "lower right", "Its code", "code.CodePanel"),
     #
     Place("Measuring", "left", "Feature", "inspector.InspectorPanel"),
     Place("Measuring", "lower left", "Is it right?", "summary.SummaryPanel"),

@@ -13,10 +13,7 @@ from ufldl_gui.worker import Work
 
 
 class BasisPanel(LivePanel):
-    reading = (
-        "Each tile is one feature: a small picture, of which patches are weighted sums. Grey is "
-        "zero. Click one to inspect it."
-    )
+    reading = "Each tile is a feature, and patches are weighted sums of them. Grey is zero."
     least_rest, share = 0.0, 0.5
 
     def __init__(self, context: Context) -> None:
@@ -39,6 +36,7 @@ class BasisPanel(LivePanel):
         self.view_state.moved.connect(self.outdate)
         self.view_state.restyled.connect(self.answer)
         self.view_state.marked.connect(self._mark)
+        self.view_state.relit.connect(self._light)
         self.grid.picked.connect(lambda cell: self.view_state.select(int(self._features[cell])))
 
     def request(self) -> Work | str:
@@ -63,9 +61,15 @@ class BasisPanel(LivePanel):
         if not np.array_equal(features, self._features):
             self._features = features
             self._mark()
+            self._light()
 
     def zoom(self, factor: float | None) -> None:
         self.grid.zoom(factor) if factor else self.grid.fit()
+
+    def _light(self) -> None:
+        lit = self.view_state.lit
+        fits = lit is not None and len(lit) == len(self._features)
+        self.grid.light(lit[self._features] if lit is not None and fits else None)
 
     def _mark(self) -> None:
         feature, run = self.view_state.feature, self.view_state.run

@@ -28,7 +28,7 @@ class InspectorPanel(LivePanel):
         self.number.valueChanged.connect(self.view_state.select)
         self.pictures = [TileView(name) for name in ("Feature", "Spectrum", "Gabor fit")]
         self._patches = TileView("Strongest patches")
-        self._histogram = Plot("Responses")
+        self._histogram = Plot("Responses", "Code", "Density")
         self._histogram.item.setLogMode(y=True)
         self._histogram.item.setMouseEnabled(x=False, y=False)
         self._density = self._histogram.line(theme.SERIES[0])
@@ -40,13 +40,13 @@ class InspectorPanel(LivePanel):
             grid.setColumnStretch(place, 1)
         grid.addWidget(label("Responses, and a Gaussian"), 2, 0, 1, 2)
         grid.addWidget(self._histogram, 3, 0, 1, 2)
-        grid.addWidget(label("Strongest patches"), 2, 2)
+        grid.addWidget(label("Best patches"), 2, 2)
         grid.addWidget(self._patches, 3, 2)
         grid.setRowStretch(1, 4)
         grid.setRowStretch(3, 5)
         heading = row(self.number, self.text, grow=self.text)
         self.set_content(column(heading, grid, grow=grid, margin=4), scrolls=True)
-        self.view_state.moved.connect(self.outdate)
+        self.view_state.moved.connect(self.follow_run)
         self.view_state.marked.connect(self.answer)
 
     def request(self) -> Work | str:

@@ -22,7 +22,9 @@ class LivePanel(Panel):
     def __init__(self, context: Context, worker: Worker) -> None:
         super().__init__(context)
         self._job = LatestJob(worker, Priority.URGENT)
+        self._asked = False  # whether the user is waiting for the next update
         self._outdated, self._entry = True, self.session.entry
+        self._moment: tuple[int | None, str] = (None, "")
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._update)
         self.session.run_changed.connect(self._drop_other_runs)
@@ -55,8 +57,15 @@ class LivePanel(Panel):
 
     def answer(self) -> None:
         """Update at once, even during training: the user has asked for something."""
+        self._asked = True
         self._rest.stop()
         self.outdate()
+
+    def follow_run(self) -> None:
+        """For `ViewState.moved`: follow training at leisure, and the timeline at once."""
+        at = self.view_state
+        moment, self._moment = self._moment, (at.cursor, at.view)
+        self.outdate() if moment == self._moment else self.answer()
 
     def wake(self) -> None:
         """Catch up: the panel may have just come into sight."""
@@ -74,7 +83,8 @@ class LivePanel(Panel):
     def _update(self) -> None:
         if not self._outdated or self._job.busy or not self.wanted:
             return
-        self._outdated, work = False, self.request()
+        self._outdated = self._asked = False
+        work = self.request()
         if isinstance(work, str):
             self.placeholder.say(work)
             return
@@ -89,8 +99,8 @@ class LivePanel(Panel):
         result, seconds = outcome
         self.placeholder.say("")
         self.present(result)
-        training = self.session.state is State.RUNNING
-        rest = min(max(self.least_rest, seconds / self.share), 3) if training else 0
+        resting = self.session.state is State.RUNNING and not self._asked
+        rest = min(max(self.least_rest, seconds / self.share), 3) if resting else 0
         self._rest.start(int(1000 * rest))
 
     def _failed(self, error: UfldlError) -> None:

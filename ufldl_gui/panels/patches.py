@@ -14,10 +14,7 @@ _SIDE = 6
 
 
 class PatchesPanel(LivePanel):
-    reading = (
-        "Whitening removes the smooth shading that neighbours share, which leaves the edges to "
-        "learn from."
-    )
+    reading = "The model sees only such patches, cut at random and whitened."
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, context.session.workers.pictures)

@@ -1,77 +1,85 @@
-"""A patch, put together feature by feature."""
+"""The patch under the pointer, as a sum of tiles."""
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSlider, QSpinBox
+from PySide6.QtWidgets import QSlider
 
-from ufldl_core.analysis.encoding import Rebuild, rebuild
 from ufldl_core.render.grid import normalise_tiles, to_uint8
-from ufldl_gui.panels.live import LivePanel
+from ufldl_core.render.samples import as_pictures
+from ufldl_core.runs.run import Run
+from ufldl_core.scenes.codes import Sum, decompose
+from ufldl_core.scenes.scene import Scene
+from ufldl_gui.panels.exploring import ScenePanel
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets.builders import column, label, named, row
-from ufldl_gui.widgets.tile_view import TileView
+from ufldl_gui.widgets.equation import Equation, Term
 from ufldl_gui.worker import Work
 
+_MOST_TILES = 120  # more than fit a screen
+_LEADING_TERMS = 3  # the patch as read, whitened, and summed
 
-class RebuildPanel(LivePanel):
-    reading = (
-        "A patch is a weighted sum of tiles. In a sparse code, the first few do most of the work."
-    )
+
+class RebuildPanel(ScenePanel):
+    """A slider adds the tiles one by one."""
+
+    reading = "The whitened patch is a sum of tiles, each times the number under it."
+    without_run = "Train a run to see a patch being built from its features."
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, context.session.workers.kernels)
-        self.text = label(wrap=True)
-        self._parts: tuple[Rebuild, np.ndarray] | None = None
-        self.patch = named(QSpinBox(), "Patch", "Which patch of the evaluation sample to rebuild.")
-        self.patch.valueChanged.connect(self.answer)
-        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Features used", "Strongest first.")
-        self.slider.valueChanged.connect(self._draw)
-        self._views = [TileView(name) for name in ("Patch", "Rebuilt", "Last added")]
-        pictures = row(
-            *(column(label(view.accessibleName()), view, grow=view) for view in self._views)
-        )
-        controls = row(label("Patch"), self.patch, label("Features"), self.slider, grow=self.slider)
-        content = column(controls, pictures, self.text, grow=pictures, margin=4)
-        self.set_content(content, scrolls=True)
-        self.view_state.moved.connect(self.outdate)
+        super().__init__(context)
+        self.equation, self.text = Equation("The patch as a sum"), label()
+        self._most: int | None = None  # tiles in the sum; None is all, however many a patch has
+        tip = "Adds the tiles one by one, the strongest first."
+        self.home = self.slider = named(QSlider(Qt.Orientation.Horizontal), "Tiles used", tip)
+        self.slider.valueChanged.connect(self._limit)
+        controls = row(self.text, self.slider, grow=self.slider)
+        self.set_content(column(self.equation, controls, grow=self.equation, margin=4))
+        self.exploration.pointed.connect(self.answer)
+        self.equation.picked.connect(self.view_state.select)
+        self.view_state.marked.connect(lambda: self.equation.mark(self.view_state.feature))
+        self.equation.mark(self.view_state.feature)
 
-    def request(self) -> Work | str:
-        run = self.view_state.run
-        if run is None or not len(run.evaluation):
-            return "Train a run to see a patch being built from its features."
-        self.patch.blockSignals(True)
-        self.patch.setMaximum(len(run.evaluation) - 1)
-        self.patch.blockSignals(False)
-        index = self.patch.value()
+    def work_for(self, run: Run, scene: Scene) -> Work:
+        place, sparsity, most = self.exploration.place, self.exploration.sparsity, self._most
+        # The sum holds for these two views, whereas filters take a patch apart.
+        view = "basis" if self.view_state.view == "basis" else "weights"
 
-        def work() -> tuple[Rebuild, np.ndarray]:
-            built = rebuild(run, index)
-            return built, np.diff(built.stages, axis=0, prepend=built.stages[:1])
+        def work() -> tuple[Sum, list[Term]]:
+            parts = decompose(run, scene.sample_at(scene.filtered, place), sparsity, most)
+            return parts, _terms(run, view, scene.sample_at(scene.read, place), parts)
 
         return work
 
-    def present(self, result: tuple[Rebuild, np.ndarray]) -> None:
-        all_used = self.slider.value() == self.slider.maximum() or not self._parts
-        self._parts = result
-        self.slider.setMaximum(len(result[0].features))
-        if all_used:
-            self.slider.setValue(self.slider.maximum())
-        self._draw()
+    def present(self, result: tuple[Sum, list[Term]]) -> None:
+        parts, terms = result
+        count = len(parts.features)
+        self.equation.show_terms(terms, _LEADING_TERMS + count)
+        self.text.setText(f"{parts.used} of {count} tiles explain {parts.explained:.0%}")
+        self.text.setMinimumWidth(
+            self.fontMetrics().horizontalAdvance("000 of 000 tiles explain 100%")
+        )
+        self.slider.blockSignals(True)
+        self.slider.setMaximum(count)
+        self.slider.setValue(count if self._most is None else self._most)
+        self.slider.blockSignals(False)
 
-    def _draw(self) -> None:
-        if self._parts is None:
-            return
-        (built, additions), used = self._parts, self.slider.value()
-        tiles = (
-            to_uint8(built.patch),
-            to_uint8(built.stages[used], built.patch),
-            normalise_tiles(additions[[used]])[0],
-        )
-        for view, tile in zip(self._views, tiles, strict=True):
-            view.show_tiles(tile[None], 1)
-        text = (
-            f"With {used} of {len(built.features)} features: {built.explained[used]:.0%} explained."
-        )
-        if used:
-            text += f" Last: {built.codes[used - 1]:+.2g} × feature {built.features[used - 1]}."
-        self.text.setText(text)
+    def _limit(self, most: int) -> None:
+        self._most = None if most == self.slider.maximum() else most
+        self.answer()
+
+
+def _terms(run: Run, view: str, read: np.ndarray, parts: Sum) -> list[Term]:
+    white, total = normalise_tiles(run.tiles(view, np.stack([parts.white, parts.total])), "shared")
+    terms = [
+        Term("", as_pictures(to_uint8(read[None]))[0], "as read"),
+        Term("→", white, "whitened" if view == "weights" else "centred"),
+        Term("≈", total, "sum"),
+    ]
+    features = parts.features[:_MOST_TILES]
+    tiles = normalise_tiles(run.tiles(view, run.weights[features])) if len(features) else ()
+    for place, (feature, tile) in enumerate(zip(features.tolist(), tiles, strict=True)):
+        code = parts.codes[feature]
+        sign, factor = ("=", code) if place == 0 else ("+" if code > 0 else "−", abs(code))
+        text = f"{factor:.{2 if abs(factor) >= 0.01 else 4}f}"
+        terms.append(Term(sign, tile, text.replace("-", "−"), feature, place >= parts.used))
+    return terms

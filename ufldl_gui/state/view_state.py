@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
+from ufldl_gui.state.exploration import Exploration
 from ufldl_gui.state.library import Entry
 from ufldl_gui.state.session import Session, State
 
@@ -16,6 +17,7 @@ class ViewState(QObject):
     switched = Signal()  # it is another run altogether
     data_changed = Signal()  # `data` is new
     marked = Signal()  # `feature` is new
+    relit = Signal()  # `lit` is new
     selected = Signal()  # `selection` is new
     restyled = Signal()  # `contrast`, `order` or `tints` is new
 
@@ -30,6 +32,8 @@ class ViewState(QObject):
         self.selection: list[Entry] = []  # the runs that are selected in the list
         self.order: np.ndarray | None = None  # the feature in each cell of a sorted grid
         self.tints: np.ndarray | None = None  # (k, 3): a colour for each feature
+        self.lit: np.ndarray | None = None  # (k,): how brightly each tile is lit, from 0 to 1
+        self.exploration = Exploration(self, session.workers.files)
         self._session, self._entry, self._state = session, session.entry, session.state
         self._had_patches = False
         session.run_changed.connect(self._follow)
@@ -47,10 +51,16 @@ class ViewState(QObject):
         self.view = view
         self.moved.emit()
 
-    def select(self, feature: int) -> None:
-        if self.run and feature < self.run.settings.features:  # The last run may still be drawn.
+    def select(self, feature: int | None) -> None:
+        """Mark a feature of the shown run. A tile of the last one may still be drawn."""
+        if feature is None or (self.run and feature < self.run.settings.features):
             self.feature = feature
             self.marked.emit()
+
+    def light(self, strengths: np.ndarray | None) -> None:
+        """Dim the tiles that are not in use; None shows them all alike."""
+        self.lit = strengths
+        self.relit.emit()
 
     def select_runs(self, entries: list[Entry]) -> None:
         """Note which runs Compare and Remove act on."""
@@ -64,7 +74,8 @@ class ViewState(QObject):
     def _follow(self) -> None:
         if self._entry is not self._session.entry:
             self._entry, self.cursor = self._session.entry, None
-            self.feature = self.order = self.tints = None
+            self.feature = self.order = self.tints = self.exploration.sparsity = None
+            self.light(None)
             self.switched.emit()
             self.seek(None)
             self.marked.emit()

@@ -50,7 +50,7 @@ class Caption(QWidget):
             text = " ".join(words).rstrip(".,:;") + "…"
         with QPainter(self) as painter:
             painter.setPen(self.palette().placeholderText().color())
-            painter.drawText(self.rect().adjusted(_MARGIN, 0, -_MARGIN, 0), _WRAPPED, text)
+            painter.drawText(self.rect().adjusted(_MARGIN, 2, -_MARGIN, 0), _WRAPPED, text)
 
     def _height(self, text: str, width: int) -> int:
         area = QRect(0, 0, max(width - 2 * _MARGIN, 1), 0)

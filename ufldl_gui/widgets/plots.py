@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPalette
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QFont, QFontMetrics, QMouseEvent, QPalette
 from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from ufldl_gui.widgets.builders import named
@@ -15,6 +15,12 @@ pg.setConfigOptions(imageAxisOrder="row-major", exitCleanup=False)
 
 _SIDES = ("bottom", "left")
 _RESTYLING = (QEvent.Type.PaletteChange, QEvent.Type.FontChange, QEvent.Type.Polish)
+ARROWS = {  # down, across
+    Qt.Key.Key_Left: (0, -1),
+    Qt.Key.Key_Right: (0, 1),
+    Qt.Key.Key_Up: (-1, 0),
+    Qt.Key.Key_Down: (1, 0),
+}
 AXES = {"iteration": "Iteration", "seconds": "Seconds"}
 
 
@@ -41,15 +47,38 @@ class Canvas(pg.GraphicsView):
 class PictureView(Canvas):
     """A uint8 picture that can be zoomed and dragged."""
 
+    double_clicked = Signal()
+
     def __init__(self, name: str) -> None:
         self.box = pg.ViewBox(invertY=True, lockAspect=True, enableMenu=False)
         self.image = pg.ImageItem()
         super().__init__(name, self.box)
         self.box.addItem(self.image)
+        self._pressed: QPointF | None = None
 
     def show_picture(self, picture: np.ndarray) -> None:
         is_grey = picture.shape[2:] == (1,)
         self.image.setImage(picture[..., 0] if is_grey else picture, autoLevels=False)
+
+    def point_of(self, event: QMouseEvent) -> QPointF:
+        """Where the mouse is, in the picture's pixels."""
+        return self.box.mapSceneToView(self.mapToScene(event.position().toPoint()))
+
+    def click(self, event: QMouseEvent) -> None:
+        """Called when a button is pressed and released without dragging."""
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = event.position()
+        super().mousePressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        pressed, self._pressed = self._pressed, None
+        if pressed is not None and (event.position() - pressed).manhattanLength() <= 4:
+            self.click(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.double_clicked.emit()
 
 
 class _Axis(pg.AxisItem):

@@ -5,15 +5,24 @@ from math import isqrt
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPainterPath, QResizeEvent
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QFont,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPalette,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from ufldl_core.render.grid import make_grid
 from ufldl_gui.widgets import theme
-from ufldl_gui.widgets.plots import PictureView
+from ufldl_gui.widgets.plots import ARROWS, PictureView
 
 _MARGIN = 4
+_UNLIT = 0.62  # the share of black over a tile that is not in use
 _LEAST_FILL = 0.8  # below this, filling the view matters more than equally wide pixels
 
 
@@ -30,12 +39,15 @@ class TileView(PictureView):
         self._group, self._cursor = QGraphicsPathItem(), QGraphicsPathItem()
         self._group.setPen(pg.mkPen(theme.GROUP, width=3))
         self._cursor.setPen(pg.mkPen(theme.SELECTION, width=3))
-        for item in (self._group, self._cursor):
+        self._veil = pg.ImageItem()
+        for item in (self._veil, self._group, self._cursor):
             self.box.addItem(item)
         self.box.disableAutoRange()
+        self.double_clicked.connect(self.fit)
         self.box.sigRangeChangedManually.connect(self._zoomed_by_hand)
         self._pickable, self._zoomed, self._free_columns = pickable, False, True
-        self._scale, self._gap, self._pressed = 1, 1, QPointF()
+        self._scale = self._gap = 1
+        self.lit: np.ndarray | None = None
         self._marks: tuple[int | None, Sequence[int]] = (None, ())
         if pickable or zoomable:
             self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -52,6 +64,21 @@ class TileView(PictureView):
         self._marks = (cell, group)
         self._cursor.setPath(self._outline([] if cell is None else [cell]))
         self._group.setPath(self._outline(group if len(group) > 1 else []))
+
+    def light(self, strengths: np.ndarray | None) -> None:
+        """Darken each cell by how little it is used, from 0 to 1. None shows them all alike."""
+        self.lit = strengths
+        if strengths is None or self.tiles is None or len(strengths) != len(self.tiles):
+            self._veil.hide()
+            return
+        rows, cell = -(-len(strengths) // self.columns), self.cell_rect(0)
+        veil = np.zeros((rows * self.columns, 4), np.uint8)
+        veil[: len(strengths), 3] = 255 * _UNLIT * (1 - np.sqrt(np.minimum(4 * strengths, 1)))
+        # Each cell is several pixels, or smoothing would blur it into its neighbours.
+        veil = veil.reshape(rows, self.columns, 4).repeat(8, axis=0).repeat(8, axis=1)
+        area = QRectF(cell.x(), cell.y(), self.columns * cell.width(), rows * cell.height())
+        self._veil.setImage(veil, autoLevels=False, rect=area)
+        self._veil.show()
 
     def fit(self) -> None:
         self._zoomed = False
@@ -77,6 +104,7 @@ class TileView(PictureView):
         self.box.setRange(QRectF(*((size - seen) // 2), *seen), padding=0)
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, bool(fill > 1))
         self.mark(*self._marks)
+        self.light(self.lit)
 
     def zoom(self, factor: float) -> None:
         self._zoomed_by_hand()
@@ -94,34 +122,25 @@ class TileView(PictureView):
         if event and self.tiles is not None and not self._zoomed:
             self.fit()
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed = event.position()
-        super().mousePressEvent(event)
+    def restyle(self, palette: QPalette, font: QFont) -> None:
+        """The grid's lines are nearly black, so in the dark it lies on a lighter ground."""
+        dark = palette.base().color().lightness() < 128
+        ground = palette.color(QPalette.ColorRole.Midlight if dark else QPalette.ColorRole.Base)
+        self.setBackground(ground)
 
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        dragged = (event.position() - self._pressed).manhattanLength() > 4
-        if self._pickable and self.tiles is not None and not dragged:
-            point = self.box.mapSceneToView(self.mapToScene(event.position().toPoint()))
+    def click(self, event: QMouseEvent) -> None:
+        if self._pickable and self.tiles is not None:
+            point = self.point_of(event)
             for cell in range(len(self.tiles)):
                 if self.cell_rect(cell).contains(point):
                     self.picked.emit(cell)
                     return
 
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.fit()
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        keys = Qt.Key
-        moves = {
-            keys.Key_Left: -1,
-            keys.Key_Right: 1,
-            keys.Key_Up: -self.columns,
-            keys.Key_Down: self.columns,
-        }
-        move, cell = moves.get(keys(event.key())), self._marks[0]
+        move, cell = ARROWS.get(Qt.Key(event.key())), self._marks[0]
         if move and self._pickable and self.tiles is not None:
-            self.picked.emit(0 if cell is None else (cell + move) % len(self.tiles))
+            step = move[0] * self.columns + move[1]
+            self.picked.emit(0 if cell is None else (cell + step) % len(self.tiles))
         else:
             event.ignore()
 

@@ -1,0 +1,74 @@
+"""The data itself: a whole picture as it was read, and as the model sees it."""
+
+import numpy as np
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout
+
+from ufldl_core.scenes.drawing import draw_read, draw_whitened
+from ufldl_core.scenes.scene import Scene
+from ufldl_gui.panels.live import LivePanel
+from ufldl_gui.panels.panel import Context
+from ufldl_gui.widgets.builders import column, label, row
+from ufldl_gui.widgets.pager import Pager
+from ufldl_gui.widgets.scene_view import SceneView
+from ufldl_gui.worker import Work
+
+
+class DataPanel(LivePanel):
+    """Follows the shown run or, once the data or its settings are changed, the next one."""
+
+    reading = (
+        "Whitening takes out the smooth shading, and leaves the edges. "
+        "Press Train to learn features from small patches of it."
+    )
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, context.session.workers.pictures)
+        self._exploration = self.view_state.exploration
+        self.pager = Pager(self._exploration)
+        self.read, self.white = SceneView("Picture as read"), SceneView("Whitened picture")
+        self.read.link(self.white)
+        self._white_title = label()
+        self._sides = row(
+            column(label("As read"), self.read, grow=self.read),
+            column(self._white_title, self.white, grow=self.white),
+        )
+        for place in (0, 1):
+            self._sides.setStretch(place, 1)
+        self.set_content(column(self.pager, self._sides, grow=self._sides, margin=4))
+        self.view_state.data_changed.connect(self.answer)
+        self._exploration.turned.connect(self.answer)
+
+    def request(self) -> Work | str:
+        data = self.view_state.data
+        if data is None:
+            return "Reading the data… File > Open loads your own."
+        scene = self._exploration.scene_of(data)
+        if isinstance(scene, str):
+            return scene
+        whitening = data.whitening
+        return lambda: (scene, whitening.method, draw_read(scene), draw_whitened(scene, whitening))
+
+    def present(self, result: tuple[Scene, str, np.ndarray, np.ndarray]) -> None:
+        scene, method, read, white = result
+        self._white_title.setText("Only centred and scaled" if method == "none" else "Whitened")
+        self.read.show_scene(scene, read)
+        self.white.show_scene(scene, white)
+        self._orient()
+
+    def zoom(self, factor: float | None) -> None:
+        self.read.zoom(factor)
+        self.white.zoom(factor)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._orient()
+
+    def _orient(self) -> None:
+        """Side by side or one above the other, whichever shows them larger."""
+        if self.read.shown:
+            width, height = self.read.image.width(), self.read.image.height()
+            tall = self.height() - 7 * self.fontMetrics().height()
+            beside = self.width() * height > tall * width
+            ways = QBoxLayout.Direction
+            self._sides.setDirection(ways.LeftToRight if beside else ways.TopToBottom)
