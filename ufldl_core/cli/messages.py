@@ -13,7 +13,7 @@ def describe_start(run: "Run") -> list[str]:
     """What was read, how it was whitened, and what is learned from it."""
     return [
         f"Data: {run.origin.name}: {run.origin.summary}.",
-        f"Patches: {run.settings.patches:,} of {run.shape.describe()}.",
+        f"{run.shape.noun.capitalize()}: {run.settings.patches:,} of {run.shape.describe()}.",
         f"Whitening: {run.whitening.method}. {run.whitening.reason}",
         f"Model: {run.title}, {run.settings.features:,} features in {run.whitening.size:,} "
         "dimensions.",
@@ -44,8 +44,10 @@ def describe_cost(run: "Run") -> list[str]:
 
 def describe_unused(settings: Settings, given: Iterable[str]) -> list[str]:
     """A note for each flag that was given in vain."""
+    from ufldl_core.data.shape import unused_by_data
     from ufldl_core.models import model_for
 
     model = model_for(settings)
     unused, title = model.unused_settings(settings), f"{model.variant} {model.title}"
-    return [f"Note: {flag(name)} has no effect on {title}." for name in given if name in unused]
+    idle = dict.fromkeys(unused, title) | dict.fromkeys(unused_by_data(settings), "plain vectors")
+    return [f"Note: {flag(name)} has no effect on {idle[name]}." for name in given if name in idle]

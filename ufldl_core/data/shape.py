@@ -2,6 +2,8 @@
 
 from math import prod
 
+from ufldl_core.settings import Settings
+
 
 class SampleShape(tuple[int, ...]):
     """(n,) for a plain vector, (h, w, c) for a picture, or (frames, h, w, c) for a movie.
@@ -49,6 +51,11 @@ class SampleShape(tuple[int, ...]):
         return 1 if self.is_vector else self[-1]
 
     @property
+    def noun(self) -> str:
+        """What several are called: patches, or samples if they are not cut from pictures."""
+        return "samples" if self.is_vector else "patches"
+
+    @property
     def extent(self) -> str:
         """The size in words: 8 x 8, 5 frames of 8 x 8, or 20 values."""
         if self.is_vector:
@@ -60,3 +67,9 @@ class SampleShape(tuple[int, ...]):
         """The `extent`, with the colours."""
         colours = {1: "grey", 3: "colour"}.get(self.channels, f"{self.channels} channels")
         return self.extent if self.is_vector else f"{self.extent}, {colours}"
+
+
+def unused_by_data(settings: Settings) -> set[str]:
+    """The settings that mean nothing for the type of item that is read."""
+    of_pictures = {"patch_size", "frames", "colour", "downscale", "item_shape"}
+    return of_pictures if settings.item_type == "vectors" else set()

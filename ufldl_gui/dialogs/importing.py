@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidgetItem, QWidge
 from ufldl_core.data import ArrayInfo, list_arrays
 from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.render.grid import normalise_tiles, to_uint8
+from ufldl_core.data.shape import unused_by_data
+from ufldl_core.render.samples import as_pictures
 from ufldl_core.runs.preview import Preview, preview_basis, preview_data
 from ufldl_core.settings import settings_in
 from ufldl_gui.state.settings_model import SettingsModel
@@ -31,6 +33,8 @@ from ufldl_gui.worker import LatestJob, Priority, Worker
 
 _SHOWN = 144
 _TYPING_PAUSE = 200  # ms
+_OF_PICTURES = "These should look like pieces of pictures. Stripes or static mean a wrong layout."
+_OF_VECTORS = "Each curve should be one sample, such as a spectrum. If not, change the layout."
 
 
 class ImportDialog(QDialog):
@@ -77,11 +81,7 @@ class ImportDialog(QDialog):
         options.setFixedWidth(26 * self.fontMetrics().horizontalAdvance("M"))
 
         self.grid, self.facts = TileView("Preview", zoomable=True), label(wrap=True)
-        advice = label(
-            "These should look like pieces of pictures. Stripes or static mean a wrong layout.",
-            wrap=True,
-            quiet=True,
-        )
+        self._advice = advice = label(wrap=True, quiet=True)
         self.placeholder = Placeholder(
             column(self.grid, advice, self.facts, grow=self.grid), "Reading…"
         )
@@ -130,14 +130,17 @@ class ImportDialog(QDialog):
 
         def work() -> Preview:
             found = preview_basis(paths[0], settings) if basis else preview_data(paths, settings)
+            some = found.patches[: _SHOWN // 4 if found.patches.ndim == 2 else _SHOWN]
             return found._replace(
-                patches=(normalise_tiles if basis else to_uint8)(found.patches[:_SHOWN])
+                patches=normalise_tiles(some) if basis else as_pictures(to_uint8(some))
             )
 
         self._previewing.submit(work, self._show, self._refuse)
 
     def _show(self, preview: Preview) -> None:
         self._objection, self._applicable = None, set(preview.reading)
+        vectors = preview.reading.get("item_type") == "vectors"
+        self._advice.setText(_OF_VECTORS if vectors else _OF_PICTURES)
         self.placeholder.say("")
         self.grid.show_tiles(preview.patches)
         self.facts.setText("\n".join(preview.facts))
@@ -147,15 +150,16 @@ class ImportDialog(QDialog):
     def _refuse(self, error: UfldlError) -> None:
         self._objection = error if isinstance(error, SettingError) else None
         if self._objection:
-            self._applicable |= {"layout", "item_shape", str(self._objection.setting)}
+            self._applicable |= {"layout", "item_type", "item_shape", str(self._objection.setting)}
         self.placeholder.say(str(error))
         self._refresh_fields()
 
     def _refresh_fields(self) -> None:
-        unused = set(settings_in("reading")) - self._applicable - set(self.settings_model.chosen)
+        reading, model = set(settings_in("reading")), self.settings_model
+        unused = ((reading - self._applicable) | unused_by_data(model.settings)) - set(model.chosen)
         self.reading.refresh(unused)
-        self.sampling.refresh()
-        self._reading_title.setVisible(len(unused) < len(self.reading.by_name))
+        self.sampling.refresh(unused)
+        self._reading_title.setVisible(not reading <= unused)
 
     def _stop(self) -> None:
         self._timer.stop()
