@@ -31,6 +31,12 @@ class Whitening(Immutable):
     scales: np.ndarray  # (n,): what each is multiplied by
     rank: int
     gain: float  # the factor common to all scales, which sets the variance
+    uncentred_mean: np.ndarray | None = None  # (p,): the mean patch, where `mean` is not
+
+    @property
+    def mean_patch(self) -> np.ndarray:
+        """Of the patches that it was fitted to."""
+        return self.mean if self.uncentred_mean is None else self.uncentred_mean
 
     @property
     def size(self) -> int:
@@ -126,6 +132,20 @@ def fit_whitening(
         scales = (kept + settings.regularisation * kept.mean()) ** -0.5
     gain = float(np.sqrt(variance / np.mean(kept * scales**2)))
     return Whitening(method, reason, mean, eigenvalues, axes, gain * scales, rank, gain)
+
+
+def fit_scaling(patches: np.ndarray, zero: float, reason: str, mean_square: float) -> Whitening:
+    """Only subtract `zero` and scale. The eigenvalues are those of the moments about `zero`."""
+    mean, moments = kernels.moments.mean_and_covariance(patches.reshape(len(patches), -1))
+    moments += np.outer(mean - zero, mean - zero)
+    report("Finding the principal components")
+    eigenvalues, axes = np.linalg.eigh(moments)
+    eigenvalues, axes = np.maximum(eigenvalues[::-1], 0), np.ascontiguousarray(axes.T[::-1])
+    rank = int(np.count_nonzero(eigenvalues > _EMPTY_DIRECTION * eigenvalues.sum()))
+    if rank == 0:
+        raise DataError("The patches are all alike, so there is nothing to learn from them.")
+    gain, ones = float(np.sqrt(mean_square / eigenvalues.mean())), np.ones(len(mean))
+    return Whitening("none", reason, zero * ones, eigenvalues, axes, gain * ones, rank, gain, mean)
 
 
 def whiten_in_place(patches: np.ndarray, whitening: Whitening) -> np.ndarray:

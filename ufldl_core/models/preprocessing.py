@@ -28,6 +28,10 @@ class Preprocessing:
 
     variance: float = 1.0
 
+    def adapt(self, dataset: Dataset, settings: Settings, notes: list[str]) -> Settings:
+        """The settings of sampling and whitening, as the model needs them for this data."""
+        return settings
+
     def choose(self, dataset: Dataset, probe: Sample, settings: Settings) -> Choice:
         """What `auto` means for this data, of which `probe` is a few thousand patches."""
         reason = "ICA needs exactly white data, and its baselines get the same."

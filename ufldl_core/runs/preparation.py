@@ -82,12 +82,11 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
     pieces, notes = Pieces.load(settings, given or {}), list[str]()
     settings = pieces.fit_sampling(settings, notes)
     dataset = open_dataset(source, settings)
-    choice = _choose_whitening(dataset, settings)
+    preprocessing = model_for(settings).preprocessing
+    choice = _choose_whitening(dataset, preprocessing.adapt(dataset, settings, notes))
     sample = _sample(dataset, choice.settings, choice.method)
     with kernels.threads.cores(settings.threads):
-        whitening = model_for(settings).preprocessing.fit(
-            sample.patches, choice._replace(settings=sample.settings)
-        )
+        whitening = preprocessing.fit(sample.patches, choice._replace(settings=sample.settings))
     prepared = _prepared(_origin(dataset), sample, whitening)
     return replace(prepared, pieces=pieces, notes=(*notes, *prepared.notes))
 
@@ -166,7 +165,7 @@ def _sample(dataset: Dataset, settings: Settings, method: str) -> Sample:
 
 def _prepared(origin: Origin, sample: Sample, whitening: white.Whitening) -> Prepared:
     notes, pixels = list(sample.notes), len(whitening.mean)
-    if whitening.rank < pixels - sample.settings.remove_mean:
+    if whitening.size <= whitening.rank < pixels - sample.settings.remove_mean:
         notes.append(
             f"The patches vary in only {whitening.rank} of their {pixels} dimensions; "
             "training stays within those."

@@ -7,6 +7,7 @@ import numpy as np
 
 from ufldl_core.data import SampleShape, Source, open_dataset
 from ufldl_core.data.limits import in_bytes
+from ufldl_core.models import model_for
 from ufldl_core.runs.basis_file import read_basis
 from ufldl_core.runs.preparation import probe
 from ufldl_core.settings import Settings, settings_in
@@ -20,6 +21,7 @@ class Preview(NamedTuple):
 
 def preview_data(source: Source, settings: Settings) -> Preview:
     dataset = open_dataset(source, settings)
+    settings = model_for(settings).preprocessing.adapt(dataset, settings, [])
     sample = probe(dataset, settings)
     count = min(settings.patches, dataset.count) if sample.ready_cut else settings.patches
     shape, (low, high) = SampleShape(sample.patches.shape[1:]), sample.value_range

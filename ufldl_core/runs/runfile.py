@@ -84,6 +84,7 @@ def _arrays(run: Run) -> dict[str, Any]:
         "filters": run.filters,
         "basis": run.basis,
         "mean": whitening.mean,
+        **({} if whitening.uncentred_mean is None else {"uncentred_mean": whitening.mean_patch}),
         "whitening": whitening.matrix,
         "eigenvalues": whitening.eigenvalues,
         "axes": whitening.axes,
@@ -149,6 +150,7 @@ def _run(arrays: Mapping[str, np.ndarray]) -> Run:
         eigenvalues=arrays["eigenvalues"],
         axes=arrays["axes"],
         scales=arrays["scales"],
+        uncentred_mean=arrays.get("uncentred_mean"),
     )
     settings = json.loads(str(arrays["settings"]))
     if arrays["format_version"] == 1:
@@ -182,7 +184,10 @@ def _checked(run: Run) -> Run:
         weights.shape == (run.settings.features, whitening.size)
         and run.groups.features == len(weights)
         and whitening.axes.shape == (len(whitening.scales), pixels)
-        and whitening.mean.shape == whitening.eigenvalues.shape == (pixels,)
+        and whitening.mean.shape
+        == whitening.mean_patch.shape
+        == whitening.eigenvalues.shape
+        == (pixels,)
         and run.unfiltered.shape == run.evaluation.shape
         and all(each.weights.shape == weights.shape for each in run.snapshots)
         and all(column.shape == (run.iteration,) for column in run.history.values())

@@ -52,7 +52,7 @@ class Job:
     def require_own(self, run: Run, prepared: Prepared) -> None:
         """Refuse a saved run that other settings or data led to."""
         same_data = run.origin.fingerprint == prepared.origin.fingerprint
-        same_data = same_data and run.learned_from(prepared.whitening.mean)
+        same_data = same_data and run.learned_from(prepared.whitening.mean_patch)
         if run.changes or not same_data or not self._leads_to(run, prepared):
             raise UfldlError(
                 f"{self.path} was made from other settings or data, so it is kept. Move it away."
