@@ -15,7 +15,9 @@ import psutil
 
 from ufldl_core.data.files import in_folder
 from ufldl_core.data.own_files import is_result
+from ufldl_core.data.sources import survey
 from ufldl_core.errors import UfldlError
+from ufldl_core.settings import Settings
 
 _MACHINE = f"{zlib.crc32(ascii(platform.node()).encode()):08x}"
 _DRAFT = re.compile(r"\..+\.[0-9a-f]{8}(?:-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9}))?\.part")
@@ -75,7 +77,9 @@ def _is_kept_in(folder: Path, target: Path) -> bool:
     if not folder.is_dir() or is_result(target):
         return False
     size = target.stat().st_size
-    return target.resolve().is_relative_to(folder.resolve()) or any(
+    inside = target.resolve().is_relative_to(folder.resolve()) or any(
         file.size == size and file.path and target.samefile(file.path)
         for file in in_folder(folder, [])
     )
+    left_out = survey(folder, Settings()).own if inside else []
+    return inside and not any(file.path and target.samefile(file.path) for file in left_out)

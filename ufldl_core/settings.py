@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -435,6 +436,7 @@ def presets() -> dict[str, dict[str, Any]]:
     found = {
         file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8"))
         for file in folder.iterdir()
+        if fnmatchcase(file.name, "[!.]*.toml")  # not Finder's .DS_Store or ._ica.toml
     }
     return dict(sorted(found.items(), key=lambda item: item[1]["about"]["order"]))
 

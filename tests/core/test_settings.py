@@ -90,3 +90,14 @@ def test_every_preset_trains(preset):
     run = ufldl_core.train(preset=preset, **SMALL)
     assert np.isfinite(run.history["cost"]).all()
     assert run.weight_tiles.shape[:3] == (run.settings.features, 4, 4)
+
+
+def test_stray_files_among_the_presets_are_ignored(tmp_path, monkeypatch):
+    folder = tmp_path / "presets"
+    folder.mkdir()
+    (folder / "mine.toml").write_text("[about]\norder = 1\n")
+    for name in (".DS_Store", "._mine.toml", "Thumbs.db", "mine.toml~"):
+        (folder / name).write_bytes(b"\0\0\0\1Bud1\xff")
+    (folder / "__pycache__").mkdir()
+    monkeypatch.setattr("ufldl_core.settings.files", lambda package: tmp_path)
+    assert list(presets()) == ["mine"]

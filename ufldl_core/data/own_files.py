@@ -9,6 +9,9 @@ import re
 import struct
 import zlib
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -38,6 +41,7 @@ _RESULTS = {
         [
             rb"\Aiteration,cost,step_size,seconds,change\b",  # a history
             rb"\A(\w+,)*index,row,column,x,y,orientation,frequency,",  # Gabor fits
+            rb"\Arow,file,array,item,top,left\b",  # the places of codes
             _SUMMARY,
         ]
     ),
@@ -54,17 +58,31 @@ class Sorted(NamedTuple):
     results: list[File]
 
 
+_taken_as_data = ContextVar("taken_as_data", default=False)
+
+
+@contextmanager
+def taken_as_data() -> Iterator[None]:
+    """Read folders as release 0.1.0 did, to resume a run that learned from an export."""
+    token = _taken_as_data.set(True)
+    try:
+        yield
+    finally:
+        _taken_as_data.reset(token)
+
+
 def sort_files(files: list[File]) -> Sorted:
     """Set this program's files apart. A restored picture is data unless its original is there."""
+    if _taken_as_data.get():
+        return Sorted(files, [], [])
     found = Sorted([], [], [])
     present = Counter(_identity(file.name, file.size) for file in files)
     for done, file in enumerate(files):
         progress.report("Listing files", done / len(files))
         ends = _ends(file)
         original = ends.partition(_MADE_FROM)[2][:8]
-        if present[original] > (original == _identity(file.name, file.size)) or _is_result(
-            file, ends
-        ):
+        itself = original == _identity(file.name, file.size)  # of one name and size, by chance
+        if present[original] > itself or _is_result(file, ends):
             found.results.append(file)
         else:
             (found.arrays if _is_array(ends) else found.data).append(file)

@@ -11,6 +11,7 @@ from ufldl_core import progress
 from ufldl_core.data import readers
 from ufldl_core.data.arrays import ArrayInfo, StoredArray
 from ufldl_core.data.files import File, in_folder, in_zip, natural_key, reading
+from ufldl_core.data.own_files import SOFTWARE, sort_files
 from ufldl_core.data.stacks import Stack
 from ufldl_core.errors import DataError, SettingError, UfldlError
 from ufldl_core.settings import Settings
@@ -34,6 +35,7 @@ class Contents:
     arrays: list[StoredArray] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     damaged: list[Damaged] = field(default_factory=list)
+    own: list[File] = field(default_factory=list)  # this program's files, which were left out
     series: bool = False  # whether the arrays are numbered files that belong together
 
     def listing(self) -> list[ArrayInfo]:
@@ -55,11 +57,11 @@ def survey(path: Path, settings: Settings) -> Contents:
     contents = Contents(path.name)
     with reading(path.name):
         if path.is_dir():
-            _add_all(contents, path, in_folder(path, contents.skipped), settings)
+            _add_data(contents, path, in_folder(path, contents.skipped), settings)
         elif not path.is_file():
             raise DataError(f"There is no file or folder {path}.")
         elif readers.is_archive(file := File.on_disk(path, path.name)):
-            _add_all(contents, path, in_zip(file), settings)
+            _add_data(contents, path, in_zip(file), settings)
         else:
             contents.images, arrays = _read(file, path, settings)
             contents.arrays = [replace(a, name=a.name or file.name) for a in arrays]
@@ -75,8 +77,20 @@ def _read(file: File, path: Path, settings: Settings) -> tuple[list[Stack], list
     return [replace(stack, file=str(path)) for stack in images], list(map(traced, arrays))
 
 
+def _add_data(contents: Contents, parent: Path, files: list[File], settings: Settings) -> None:
+    """Add the files of a folder or a zip, but for those that this program saved there."""
+    data, arrays, contents.own = sort_files(files)
+    _add_all(contents, parent, data, settings)
+    if contents.images or any(not array.problem for array in contents.arrays):
+        contents.own += arrays
+    elif arrays:
+        _add_all(contents, parent, arrays, settings)
+    if names := [file.name for file in contents.own]:
+        note = f"{SOFTWARE} wrote {_some(names, ', ', most=3)}. To use one, open it by itself."
+        contents.skipped.insert(0, note)
+
+
 def _add_all(contents: Contents, parent: Path, files: list[File], settings: Settings) -> None:
-    """Add the files of a folder or a zip."""
     in_reach = parent.is_dir()  # so that each can also be opened by itself
     if settings.file_order == "natural":
         files = sorted(files, key=lambda file: natural_key(file.name))

@@ -56,8 +56,6 @@ def run_sweep(
 
 
 def _make_folder(folder: Path, inputs: Sequence[str | Path]) -> None:
-    if any(folder.resolve().is_relative_to(Path(each).resolve()) for each in inputs):
-        raise UfldlError(f"{folder} is within the data, which it would change. Choose another.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

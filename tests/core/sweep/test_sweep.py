@@ -9,7 +9,6 @@ import ufldl_core
 from tests.core.export.small_runs import assert_same_run, save_patches, small_patches
 from ufldl_core import progress
 from ufldl_core.data import stacks
-from ufldl_core.errors import UfldlError
 from ufldl_core.sweep import run_files, run_sweep, tasks
 
 SMALL = {"features": 9, "max_iterations": 4}
@@ -124,10 +123,10 @@ def test_failed_runs_do_not_stop_the_rest(tmp_path):
     assert "only 16 dimensions" in summary(tmp_path)[1]["reason"]
 
 
-def test_a_folder_within_the_data_is_refused(tmp_path):
+def test_a_folder_within_the_data_does_not_change_it(tmp_path):
     save_patches(tmp_path / "data.npy")
-    with pytest.raises(UfldlError, match="within the data"):
-        sweep(tmp_path / "runs", tmp_path)
+    twice = [statuses(sweep(tmp_path / "runs", tmp_path, seed=[0])) for _ in range(2)]
+    assert twice == [["trained"], ["skipped"]]
 
 
 def test_run_files_lists_runs_only_in_the_order_of_their_values(tmp_path):
