@@ -1,5 +1,6 @@
 """From a source to whitened patches in memory, ready for any number of runs."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from ufldl_core.data import (
     SampleShape,
     Source,
     open_dataset,
+    own_files,
     require_memory,
     sample_patches,
 )
@@ -104,7 +106,10 @@ def prepare_again(run: Run, source: Source | None = None) -> Prepared:
     try:
         dataset = open_dataset(source, settings)
         if dataset.fingerprint() != origin.fingerprint:
-            raise changed
+            with own_files.taken_as_data(), suppress(DataError, SettingError):
+                dataset = open_dataset(source, settings)
+            if dataset.fingerprint() != origin.fingerprint:
+                raise changed
         sample = _sample(dataset, settings, run.whitening.method)
     except (DataError, SettingError) as error:
         if error is changed:
