@@ -14,6 +14,7 @@ from ufldl_core.scenes.codes import (
     decompose,
     encode_under,
     own_sparsity,
+    rebuild_in_stages,
     rebuild_scene,
     response_map,
 )
@@ -124,6 +125,29 @@ def test_the_rebuilt_photograph_worsens_as_lambda_thins_its_codes(sparse):
     lost = np.sum((white - codes @ sparse.weights) ** 2) / np.sum(white**2)
     assert results[1].explained == pytest.approx(1 - lost, abs=0.01)
     assert results[1].active == pytest.approx(np.count_nonzero(codes) / len(codes))
+
+
+def test_stages_spread_from_the_pointer_to_the_same_result(sparse):
+    scene = Album(sparse).scene(0)
+    before, after = rebuild_scene(sparse, scene, 5.0), rebuild_scene(sparse, scene)
+    first, *_, last = rebuild_in_stages(sparse, scene, seconds=0, near=(90, 105), before=before)
+    assert (first.is_complete, last.is_complete) == (False, True)
+    np.testing.assert_allclose(first.samples[-3:], after.samples[-3:], atol=1e-3)
+    np.testing.assert_array_equal(first.samples[:100], before.samples[:100])
+    np.testing.assert_allclose(last.values, after.values, atol=2)
+
+
+@pytest.mark.parametrize("preset", ["sparse", "pca"])
+def test_a_scene_is_cleaned_as_the_patches_were(cat, tmp_path, preset):
+    clean = read_image(cat).mean(axis=2).astype(np.float32)
+    spoiled = clean.copy()
+    spoiled[:12], spoiled[50, 50], spoiled[70, 30] = -9999, 1e7, np.nan
+    np.save(tmp_path / "spoiled.npy", spoiled)
+    run = ufldl_core.train(tmp_path / "spoiled.npy", preset, features=25, **SMALL)
+    scene = Album(run).scene(0)
+    assert isinstance(scene, Photograph)
+    assert clean.min() <= scene.read.min() < scene.read.max() <= clean.max()
+    assert rebuild_scene(run, scene).explained > 0.8
 
 
 def test_a_large_photograph_is_covered_by_parts_at_its_own_scale(monkeypatch):

@@ -5,6 +5,7 @@ from PySide6.QtCore import QPointF, Qt
 import ufldl_core
 from ufldl_core.analysis.encoding import encode_patches
 from ufldl_core.data import read_image, sample_photographs
+from ufldl_core.scenes.codes import rebuild_scene
 
 
 @pytest.fixture
@@ -148,3 +149,15 @@ def test_the_picture_follows_training_without_changing_its_result(user):
     np.testing.assert_array_equal(user.window.code.codes, codes_under_the_pointer(user, user.run))
     alone = ufldl_core.train(patch_size=5, patches=4000, features=16, max_iterations=30)
     np.testing.assert_array_equal(user.run.weights, alone.weights)
+
+
+def test_a_slow_encoder_is_shown_in_stages_that_end_in_the_whole(explorer, monkeypatch):
+    monkeypatch.setattr("ufldl_gui.panels.picture._STAGE", 0)
+    rebuilt, frames = explorer.window.picture.rebuilt, []
+    rebuilt.view.image.sigImageChanged.connect(lambda: frames.append(rebuilt.text.text()))
+    explorer.window.view_state.exploration.tune(1.0)
+    explorer.settle()
+    whole = rebuild_scene(explorer.run, rebuilt.view.shown, 1.0)
+    assert frames.count("…") == 7
+    assert rebuilt.text.text().startswith(f"{whole.active:.1f} tiles")
+    assert likeness(rebuilt.view.image.image, whole.values) > 0.9999

@@ -1,6 +1,7 @@
 """The scenes of a run's data, read from its files and prepared as its patches were."""
 
 import re
+import sys
 from functools import cached_property
 from math import isqrt
 
@@ -9,6 +10,7 @@ import numpy as np
 from ufldl_core import whitening as white
 from ufldl_core.data import Dataset, open_dataset
 from ufldl_core.data.sampling.pixels import Conversion
+from ufldl_core.data.sampling.windows import Windows
 from ufldl_core.data.stacks import Stack
 from ufldl_core.errors import UfldlError
 from ufldl_core.runs.preparation import Prepared
@@ -56,18 +58,15 @@ class Album:
         if not self._stacks:
             return self._sheet(number)
         stack, index = self._item(number)
-        conversion = Conversion.plan(
-            self._stacks, self._data.shape.channels == 1, self._settings, []
-        )
-        read = conversion.whole(stack, stack.read(np.array([index])))[0]
-        if not (known := np.isfinite(read)).all():
-            read = np.where(known, read, np.median(read[known]) if known.any() else 0)
-        windows = self._windows(stack)
-        shown = read[windows[part]].copy()
-        filtered = self._filter.apply(read)[windows[part]].copy() if self._filter else shown
+        settings, windows = self._settings, self._windows(stack)
+        conversion = Conversion.plan(self._stacks, self._data.shape.channels == 1, settings, [])
+        whole = Windows(stack, np.array([index]), conversion, settings, self._filter, sys.maxsize)
+        shown, filtered = (each[0][windows[part]].copy() for each in whole.whole_images())
+        if (holes := np.isnan(shown)).any():
+            shown[holes], filtered[holes] = 0 if holes.all() else np.nanmedian(shown), 0
         title = stack.name + (f", item {index + 1:,}" if stack.count > 1 else "")
         title += f", part {part + 1} of {len(windows)}" if len(windows) > 1 else ""
-        return Photograph(title, self._data.shape, shown, filtered)
+        return Photograph(title, self._data.shape, shown, filtered if self._filter else shown)
 
     @property
     def _border(self) -> int:

@@ -1,5 +1,7 @@
 """A scene under a run's model: a sample's code, a feature's responses, and the whole rebuilt."""
 
+import time
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -11,8 +13,9 @@ from ufldl_core.analysis.encoding import decode, encode_patches
 from ufldl_core.analysis.statistics import active_shares
 from ufldl_core.features import norms
 from ufldl_core.runs.run import Run
-from ufldl_core.scenes.scene import Photograph, Scene
+from ufldl_core.scenes.scene import Photograph, Place, Scene
 
+_STAGES = 8
 _weighs_sparsity: dict[type, bool] = {}
 
 
@@ -45,8 +48,14 @@ class Rebuilt(NamedTuple):
     """A scene, put together again from its codes."""
 
     values: np.ndarray  # like `Scene.original`
-    active: float  # codes for each patch's worth of pixels
-    explained: float  # the share of the whitened energy
+    samples: np.ndarray  # the same as `Scene.cut` gives them, before `unfilter`
+    active: float = np.nan  # codes for each patch's worth of pixels
+    explained: float = np.nan  # the share of the whitened energy
+
+    @property
+    def is_complete(self) -> bool:
+        """Until it is, there are no figures."""
+        return not np.isnan(self.active)
 
 
 def own_sparsity(run: Run) -> float:
@@ -112,21 +121,53 @@ def rebuild_scene(run: Run, scene: Scene, sparsity: float | None = None) -> Rebu
     >>> [round(rebuild_scene(run, scene, sparsity).explained, 1) for sparsity in (None, 1000)]
     [1.0, 0.0]
     """
+    return next(rebuild_in_stages(run, scene, sparsity))
+
+
+def rebuild_in_stages(
+    run: Run,
+    scene: Scene,
+    sparsity: float | None = None,
+    *,
+    seconds: float = np.inf,
+    near: Place = (0, 0),
+    before: Rebuilt | None = None,
+) -> Iterator[Rebuilt]:
+    """As `rebuild_scene`, with the work so far after each `seconds` of it, for a slow encoder.
+
+    It spreads from the place `near`. Where it has not reached, the scene is as `before`.
+    """
     samples = scene.cut(scene.filtered)
+
+    def finished(values: np.ndarray, decoded: np.ndarray, active: float) -> Rebuilt:
+        explained = _explained(run.whitening.apply(samples), run.whitening.apply(decoded))
+        return Rebuilt(scene.unfilter(values), decoded, active, explained)
+
     if _codes_whole(run, scene):
         assert isinstance(run.model, PictureModel)
         maps = _code_maps(run, scene, sparsity)
         with kernels.threads.cores(run.settings.threads):
             values = run.model.decode_picture(run, maps)
-        decoded, active = scene.cut(values), int(np.count_nonzero(maps)) / len(samples)
-    else:
-        codes = encode_under(run, samples, sparsity)
-        decoded, active = decode(run, codes), float(active_shares(codes).sum())
-        if run.settings.remove_mean:  # No feature carries a patch's own brightness.
-            decoded += (samples - decoded).mean(axis=tuple(range(1, samples.ndim)), keepdims=True)
-        values = scene.assemble(decoded)
-    explained = _explained(run.whitening.apply(samples), run.whitening.apply(decoded))
-    return Rebuilt(scene.unfilter(values), active, explained)
+        yield finished(values, scene.cut(values), int(np.count_nonzero(maps)) / len(samples))
+        return
+    codes = np.zeros((len(samples), len(run.weights)), np.float32)
+    decoded = before.samples.copy() if before else _decode(run, codes, samples)
+    order = np.argsort(np.hypot(*(scene.cut_places - near).T), kind="stable")
+    due = time.monotonic() + seconds
+    for number, rows in enumerate(np.array_split(order, min(_STAGES, len(order)))):
+        if number and time.monotonic() >= due:
+            yield Rebuilt(scene.unfilter(scene.assemble(decoded.copy())), decoded.copy())
+            due = time.monotonic() + seconds
+        codes[rows] = encode_under(run, samples[rows], sparsity)
+        decoded[rows] = _decode(run, codes[rows], samples[rows])
+    yield finished(scene.assemble(decoded), decoded, float(active_shares(codes).sum()))
+
+
+def _decode(run: Run, codes: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    decoded = decode(run, codes).astype(samples.dtype, copy=False)
+    if run.settings.remove_mean:  # No feature carries a patch's own brightness.
+        decoded += (samples - decoded).mean(axis=tuple(range(1, samples.ndim)), keepdims=True)
+    return decoded
 
 
 def _under(run: Run, sparsity: float | None) -> Run:

@@ -16,7 +16,7 @@ _FAINTEST_GAIN = 0.05  # of the frequency filter's peak: what it damps further i
 
 @dataclass(frozen=True, eq=False)
 class Scene(ABC):
-    """Samples of `shape` at places in a plane, in float32.
+    """Samples of `shape` at places in a plane.
 
     `read` holds them as they were read, and `filtered` as the whitening takes them: after the
     frequency filter, or else the very same array.
@@ -39,6 +39,11 @@ class Scene(ABC):
     @abstractmethod
     def cut(self, values: np.ndarray) -> np.ndarray:
         """The fewest samples (m, *shape) that cover `values`."""
+
+    @property
+    @abstractmethod
+    def cut_places(self) -> np.ndarray:
+        """(m, 2): where `cut` takes its samples from."""
 
     @abstractmethod
     def assemble(self, samples: np.ndarray) -> np.ndarray:
@@ -66,11 +71,8 @@ class Scene(ABC):
         """A place with much contrast, though short of the most, which may be a speck."""
         samples = self.cut(self.filtered)
         spreads = samples.reshape(len(samples), -1).std(axis=1, dtype=np.float64)
-        return self._place_of(int(np.argsort(spreads)[int(0.98 * len(samples))]))
-
-    @abstractmethod
-    def _place_of(self, index: int) -> Place:
-        """Where `cut` takes one of its samples from."""
+        row, column = self.cut_places[np.argsort(spreads)[int(0.98 * len(samples))]].tolist()
+        return row, column
 
 
 class Photograph(Scene):
@@ -124,10 +126,11 @@ class Photograph(Scene):
         inverse, shading = self._unfiltering
         return fft.idctn(fft.dctn(values, axes=(0, 1)) * inverse + shading, axes=(0, 1))
 
-    def _place_of(self, index: int) -> Place:
+    @property
+    def cut_places(self) -> np.ndarray:
         rows, columns = self._covering
-        row, column = divmod(index, columns.shape[1])
-        return int(rows[row].min()), int(columns[0, column].min())
+        corners = np.broadcast_arrays(rows[..., 0, 0], columns[..., 0, 0])
+        return np.stack(corners, axis=-1).reshape(-1, 2)
 
     @cached_property
     def _covering(self) -> tuple[np.ndarray, np.ndarray]:
@@ -184,5 +187,6 @@ class Sheet(Scene):
     def whiten(self, whitening: Whitening) -> np.ndarray:
         return self.assemble(whitening.to_pixels(whitening.apply(self.cut(self.filtered))))
 
-    def _place_of(self, index: int) -> Place:
-        return divmod(index, self.places[1])
+    @property
+    def cut_places(self) -> np.ndarray:
+        return np.indices(self.places).reshape(2, -1).T

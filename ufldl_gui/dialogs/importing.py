@@ -7,9 +7,9 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidgetItem, QWidget
 
 from ufldl_core.data import ArrayInfo, list_arrays
+from ufldl_core.data.shape import unused_by_data
 from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.render.grid import normalise_tiles, to_uint8
-from ufldl_core.data.shape import unused_by_data
 from ufldl_core.render.samples import as_pictures
 from ufldl_core.runs.preview import Preview, preview_basis, preview_data
 from ufldl_core.settings import settings_in

@@ -67,6 +67,10 @@ class LivePanel(Panel):
         moment, self._moment = self._moment, (at.cursor, at.view)
         self.outdate() if moment == self._moment else self.answer()
 
+    def go_on(self, *, at_once: bool) -> None:
+        """For `present`: there is more to compute. Others get their turn first."""
+        self._outdated, self._asked = True, self._asked or at_once
+
     def wake(self) -> None:
         """Catch up: the panel may have just come into sight."""
         self._rest.start(0)

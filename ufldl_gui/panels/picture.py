@@ -1,13 +1,14 @@
 """A whole picture: one feature's responses over it, beside the picture rebuilt from its codes."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider
 
 from ufldl_core.runs.run import Run
-from ufldl_core.scenes.codes import Rebuilt, own_sparsity, rebuild_scene, response_map
+from ufldl_core.scenes.codes import Rebuilt, own_sparsity, rebuild_in_stages, response_map
 from ufldl_core.scenes.drawing import draw_like_original, draw_read, draw_whitened, response_levels
 from ufldl_core.scenes.scene import Scene
 from ufldl_gui.panels.exploring import ScenePanel
@@ -22,6 +23,7 @@ SPARSITIES = np.outer(
     [0.01, 0.1, 1, 10], [1, 1.2, 1.5, 1.8, 2.2, 2.7, 3.3, 3.9, 4.7, 5.6, 6.8, 8.2]
 )
 SPARSITIES = SPARSITIES.ravel()[:43].round(3)
+_STAGE = 0.025  # seconds
 
 
 class PicturePanel(Panel):
@@ -104,12 +106,24 @@ class _Original(ScenePanel):
         self.answer()
 
 
+class _Stage(NamedTuple):
+    wish: tuple[Any, ...]  # the scene, and all else that the user chose
+    awaited: bool  # or it only follows training
+    run: Run
+    stages: Iterator[Rebuilt]
+    rebuilt: Rebuilt
+    picture: np.ndarray
+    sparsity: float
+
+
 class _Rebuilt(ScenePanel):
     without_run = "Press Train to see this picture rebuilt from the features, as they form."
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.view, self.text = SceneView("Rebuilt picture", self.exploration), clipped()
+        self.text.setToolTip("Active codes in the mean patch, and the variance that they explain.")
+        self._last: _Stage | None = None
         tip = "Encodes under another λ. The run itself does not change."
         self.slider = named(QSlider(Qt.Orientation.Horizontal), "Sparsity λ", tip)
         self.slider.setRange(0, len(SPARSITIES) - 1)
@@ -123,20 +137,35 @@ class _Rebuilt(ScenePanel):
         self.set_content(column(above, self.view, below, grow=self.view))
 
     def work_for(self, run: Run, scene: Scene) -> Work:
-        sparsity = self.exploration.sparsity
+        """A stage at a time, so that neither pointing nor the slider waits for a slow encoder."""
+        last, self._last = self._last, None
+        sparsity, near = self.exploration.sparsity, self.exploration.place
+        wish = (scene, sparsity, self.view_state.cursor, self.session.entry)
+        if last and last.wish == wish and not last.rebuilt.is_complete:
+            stages, run, awaited = last.stages, last.run, last.awaited
+        else:
+            before = last.rebuilt if last and last.wish[0] is scene else None
+            stages = rebuild_in_stages(
+                run, scene, sparsity, seconds=_STAGE, near=near, before=before
+            )
+            awaited = last is None or last.wish != wish
 
-        def work() -> tuple[Scene, Rebuilt, np.ndarray, float]:
-            rebuilt = rebuild_scene(run, scene, sparsity)
+        def work() -> _Stage:
+            rebuilt, used = next(stages), sparsity or own_sparsity(run)
             picture = draw_like_original(scene, rebuilt.values)
-            return scene, rebuilt, picture, sparsity or own_sparsity(run)
+            return _Stage(wish, awaited, run, stages, rebuilt, picture, used)
 
         return work
 
-    def present(self, result: tuple[Scene, Rebuilt, np.ndarray, float]) -> None:
-        scene, rebuilt, picture, sparsity = result
-        self.view.show_scene(scene, picture)
-        self.text.setText(f"{rebuilt.active:.1f} tiles a patch: {rebuilt.explained:.0%}")
-        self.text.setToolTip("Active codes in the mean patch, and the variance that they explain.")
+    def present(self, stage: _Stage) -> None:
+        self._last, rebuilt, sparsity = stage, stage.rebuilt, stage.sparsity
+        self.view.show_scene(stage.wish[0], stage.picture)
+        if rebuilt.is_complete:
+            self.text.setText(f"{rebuilt.active:.1f} tiles a patch: {rebuilt.explained:.0%}")
+        elif stage.awaited:
+            self.text.setText("…")
+        if not rebuilt.is_complete or stage.run is not self.view_state.run:
+            self.go_on(at_once=stage.awaited and not rebuilt.is_complete)
         self.value.setText(f"λ = {sparsity:.3g}")
         self.value.setMinimumWidth(self.fontMetrics().horizontalAdvance("λ = 0.000 "))
         self.reset.setEnabled(self.exploration.sparsity is not None)

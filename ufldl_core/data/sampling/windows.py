@@ -76,6 +76,10 @@ class Windows:
             self._require_finite(self._images)
             self._filtered = self._apply(image_filter)
 
+    def whole_images(self) -> tuple[np.ndarray, np.ndarray]:
+        """Before and after the filter, with NaN in any holes. Every patch must be `expected`."""
+        return self._images, self._filtered if self._filter else self._images
+
     def raw_patches(self, where: Positions) -> np.ndarray:
         """The patches before any filter. Those that touch a hole hold NaN."""
         stored = self._cut(self._images, where)
