@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
+from ufldl_core.analysis.schedule import choose_labelled, find_marks, step_sizes
 from ufldl_core.export.page import COLOURS, WIDTH, draw_picture, use_log_scale, write_page
 from ufldl_core.export.rendering import RunRendering
 from ufldl_core.runs.run import Run
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_LABELLED_CHANGES = 6
+_LABEL_WIDTH = 0.04  # of the axis
 
 
 def write_figure(kind: str, rendering: RunRendering, file: BinaryIO, dpi: int = 300) -> None:
@@ -44,9 +45,7 @@ def _draw(rendering: RunRendering, figure: "Figure") -> None:
     _draw_grid(axes["grid"], rendering, "(a) ")
     _draw_cost(axes["cost"], run)
     _draw_steps(axes["step"], run)
-    for each in (axes["cost"], axes["step"]):
-        for change in run.changes:
-            each.axvline(change.iteration, color="0.5", linestyle="--", linewidth=0.6)
+    _draw_marks([axes["cost"], axes["step"]], run)
     if 0 < rendering.iteration < run.iteration:
         axes["cost"].plot(
             rendering.iteration, run.history["cost"][rendering.iteration - 1], "ko", ms=3
@@ -85,29 +84,39 @@ def _draw_cost(axes: "Axes", run: Run) -> None:
         for (name, values), colour in zip(run.terms.items(), COLOURS[1:], strict=False):
             _draw_curve(axes, values, name, colour)
         _draw_legend(axes)
-    if 0 < len(run.changes) <= _MOST_LABELLED_CHANGES:
-        low, high = axes.get_ylim()
-        axes.set_ylim(low, high + 0.4 * (high - low))  # the labels hang clear of the curves
-        for change in run.changes:
-            axes.annotate(
-                f"λ = {change.after:g}",
-                (change.iteration, 1),
-                xytext=(2, -1),
-                color="0.3",
-                xycoords=("data", "axes fraction"),
-                textcoords="offset points",
-                rotation=90,
-                va="top",
-                fontsize=7,
-            )
     axes.set(title="(b) Cost", ylabel="cost per patch")
     axes.tick_params(labelbottom=False)
+
+
+def _draw_marks(plots: list["Axes"], run: Run) -> None:
+    """Dashed for the user's changes, dotted for the solver's. The first plot has the labels."""
+    marks = find_marks(run)
+    for axes in plots:
+        for mark in marks:
+            style = "--" if mark.by_user else ":"
+            axes.axvline(mark.iteration, color="0.5", linestyle=style, linewidth=0.6)
+    if marks:
+        low, high = plots[0].get_ylim()
+        plots[0].set_ylim(low, high + 0.4 * (high - low))  # the labels hang clear of the curves
+    places = [mark.iteration / run.iteration for mark in marks]
+    for mark in sorted(choose_labelled(marks, places, _LABEL_WIDTH)):
+        plots[0].annotate(
+            mark.label,
+            (mark.iteration, 1),
+            xytext=(2, -1),
+            color="0.3",
+            xycoords=("data", "axes fraction"),
+            textcoords="offset points",
+            rotation=90,
+            va="top",
+            fontsize=7,
+        )
 
 
 def _draw_steps(axes: "Axes", run: Run) -> None:
     from matplotlib.ticker import MaxNLocator
 
-    steps = run.history["step_size"]
+    steps = step_sizes(run, np.arange(run.iteration))
     _draw_curve(axes, steps, run.model.step_label, "black")
     _draw_curve(axes, run.history["change"], "relative change of basis", COLOURS[3])
     _draw_legend(axes)

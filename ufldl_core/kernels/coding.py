@@ -1,5 +1,6 @@
 """Sparse codes of a batch under unit-norm atoms, and what a dictionary update needs of them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from ufldl_core.kernels.penalty import Penalty
 from ufldl_core.kernels.products import product, spectral_norm
 
 _FINEST_MOVE = 1e-3  # of a code; under a tiny λ, finer ones would only chase rounding errors
+_LASSO_STAGES = 20
 
 
 class Coded(NamedTuple):
@@ -24,7 +26,6 @@ class Coded(NamedTuple):
     penalty: float
     neg_gradient: np.ndarray  # (k, n): sᵀ(x - s A), which is minus half the gradient in A
     energy: np.ndarray  # (k,): s²
-    step_size: float  # of the inference
     codes: np.ndarray  # (patches, k), or empty unless asked for
 
 
@@ -50,7 +51,7 @@ def code(
         coupling = aligned_zeros(len(atoms), len(atoms))
         product(atoms, atoms.T, out=coupling)
         np.fill_diagonal(coupling, 0)
-        kernel, chunk, step_size = lasso.lasso_pass, lasso.CHUNK, float(lasso.OVERSHOOT)
+        kernel, chunk = lasso.lasso_pass, lasso.CHUNK
         options = (coupling, threshold, np.float32(max(precision * sparsity / 2, _FINEST_MOVE)))
         flops = 2 * atoms.size + 16 * len(atoms) ** 2
     else:
@@ -79,6 +80,24 @@ def code(
         penalty=total_penalty,
         neg_gradient=neg_gradient[:features],
         energy=energy[:features],
-        step_size=step_size,
         codes=codes[:, :features],
     )
+
+
+def code_in_stages(
+    atoms: np.ndarray,
+    patches: np.ndarray,
+    penalty: Penalty,
+    sparsity: float,
+    *,
+    precision: float,
+    steps: int,
+) -> Iterator[np.ndarray]:
+    """The codes that `code` passes through: it is stopped later and later, up to these limits."""
+    limits = [(precision, count) for count in range(steps + 1)]
+    if penalty.smoothing == 0:  # The largest move comes first, so a coarse run begins a finer one.
+        coarsest = max(2 * float(np.abs(patches @ atoms.T).max()) / sparsity, precision)
+        limits = [(each, steps) for each in np.geomspace(coarsest, precision, _LASSO_STAGES + 1)]
+    batch = Batch.evenly(patches)
+    for fine, count in limits:
+        yield code(atoms, batch, penalty, sparsity, precision=fine, steps=count, keep=True).codes

@@ -1,7 +1,7 @@
 """What the rest of the program may ask of a model. Each model answers for itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import isqrt
 from typing import Any, Protocol
 
@@ -11,7 +11,7 @@ from ufldl_core.data import SampleShape
 from ufldl_core.models.preprocessing import Preprocessing
 from ufldl_core.models.standards import Standards
 from ufldl_core.settings import Settings, in_words, settings_in
-from ufldl_core.solvers.base import Problem, Solver
+from ufldl_core.solvers.base import Milestone, Problem, Solver
 from ufldl_core.solvers.checking import Check
 from ufldl_core.solvers.groups import Groups
 from ufldl_core.whitening import Whitening
@@ -65,6 +65,9 @@ class Model(ABC):
     orthonormal = False  # then it has no more features than dimensions
     max_iterations = 10_000  # unless the user says otherwise
     usual_smoothing = 0.02  # in place of 0, where the solver needs a smooth penalty
+    # In TeX, by the terms' names. P(·), \lambda, \gamma and \varepsilon are spelled out for it.
+    formulas: Mapping[str, str] = {}
+    subject_to = ""  # the constraint, in TeX
     step_label = "accepted step"  # what the history's `step_size` is
     mat_layout = "rows"  # how the exercise's `weightMatrix` holds the features
 
@@ -83,6 +86,14 @@ class Model(ABC):
     @abstractmethod
     def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
         """The terms of the cost on whitened float32 samples, named as in the run's history."""
+
+    def milestones(self, fit: Fit) -> list[Milestone]:
+        """Where the solver changes its ways, for the curves to mark."""
+        return []
+
+    def scheduled_steps(self, fit: Fit, n_steps: np.ndarray) -> np.ndarray | None:
+        """The step sizes after `n_steps`, where older run files recorded something else."""
+        return None
 
     def finish_weights(self, weights: np.ndarray) -> np.ndarray:
         """The solver's weights, as float64, in the form in which they are handed out."""

@@ -11,6 +11,7 @@ import numpy as np
 from ufldl_core.errors import UfldlError
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import Fit
+from ufldl_core.models.formula import ORTHONORMAL
 from ufldl_core.models.ica import LinearModel
 from ufldl_core.models.standards import Standards
 from ufldl_core.progress import report
@@ -24,6 +25,7 @@ from ufldl_core.solvers.geometry import Free, Geometry, Spheres, Stiefel, neares
 CostFunction = Callable[..., tuple[float | Mapping[str, float], np.ndarray]]
 
 _GEOMETRIES: dict[str, Geometry] = {"orthonormal": Stiefel(), "unit": Spheres(), "none": Free()}
+_CONSTRAINTS = {"orthonormal": ORTHONORMAL, "unit": r"\Vert W_j\Vert = 1", "none": ""}
 _PARAMETERS = ("sparsity", "smoothing", "weight_decay")
 _RESERVED = ("cost", "step_size", "seconds", "change")  # the history's own columns
 _GRADIENT_LIMIT = 1e-5
@@ -55,6 +57,8 @@ class CustomModel(_AnyLinearModel):
         receive those settings.
     constraint
         "orthonormal" rows, rows of "unit" length, or "none".
+    formula
+        The cost in TeX, or a dict of its terms' TeX, for the window to typeset.
 
     Examples
     --------
@@ -72,6 +76,7 @@ class CustomModel(_AnyLinearModel):
         name: str,
         cost: CostFunction,
         constraint: Literal["orthonormal", "unit", "none"] = "unit",
+        formula: str | Mapping[str, str] = "",
     ) -> None:
         if constraint not in _GEOMETRIES:
             raise UfldlError(f"The constraint cannot be {constraint!r}. Use {list(_GEOMETRIES)}.")
@@ -80,6 +85,8 @@ class CustomModel(_AnyLinearModel):
         self.name = self.objective = CUSTOM + name
         self.title, self.function, self.geometry = name, cost, _GEOMETRIES[constraint]
         self.orthonormal = constraint == "orthonormal"
+        self.formulas = {"objective": formula} if isinstance(formula, str) else dict(formula)
+        self.subject_to = _CONSTRAINTS[constraint]
         self._parameters = [
             each for each in _PARAMETERS if each in inspect.signature(cost).parameters
         ]

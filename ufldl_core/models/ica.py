@@ -4,7 +4,7 @@ Groups on a torus make it topographic ICA, and disjoint groups independent subsp
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,11 +12,20 @@ import numpy as np
 from ufldl_core import kernels
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import PENALTY_SETTINGS, Fit, Model
+from ufldl_core.models.formula import ORTHONORMAL
 from ufldl_core.models.standards import Responses, Standards
 from ufldl_core.settings import Settings
-from ufldl_core.solvers.base import Problem, Solver, State, Step
+from ufldl_core.solvers import tracing
+from ufldl_core.solvers.base import Milestone, Problem, Solver, State, Step
 from ufldl_core.solvers.checking import Check
-from ufldl_core.solvers.descent import STALLED, WINDOW, Descent, Evaluation, settled
+from ufldl_core.solvers.descent import (
+    STALLED,
+    WINDOW,
+    Descent,
+    Evaluation,
+    descent_milestones,
+    settled,
+)
 from ufldl_core.solvers.directions import backtracking_steps
 from ufldl_core.solvers.geometry import (
     ORTHONORMALITY_LIMIT,
@@ -24,6 +33,8 @@ from ufldl_core.solvers.geometry import (
     nearest_orthonormal,
     orthonormality_error,
 )
+
+_GROWTH, _SHRINKAGE, _DEMAND = 1.1, 0.9, 0.5  # of the exercise's line search
 
 
 class OrthonormalICA(Descent):
@@ -78,29 +89,39 @@ class TextbookICA(Solver):
     def adopt_weights(self, weights: np.ndarray) -> np.ndarray:
         return nearest_orthonormal(weights).astype(self.patches.dtype)
 
+    def rebuild_state(self, weights: np.ndarray, n_steps: int, step_size: float) -> State:
+        state = TextbookState(self.geometry.project(weights), n_steps)
+        return replace(state, step_size=_GROWTH * step_size) if step_size else state
+
     def step(self, state: TextbookState) -> Step:
         everything = Batch.evenly(self.patches)
+
+        def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            return kernels.responses.response_cost(weights, everything, self.penalty)[:2]
+
+        def cost_of(weights: np.ndarray) -> float:
+            return evaluate(weights)[0]
+
         costs, gradient = state.costs, state.gradient
         if len(costs) == 0:
-            cost, gradient, *_ = kernels.responses.response_cost(
-                state.weights, everything, self.penalty
-            )
+            cost, gradient = evaluate(state.weights)
             costs = (cost,)
         # Only the tangent part of the gradient can be turned into descent.
         tangent = self.geometry.tangent(state.weights, gradient)
         slope = float(np.vdot(tangent, tangent))
-        for size in backtracking_steps(state.step_size, 0.9, 100):
+        tracing.note("It steps down the gradient, and projects back to orthonormal rows.")
+        tracing.note(
+            tracing.Line(state.weights, gradient, self.geometry, cost_of, costs[-1], slope, _DEMAND)
+        )
+        for size in backtracking_steps(state.step_size, _SHRINKAGE, 100):
             trial = self.geometry.project(state.weights - size * gradient)
-            cost, trial_gradient, *_ = kernels.responses.response_cost(
-                trial, everything, self.penalty
-            )
-            if cost <= costs[-1] - 0.5 * size * slope:
+            cost, trial_gradient = evaluate(trial)
+            tracing.note(tracing.Trial(size, cost))
+            if cost <= costs[-1] - _DEMAND * size * slope:
                 costs = (*costs, cost)[-WINDOW - 1 :]
-                new = TextbookState(trial, state.n_steps + 1, 1.1 * size, costs, trial_gradient)
+                new = TextbookState(trial, state.n_steps + 1, _GROWTH * size, costs, trial_gradient)
                 return Step(new, {"sparsity": cost}, size, settled(costs, self.settings.tolerance))
-        cost = kernels.responses.response_cost(
-            state.weights, everything, self.penalty
-        ).cost  # NaN, if that is why
+        cost = cost_of(state.weights)  # NaN, if that is why
         return Step(state, {"sparsity": cost}, 0.0, STALLED)
 
 
@@ -109,6 +130,9 @@ class LinearModel(Model):
 
     def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
         return kernels.products.product(white, fit.weights.T)
+
+    def milestones(self, fit: Fit) -> list[Milestone]:
+        return descent_milestones(fit.groups) if self.variant == "fast" else []
 
     def standards(self, settings: Settings) -> Standards:
         aim: Responses = "sparse" if settings.sources == "sparse" else "non-Gaussian"
@@ -122,6 +146,7 @@ class ICAModel(LinearModel):
     paper = "Hyvärinen, Hurri and Hoyer, Natural Image Statistics, 2009"
     uses: tuple[str, ...] = ("features", *PENALTY_SETTINGS, "sources", "solver", "tolerance")
     orthonormal = True
+    formulas, subject_to = {"sparsity": "P(Wx)"}, ORTHONORMAL
 
     def make_solver(self, problem: Problem) -> Solver:
         return OrthonormalICA(problem)

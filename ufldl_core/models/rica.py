@@ -1,6 +1,6 @@
 """Reconstruction ICA:  minimise mean_i ‖WᵀW x_i - x_i‖² + λ P(W x_i).  W may be overcomplete."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -59,6 +59,11 @@ class ReconstructionICAModel(LinearModel):
         "Feature Learning, 2011"
     )
     uses = ("features", "sparsity", *PENALTY_SETTINGS, "solver", "tolerance")
+    formulas: Mapping[str, str] = {
+        "residual": r"\Vert W^{\mathsf{T}}Wx - x\Vert^2",
+        "sparsity": r"\lambda\, P(Wx)",
+    }
+    subject_to = r"\Vert W_1\Vert = \dots = \Vert W_k\Vert"
 
     def make_solver(self, problem: Problem) -> Solver:
         return ReconstructionICA(problem)

@@ -1,6 +1,6 @@
 """Sparse coding with unit-norm atoms:  minimise mean_i ‖s_i A - x_i‖² + λ P(s_i)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +14,8 @@ from ufldl_core.models.base import PENALTY_SETTINGS, Fit, Model
 from ufldl_core.models.preprocessing import CodingPreprocessing
 from ufldl_core.models.standards import Standards
 from ufldl_core.settings import Settings
-from ufldl_core.solvers.base import Problem, Solver, State, Step, make_penalty
+from ufldl_core.solvers import tracing
+from ufldl_core.solvers.base import Milestone, Problem, Solver, State, Step, make_penalty
 from ufldl_core.solvers.batches import Batches
 from ufldl_core.solvers.directions import momentum_step
 from ufldl_core.solvers.geometry import Spheres
@@ -35,9 +36,19 @@ class _Schedule(NamedTuple):
     momentum: float
     patches_per_feature: int  # in the first batches
 
+    def after(self, n_steps: int) -> tuple[float, float, float]:
+        """How far it has cooled, how many times the batches have grown, and the rate."""
+        cooling = max(1, n_steps / self.hot)
+        growth = min(cooling, 6)
+        return cooling, growth, self.rate * cooling**-self.decay * growth / cooling
+
 
 # A map needs a long hot spell to order itself; lone atoms settle at once.
 _PLAIN, _GROUPED = _Schedule(8, 0.5, 0.5, 0.5, 4), _Schedule(100, 0.12, 2.0, 0.95, 2)
+
+
+def _schedule_for(groups: Groups) -> _Schedule:
+    return _GROUPED if groups.grouped else _PLAIN
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +80,13 @@ class SparseCoding(Solver):
 
     def step(self, state: CodingState) -> Step:
         settings = self.settings
-        schedule = _GROUPED if self.problem.groups.grouped else _PLAIN
-        cooling = max(1, state.n_steps / schedule.hot)
-        growth = min(cooling, 6)
+        schedule = _schedule_for(self.problem.groups)
+        cooling, growth, rate = schedule.after(state.n_steps)
         wanted = settings.features * schedule.patches_per_feature * growth
         size = 256 * min(max(1, round(wanted / 256)), 24)
-        rate = schedule.rate * cooling**-schedule.decay * growth / cooling
+        precision, steps = max(0.4 / cooling, 0.08), round(10 * min(cooling, 2))
+        if tracing.is_recording():
+            self._note_inference(state, size, precision, steps)
         atoms, velocity, energy = state.weights, state.velocity, state.energy
         residual = penalty = 0.0
         for number in range(state.n_steps * _STEPS, (state.n_steps + 1) * _STEPS):
@@ -83,8 +95,8 @@ class SparseCoding(Solver):
                 self._batches.draw(number, size),
                 self.penalty,
                 settings.sparsity,
-                precision=max(0.4 / cooling, 0.08),
-                steps=round(10 * min(cooling, 2)),
+                precision=precision,
+                steps=steps,
             )
             energy = 0.8 * energy + 0.2 * coded.energy if len(energy) else coded.energy
             gradient = coded.neg_gradient / -(energy + 0.02 * energy.mean() + 1e-20)[:, None]
@@ -97,7 +109,21 @@ class SparseCoding(Solver):
         new = CodingState(atoms, state.n_steps + 1, velocity, energy, costs)
         terms = {"residual": residual, "sparsity": penalty}
         cold = cooling > 2.5 and len(costs) == 2 * _WINDOW
-        return Step(new, terms, coded.step_size, self._verdict(new) if cold else "")
+        return Step(new, terms, rate, self._verdict(new) if cold else "")
+
+    def _note_inference(self, state: CodingState, size: int, precision: float, steps: int) -> None:
+        """The kernel keeps no stages, so it is run again on a few of the first batch's patches."""
+        batch = self._batches.draw(state.n_steps * _STEPS, size)
+        patches = batch.patches[batch.rows]
+        shown, sparsity = patches[tracing.choose_shown(patches)], self.settings.sparsity
+        for codes in kernels.coding.code_in_stages(
+            state.weights, shown, self.penalty, sparsity, precision=precision, steps=steps
+        ):
+            tracing.note_codes(shown, codes)
+        tracing.note(
+            f"With the codes of {len(patches):,} patches fixed, each atom moves towards its least "
+            f"squares fit, and keeps unit length. An iteration does this {_STEPS} times."
+        )
 
     def _verdict(self, state: CodingState) -> str:
         """Batch costs are noisy, so two stretches of them are compared."""
@@ -122,10 +148,23 @@ class SparseModel(Model):
     )
     uses: tuple[str, ...] = ("features", "sparsity", *PENALTY_SETTINGS, "solver", "tolerance")
     preprocessing = CodingPreprocessing()
-    usual_smoothing, step_label, mat_layout = 1e-5, "inference step", "columns"
+    usual_smoothing, step_label, mat_layout = 1e-5, "learning rate", "columns"
+    formulas: Mapping[str, str] = {
+        "residual": r"\Vert sA - x\Vert^2",
+        "sparsity": r"\lambda\, P(s)",
+    }
+    subject_to = r"\Vert A_j\Vert = 1"
 
     def make_solver(self, problem: Problem) -> Solver:
         return SparseCoding(problem)
+
+    def milestones(self, fit: Fit) -> list[Milestone]:
+        return [Milestone(_schedule_for(fit.groups).hot, "cooling")]
+
+    def scheduled_steps(self, fit: Fit, n_steps: np.ndarray) -> np.ndarray | None:
+        """Release 0.1.0 recorded the inference's step, which hardly moves."""
+        schedule = _schedule_for(fit.groups)
+        return np.array([schedule.after(each)[2] for each in n_steps.tolist()])
 
     def allows_true_zeros(self, settings: Settings) -> bool:
         return settings.pool == 1 and not settings.group_matrix

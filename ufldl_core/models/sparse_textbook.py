@@ -11,7 +11,8 @@ from ufldl_core.models.base import PENALTY_SETTINGS, Fit
 from ufldl_core.models.sparse import SparseModel
 from ufldl_core.models.standards import Flaw, Standards
 from ufldl_core.settings import Settings
-from ufldl_core.solvers.base import Problem, Solver, State, Step
+from ufldl_core.solvers import tracing
+from ufldl_core.solvers.base import Milestone, Problem, Solver, State, Step
 from ufldl_core.solvers.checking import Check, gradient_error
 from ufldl_core.solvers.directions import Pairs, backtracking_steps, lbfgs_update, quasi_newton
 from ufldl_core.solvers.groups import GroupMatrix, Groups
@@ -71,6 +72,12 @@ class TextbookCoding(Solver):
         codes, penalty, step_size = self._infer(state.weights, batch)
         atoms = best_atoms(codes, batch, settings.weight_decay)
         residual, decay, _ = weight_cost(atoms, codes, batch, settings.weight_decay)
+        if tracing.is_recording():
+            before = sum(weight_cost(state.weights, codes, batch, settings.weight_decay)[:2])
+            tracing.note(
+                f"With the codes S of {size:,} patches X fixed, the best atoms are A = (SᵀS + "
+                f"γbI)⁻¹SᵀX. Residual + weight falls from {before:.5g} to {residual + decay:.5g}."
+            )
         terms = {"residual": residual, "sparsity": settings.sparsity * penalty, "weight": decay}
         return Step(State(atoms, state.n_steps + 1), terms, step_size)
 
@@ -86,6 +93,7 @@ class TextbookCoding(Solver):
         )
         pairs: Pairs = ()
         sizes = []
+        tracing.note_codes(batch, codes)
         for _ in range(_CODE_ITERATIONS):
             direction = quasi_newton(gradient, pairs)
             cost, slope = residual + sparsity * penalty, float(np.vdot(direction, gradient))
@@ -104,6 +112,7 @@ class TextbookCoding(Solver):
             sizes.append(np.linalg.norm(move) / np.linalg.norm(gradient))
             pairs = lbfgs_update(pairs, move, there[2] - gradient)
             codes, (residual, penalty, gradient) = trial, there
+            tracing.note_codes(batch, codes)
         return codes, penalty / len(batch), float(np.mean(sizes)) if sizes else 0.0
 
 
@@ -112,10 +121,17 @@ class TextbookSparseModel(SparseModel):
 
     variant, objective = "textbook", "sparse with weight decay"
     uses = ("features", "sparsity", *PENALTY_SETTINGS, "weight_decay", "solver", "batch_size")
-    max_iterations = 200
+    max_iterations, step_label = 200, "inference step"
+    formulas, subject_to = {**SparseModel.formulas, "weight": r"\gamma\, \Vert A\Vert^2"}, ""
 
     def make_solver(self, problem: Problem) -> Solver:
         return TextbookCoding(problem)
+
+    def milestones(self, fit: Fit) -> list[Milestone]:
+        return []
+
+    def scheduled_steps(self, fit: Fit, n_steps: np.ndarray) -> None:
+        return None
 
     def allows_true_zeros(self, settings: Settings) -> bool:
         return False

@@ -124,6 +124,13 @@ class Run(Immutable):
         return {name: column for name, column in self.history.items() if name not in FIGURES}
 
     @property
+    def next_state(self) -> dict[str, Any]:
+        """What the next step starts from. After a change of λ, the schedule starts anew."""
+        if self.changes and self.changes[-1].iteration == self.iteration:
+            return {"weights": self.state["weights"]}
+        return self.state
+
+    @property
     def stop_reason(self) -> str:
         """Why the run has stopped by itself; empty while it can go on."""
         limits = self.settings

@@ -68,11 +68,9 @@ class Training:
         run = self.run
         if run.stop_reason:
             return run
-        started, state = kernels.compiler.working_clock(), run.state
-        if run.changes and run.changes[-1].iteration == run.iteration:  # The schedule starts anew.
-            state = {"weights": state["weights"]}
+        started = kernels.compiler.working_clock()
         with kernels.threads.cores(run.settings.threads), np.errstate(all="ignore"):
-            step = self._solver.step(self._solver.state_type(**writable(state)))
+            step = self._solver.step(self._solver.state_type(**writable(run.next_state)))
             before, after = run.state["weights"], step.state.weights
             change = float(np.linalg.norm(after - before) / (np.linalg.norm(before) or 1))
         cost = sum(step.terms.values())

@@ -29,6 +29,13 @@ class Step(NamedTuple):
     finished: str = ""  # why there is no point in another step
 
 
+class Milestone(NamedTuple):
+    """After so many steps, a solver does something new."""
+
+    n_steps: int
+    label: str
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """What a solver is given. It works in the precision of the `patches`."""
@@ -80,6 +87,10 @@ class Solver(ABC):
     def adopt_weights(self, weights: np.ndarray) -> np.ndarray:
         """The nearest start to rows (k, n) that were learned elsewhere, none of them zero."""
         return unit_rows(weights).astype(self.patches.dtype)
+
+    def rebuild_state(self, weights: np.ndarray, n_steps: int, step_size: float) -> State:
+        """The state at a snapshot, as far as its weights and the last step's size tell."""
+        return self.state_type(weights, n_steps)
 
     @abstractmethod
     def step(self, state: Any) -> Step:

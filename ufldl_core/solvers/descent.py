@@ -1,7 +1,7 @@
 """The fast optimiser for smooth costs of W x: momentum on mini-batches, then L-BFGS on all."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.solvers.base import Solver, State, Step
+from ufldl_core.solvers import tracing
+from ufldl_core.solvers.base import Milestone, Solver, State, Step
 from ufldl_core.solvers.batches import Batches, EvenBatches
 from ufldl_core.solvers.checking import gradient_error
 from ufldl_core.solvers.directions import (
@@ -31,6 +32,7 @@ _RATE, _MOMENTUM = 1.1, 0.85
 _ROUNDS = ((30, 2048), (40, 4096))  # iterations at 121 features, and the first batch's size
 _UNMIXING = 12  # iterations
 _LEAST_CURVATURE = 0.01
+_DEMAND = 1e-4  # Armijo's constant
 
 
 class Evaluation(NamedTuple):
@@ -58,6 +60,42 @@ def settled(costs: Sequence[float], tolerance: float) -> str:
     if len(costs) > WINDOW and costs[-WINDOW - 1] - costs[-1] < tolerance * abs(costs[-1]):
         return f"Converged: the cost fell by less than {100 * tolerance:g}% in {WINDOW} iterations."
     return ""
+
+
+class _Round(NamedTuple):
+    start: int
+    length: int
+    batch_size: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.length
+
+    @property
+    def regroupings(self) -> set[int]:
+        return {self.start, self.end - self.length // 4} - {0}
+
+
+def _rounds(groups: Groups) -> Iterator[_Round]:
+    # More features take longer to sort themselves out, and a map of them longer still.
+    stretch = min(max(groups.features / 121, 0.25), 4) ** 0.5
+    stretch *= 3 if groups.grouped else 1
+    start = 0
+    for usual, batch_size in _ROUNDS:
+        yield (this := _Round(start, round(usual * stretch), batch_size))
+        start = this.end
+
+
+def descent_milestones(groups: Groups) -> list[Milestone]:
+    """Where `Descent` changes its ways, in order."""
+    found = []
+    for number, this in enumerate(_rounds(groups), 1):
+        if this.start:
+            found.append(Milestone(this.start, f"round {number}"))
+        found.append(Milestone(this.start + this.length // 2, "cooling"))
+        if groups.grouped:
+            found += [Milestone(n_steps, "regrouping") for n_steps in this.regroupings]
+    return sorted([*found, Milestone(this.end, "L-BFGS")], key=lambda each: each.n_steps)
 
 
 class Descent(Solver):
@@ -88,17 +126,15 @@ class Descent(Solver):
         return self.geometry.project(super().adopt_weights(weights))
 
     def step(self, state: DescentState) -> Step:
-        # More features take longer to sort themselves out, and a map of them longer still.
-        stretch = min(max(self.settings.features / 121, 0.25), 4) ** 0.5
-        stretch *= 3 if self.problem.groups.grouped else 1
-        end = 0
-        for usual, batch_size in _ROUNDS:
-            length = round(usual * stretch)
-            end += length
-            if state.n_steps < end:
-                if state.n_steps and end - state.n_steps in (length, length // 4):
+        for this in _rounds(self.problem.groups):
+            if state.n_steps < this.end:
+                if state.n_steps in this.regroupings:
                     state = self._regroup(state)
-                return self._anneal(state, batch_size, end - state.n_steps, length)
+                step = self._anneal(state, this.batch_size, this.end - state.n_steps, this.length)
+                if tracing.is_recording():
+                    self._note_move(state.weights, step.state.weights)
+                return step
+        tracing.note("L-BFGS picks a direction, and shortens its step until the cost falls.")
         return self._refine(state if len(state.costs) else self._exact_start(state))
 
     def check_gradient(self) -> float:
@@ -125,6 +161,12 @@ class Descent(Solver):
         terms = {name: sum(each[name] for each in seen) / len(seen) for name in seen[0]}
         return Step(DescentState(weights, state.n_steps + 1, velocity), terms, rate)
 
+    def _note_move(self, before: np.ndarray, after: np.ndarray) -> None:
+        tracing.note(f"Momentum takes {_STEPS} steps on mini-batches, and tests none of them.")
+        cost = self._cost_of(self.geometry.project(before))
+        tracing.note(tracing.Line(before, before - after, self.geometry, self._cost_of, cost, 0, 0))
+        tracing.note(tracing.Trial(1.0, self._cost_of(self.geometry.project(after))))
+
     def _regroup(self, state: DescentState) -> DescentState:
         """Descent finds the features, but can leave some in the wrong group for good."""
         groups = self.problem.groups
@@ -132,7 +174,7 @@ class Descent(Solver):
             return state
         weights = state.weights if isinstance(groups, Torus) else self._unmixed(state.weights)
         weights = regrouped(weights, self.patches, groups)
-        better = self._on_all(weights).cost < self._on_all(state.weights).cost
+        better = self._cost_of(weights) < self._cost_of(state.weights)
         return DescentState(weights, state.n_steps) if better else state
 
     def _unmixed(self, weights: np.ndarray) -> np.ndarray:
@@ -149,6 +191,9 @@ class Descent(Solver):
 
     def _on_all(self, weights: np.ndarray) -> Evaluation:
         return self.evaluate(weights, Batch.evenly(self.patches))
+
+    def _cost_of(self, weights: np.ndarray) -> float:
+        return self._on_all(weights).cost
 
     def _arrived(self, state: DescentState, here: Evaluation) -> DescentState:
         return replace(
@@ -167,11 +212,16 @@ class Descent(Solver):
         )
         direction = geometry.tangent(weights, direction)
         slope = float(np.vdot(direction, state.gradient))
-        visible = slope > np.finfo(weights.dtype).eps * abs(state.costs[-1]) / 8
+        cost = state.costs[-1]
+        visible = slope > np.finfo(weights.dtype).eps * abs(cost) / 8
+        tracing.note(
+            tracing.Line(weights, direction, geometry, self._cost_of, cost, slope, _DEMAND)
+        )
         for size in backtracking_steps(1.0, 0.3, 8 if visible else 0):
             trial = geometry.project(weights - size * direction)
             there = self._on_all(trial)
-            if there.cost < state.costs[-1] - 1e-4 * size * slope:
+            tracing.note(tracing.Trial(size, there.cost))
+            if there.cost < cost - _DEMAND * size * slope:
                 new = self._arrived(replace(state, weights=trial, n_steps=state.n_steps + 1), there)
                 pairs = lbfgs_update(state.pairs, trial - weights, new.gradient - state.gradient)
                 finished = settled(new.costs, self.settings.tolerance)

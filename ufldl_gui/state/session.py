@@ -72,6 +72,11 @@ class Session(QObject):
         return self.entry.run if self.entry else None
 
     @property
+    def prepared(self) -> Prepared | None:
+        """The shown run's patches, for as long as it is the one in training."""
+        return self._training.prepared if self._training else None
+
+    @property
     def changes(self) -> dict[str, Any]:
         """Edits that the shown run takes up when it goes on."""
         return self.entry.changes if self.entry else {}
