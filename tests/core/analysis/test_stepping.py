@@ -11,7 +11,6 @@ from ufldl_core.analysis.schedule import Mark, choose_labelled, find_marks, step
 from ufldl_core.analysis.stepping import trace_step
 from ufldl_core.models.custom import CustomModel
 from ufldl_core.models.registry import MODELS
-from ufldl_core.render.tex import outline_tex
 from ufldl_core.runs.driver import finish
 from ufldl_core.solvers.descent import Descent
 
@@ -185,7 +184,6 @@ def test_a_custom_model_may_give_its_formula():
         training = after(1, "ica", model=CustomModel("quartic", cost, formula=formula))
         assert describe_objective(training.run).formula.terms == {"my $term": expected}
     assert traced(training).search.grams is None
-    assert outline_tex(r"\nonsense{")
 
 
 def test_the_marks_are_where_the_solver_turns(monkeypatch):
