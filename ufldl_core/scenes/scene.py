@@ -118,9 +118,11 @@ class Photograph(Scene):
         return self.read
 
     def unfilter(self, values: np.ndarray) -> np.ndarray:
-        """The filter removes shading that is coarser than a patch, so that comes from `read`."""
+        """Whitening all but removes shading coarser than a patch, so that comes from `read`."""
         if self.filtered is self.read:
-            return values
+            missing = self.cut(self.read - values)
+            missing[:] = np.einsum("mhwc->mc", missing)[:, None, None] / np.prod(self.shape[:2])
+            return values + self.assemble(missing)
         from scipy import fft
 
         inverse, shading = self._unfiltering

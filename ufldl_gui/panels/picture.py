@@ -30,8 +30,8 @@ class PicturePanel(Panel):
     """Each half updates by itself, so that a click on a tile does not wait for the codes."""
 
     reading = (
-        "Point at a place to see its patch as a sum of tiles; click to pin it. Click a tile to see "
-        "where it responds, in orange. A larger λ keeps fewer codes."
+        "Point to see a patch as a sum of tiles; click to pin it. Click a tile to see "
+        "where it responds, in orange. A larger λ leaves fewer tiles; broad shading is given."
     )
 
     def __init__(self, context: Context) -> None:

@@ -15,7 +15,7 @@ from ufldl_gui.widgets.plots import ARROWS, PictureView
 
 _CRISP = 2  # screen pixels for each of the picture's, from which on it is not smoothed
 _RING = 26  # screen pixels, so that a small patch is easily found
-_UNDER_A_MAP = 0.4  # the picture's opacity
+_UNDER_A_MAP = 0.35  # the picture's opacity
 
 
 def _wash() -> np.ndarray:
@@ -34,6 +34,7 @@ class SceneView(PictureView):
         super().__init__(name)
         self._exploration = exploration
         self.shown: Scene | None = None
+        self._picture = np.zeros((0, 0, 1), np.uint8)
         self.responses = pg.ImageItem(lut=_wash())
         self.pointer, self._halo = QGraphicsRectItem(), QGraphicsRectItem()
         self._ring = pg.ScatterPlotItem(size=_RING, brush=None)
@@ -52,6 +53,7 @@ class SceneView(PictureView):
 
     def show_scene(self, scene: Scene, picture: np.ndarray) -> None:
         """Show a picture of a scene. The zoom stays while the scene does."""
+        self._picture = picture
         self.show_picture(picture)
         if scene is not self.shown:
             self.shown = scene
@@ -59,7 +61,9 @@ class SceneView(PictureView):
             self._place_pointer()
 
     def show_responses(self, responses: np.ndarray | None) -> None:
-        """Colour each of the scene's places by a uint8 level."""
+        """Colour each of the scene's places by a uint8 level. The picture gives up its colours."""
+        if self._picture.shape[2] == 3:
+            self.show_picture(self._picture if responses is None else self._picture[..., 1])
         self.responses.setVisible(responses is not None)
         self.image.setOpacity(1 if responses is None else _UNDER_A_MAP)
         if responses is not None and self.shown:
