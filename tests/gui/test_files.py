@@ -34,7 +34,7 @@ def test_the_dialog_lists_arrays_and_previews_each_layout(user, patches, tmp_pat
     assert not dialog.ok.isEnabled()
     dialog.arrays.setCurrentItem(dialog.arrays.findItems("test", Qt.MatchFlag.MatchExactly)[0])
     user.until(dialog.ok.isEnabled)
-    assert "500 patches of 4 x 4 in colour need 96 kB" in dialog.facts.text()
+    assert "500 patches (4 x 4, colour) need 96 kB" in dialog.facts.text()
     upright = dialog.grid.tiles
     assert np.corrcoef(upright.ravel(), patches[:144].ravel())[0, 1] > 0.999
 

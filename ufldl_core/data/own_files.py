@@ -85,7 +85,7 @@ def sort_files(files: list[File]) -> Sorted:
         if present[original] > itself or _is_result(file, ends):
             found.results.append(file)
         else:
-            (found.arrays if _is_array(ends) else found.data).append(file)
+            (found.arrays if is_own_array(ends) else found.data).append(file)
     return found
 
 
@@ -148,7 +148,8 @@ def _is_bare_sheet(file: File, ends: bytes) -> bool:
     return is_overview(file.path.with_name(SUMMARY))
 
 
-def _is_array(ends: bytes) -> bool:
+def is_own_array(ends: bytes) -> bool:
+    """Whether a file that starts so is a .npy that `write_array` wrote."""
     return ends.startswith(_npy_start())
 
 

@@ -50,7 +50,7 @@ class CodingPreprocessing(Preprocessing):
 
     def choose(self, dataset: Dataset, probe: Sample, settings: Settings) -> Choice:
         if probe.patches.ndim != 4:
-            return _regularised("The samples are not still pictures.", settings)
+            return _regularised("The frequency filter is for still pictures only.", settings)
         room = min(dataset.item_shape[:2]) / settings.downscale if dataset.item_shape else np.inf
         side, patches = probe.settings.patch_size, probe.patches
         filterable = not probe.ready_cut and room >= side + 8 * white.FREQUENCY_FILTER.border

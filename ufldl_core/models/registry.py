@@ -28,4 +28,14 @@ def resolve_settings(settings: Settings, dimensions: int, notes: list[str]) -> S
     model = model_for(settings)
     reason = f"{model.name} has no other"
     settings = settings.adapted("solver", model.variant, reason, model.variant, notes)
+    if settings.item_type == "vectors" and not settings.is_user_set("features"):
+        settings = _fit_features_to_vectors(settings, dimensions, notes)
     return model.resolve_settings(settings, dimensions, notes)
+
+
+def _fit_features_to_vectors(settings: Settings, dimensions: int, notes: list[str]) -> Settings:
+    """A preset's number is chosen for its patches, and is at most twice their dimensions."""
+    if settings.start or model_for(settings).orthonormal:
+        return settings
+    most, reason = 2 * dimensions, f"the vectors have only {dimensions} dimensions"
+    return settings.adapted("features", min(settings.features, most), reason, "", notes)

@@ -84,6 +84,8 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
     pieces, notes = Pieces.load(settings, given or {}), list[str]()
     settings = pieces.fit_sampling(settings, notes)
     dataset = open_dataset(source, settings)
+    if dataset.stacks[0].vectors:
+        settings = _for_vectors(settings, notes)
     preprocessing = model_for(settings).preprocessing
     choice = _choose_whitening(dataset, preprocessing.adapt(dataset, settings, notes))
     sample = _sample(dataset, choice.settings, choice.method)
@@ -91,6 +93,13 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
         whitening = preprocessing.fit(sample.patches, choice._replace(settings=sample.settings))
     prepared = _prepared(_origin(dataset), sample, whitening)
     return replace(prepared, pieces=pieces, notes=(*notes, *prepared.notes))
+
+
+def _for_vectors(settings: Settings, notes: list[str]) -> Settings:
+    if not settings.is_user_set("remove_mean"):
+        reason = "a vector's mean is not a brightness"
+        settings = settings.adapted("remove_mean", False, reason, "", notes)
+    return settings.with_derived_values(item_type="vectors")
 
 
 def prepare_again(run: Run, source: Source | None = None) -> Prepared:

@@ -28,7 +28,7 @@ def preview_data(source: Source, settings: Settings) -> Preview:
     size = count * shape.size * sample.patches.itemsize
     facts = [
         f"Read as {dataset.summary}.",
-        f"{'' if sample.ready_cut else 'Up to '}{count:,} patches ({shape.describe()}) "
+        f"{'' if sample.ready_cut else 'Up to '}{count:,} {shape.noun} ({shape.describe()}) "
         f"need {in_bytes(size)}.",
         f"The previewed values run from {low:.5g} to {high:.5g}.",
         *sample.notes,
@@ -43,5 +43,8 @@ def preview_basis(path: Path, settings: Settings) -> Preview:
         if settings.is_user_set(name)
     }
     run = read_basis(path, **reading)
-    applicable = dict.fromkeys(("layout", "item_shape", "pixel_order", "colour_order"), "")
+    of_pictures = ("item_shape", "pixel_order", "colour_order")
+    applicable = dict.fromkeys(
+        ("layout", "item_type", *(() if run.shape.is_vector else of_pictures)), ""
+    )
     return Preview(run.weight_tiles, [f"Read as {run.origin.summary}."], applicable)

@@ -10,7 +10,6 @@ from ufldl_core.data import ArrayInfo, list_arrays
 from ufldl_core.data.shape import unused_by_data
 from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.render.grid import normalise_tiles, to_uint8
-from ufldl_core.render.samples import as_pictures
 from ufldl_core.runs.preview import Preview, preview_basis, preview_data
 from ufldl_core.settings import settings_in
 from ufldl_gui.state.settings_model import SettingsModel
@@ -131,9 +130,7 @@ class ImportDialog(QDialog):
         def work() -> Preview:
             found = preview_basis(paths[0], settings) if basis else preview_data(paths, settings)
             some = found.patches[: _SHOWN // 4 if found.patches.ndim == 2 else _SHOWN]
-            return found._replace(
-                patches=normalise_tiles(some) if basis else as_pictures(to_uint8(some))
-            )
+            return found._replace(patches=(normalise_tiles if basis else to_uint8)(some))
 
         self._previewing.submit(work, self._show, self._refuse)
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ufldl_core.render.grid import normalise_tiles, to_uint8
-from ufldl_core.render.samples import as_pictures
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets.builders import clipped, column, label, row
@@ -35,7 +34,7 @@ class PatchesPanel(LivePanel):
             return "Patches appear here once data is loaded. File > Open loads your own."
 
         def work() -> tuple[str, np.ndarray, np.ndarray | None]:
-            raw, whitening = as_pictures(to_uint8(data.unfiltered[: _SIDE**2])), data.whitening
+            raw, whitening = to_uint8(data.unfiltered[: _SIDE**2]), data.whitening
             if whitening.method == "none":
                 return owner, raw, None
             white = whitening.to_pixels(whitening.apply(data.evaluation[: _SIDE**2]))

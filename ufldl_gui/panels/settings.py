@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QToolButton
 
+from ufldl_core.data.shape import unused_by_data
 from ufldl_core.models import model_for
 from ufldl_core.settings import described, presets, settings_in
 from ufldl_gui.panels.panel import Context, Panel
@@ -100,9 +101,9 @@ class SettingsPanel(Panel):
             self._summary.setText(patch_loader.prepared.origin.summary)
         else:
             self._data.setText("Loading…" if patch_loader.loading else "None. Choose File > Open.")
-        unused = model_for(settings_model.settings).unused_settings(settings_model.settings) - set(
-            settings_model.chosen
-        )
+        settings = settings_model.settings
+        unused = model_for(settings).unused_settings(settings) | unused_by_data(settings)
+        unused -= set(settings_model.chosen)
         self.main.refresh(unused, patch_loader.objection)
         if self.rest.refresh(unused, patch_loader.objection):
             self.more.setChecked(True)

@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from ufldl_core.render.grid import make_grid
+from ufldl_core.render.samples import as_pictures
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.plots import ARROWS, PictureView
 
@@ -53,10 +54,11 @@ class TileView(PictureView):
             self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def show_tiles(self, tiles: np.ndarray | None, columns: int | None = None) -> None:
-        """Show shaded tiles (k, h, w, c). Without `columns`, the grid takes the view's shape."""
+        """Show uint8 samples of any shape. Without `columns`, the grid takes the view's shape."""
+        tiles = as_pictures(tiles) if tiles is not None and len(tiles) else None
         before, after = (None if each is None else each.shape[:3] for each in (self.tiles, tiles))
         same = before is not None and before == after and columns in (None, self.columns)
-        self.tiles = tiles if tiles is not None and len(tiles) else None
+        self.tiles = tiles
         self._free_columns, self.columns = columns is None, columns or self.columns
         self._draw() if same else self.fit()
 

@@ -312,3 +312,10 @@ def test_a_film_that_pans_in_fits_shows_its_time_axis(through_npy, axes):
     wide, lefts = scene(50, 200), np.cumsum(np.arange(70) % 10 < 7)
     film = np.array([wide[:, left : left + 80] for left in lefts])
     assert_array_equal(through_npy(np.einsum(f"nhwc->{axes}", film)), film)
+
+
+def test_a_stereo_pair_and_small_patches_of_six_channels(through_npy):
+    wide, patches = scene(40, 60), scenes(50, 4, 4, 6)
+    pair = np.dstack([wide[:, :50], wide[:, 10:]])
+    assert_array_equal(through_npy(pair)[0], pair)
+    assert_array_equal(through_npy(patches), patches)

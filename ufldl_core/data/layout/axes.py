@@ -77,7 +77,7 @@ def _three_axes(array: StoredArray) -> str:
             return "hwc"
     # MATLAB's last axis runs over images, however alike they are.
     few = last <= MOST_LIKELY_CHANNELS and min(first, middle) > 4 * last and not array.matlab
-    if few and _related(np.moveaxis(probe, 2, 0)):
+    if few and (last == 2 or _related(np.moveaxis(window(array, 512, 512, last), 2, 0))):
         return "hwc"
     if first == 3 and middle > 3 and _one_scene(probe):
         return "chw"
@@ -140,7 +140,7 @@ def _one_scene(planes: np.ndarray) -> bool:
 
 
 def _related(planes: np.ndarray) -> bool:
-    """Whether each plane is light where the next is, as stains and the views of two eyes are."""
+    """Whether each plane is light where the next is, as stains and bands of colour are."""
     centred = planes - planes.mean(axis=(1, 2), keepdims=True)
     return all(map(_agree, centred, centred[1:]))
 
@@ -150,13 +150,13 @@ def _four_axes(array: StoredArray) -> str:
         height, width, channels = (array.shape[axes.index(axis)] for axis in "hwc")
         short, long = sorted((height, width))
         usual = channels in _USUAL_CHANNELS
-        shapely = long <= 8 * short and (usual or channels <= min(short, MOST_LIKELY_CHANNELS))
-        return shapely, usual, height == width > 1, short
+        shapely = long <= 8 * short and (usual or channels <= MOST_LIKELY_CHANNELS)
+        return shapely, shapely and height == width > 1, usual, short
 
     layouts = LAYOUTS[4][:3]
     score = max(map(plausibility, layouts))
     best = tuple(axes for axes in layouts if plausibility(axes) == score)
-    if not (score[0] or score[1]):
+    if not (score[0] or score[2]):
         raise _refusal(array, "its shape does not show which axis holds the channels", LAYOUTS[4])
     if len(best) > 1:
         raise _refusal(array, "more than one of its axes could be the channels", best)

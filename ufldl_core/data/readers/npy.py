@@ -8,8 +8,15 @@ import numpy as np
 from ufldl_core.data.arrays import StoredArray, from_sparse, mapper, type_defect
 from ufldl_core.data.files import File, in_zip
 from ufldl_core.data.limits import require_unpackable
+from ufldl_core.data.own_files import is_own_array
 
 MAGIC = np.lib.format.MAGIC_PREFIX
+
+# What this program writes, by the number of axes. Pictures always have all of theirs.
+_OWN_LAYOUTS = {
+    2: {"layout": "rows", "item_type": "vectors", "label_column": "none"},
+    4: {"layout": "nhwc", "alpha": "channel"},
+}
 
 
 def read(file: File) -> StoredArray:
@@ -20,8 +27,9 @@ def read(file: File) -> StoredArray:
             shape, fortran, dtype = np.lib.format.read_array_header_2_0(stream)
         offset = stream.tell()
     opener = cache(partial(mapper, file, dtype, shape, offset, fortran))
+    known = _OWN_LAYOUTS.get(len(shape), {}) if is_own_array(file.head()) else {}
     return StoredArray(
-        "", shape, dtype.name, lambda key: opener()()[key], defect=type_defect(dtype)
+        "", shape, dtype.name, lambda key: opener()()[key], known=known, defect=type_defect(dtype)
     )
 
 
