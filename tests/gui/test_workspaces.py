@@ -131,6 +131,26 @@ def test_the_panel_whose_title_was_clicked_is_the_one_enlarged(user):
     assert in_sight(window) == {"summary"}
 
 
+def test_a_detached_panel_stays_live_beside_any_workspace_and_comes_back(user):
+    window = user.window
+    user.until(window.isActiveWindow)
+    window.navigation.go_to("patches")
+    user.commands.view.detach.trigger()
+    frame = window.patches.window()
+    assert (frame is window, frame.windowTitle()) == (False, "Patches")
+    user.look_at(window.compare)
+    frame.activateWindow()
+    user.until(frame.isActiveWindow)
+    user.fill(max_iterations=3)
+    user.settle()
+    user.qtbot.keyClick(frame, Qt.Key.Key_R, Qt.KeyboardModifier.ControlModifier)
+    user.settle()
+    assert window.patches.owner.text().startswith("Run 1")
+    frame.close()
+    assert window.patches.window() is window
+    assert window.patches.isVisible()
+
+
 def test_a_recent_entry_keeps_all_of_its_files(user):
     stored = Path(QSettings().fileName())
     stored.parent.mkdir(parents=True, exist_ok=True)

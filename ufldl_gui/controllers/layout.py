@@ -46,7 +46,7 @@ class Layout(QSplitter):
     def switch(self, workspace: str) -> None:
         """Show a workspace as it was left."""
         self.workspace, self.enlarged = workspace, None
-        self._arrange()
+        self.refresh()
         self._restore_sizes()
 
     def choose(self, place: Place) -> None:
@@ -55,19 +55,20 @@ class Layout(QSplitter):
         if place.workspace != self.workspace or self.enlarged not in (None, place.cell):
             self.switch(place.workspace)
         else:
-            self._arrange()
+            self.refresh()
 
     def enlarge(self, cell: str) -> None:
         """Give one cell the whole window, until the next `switch`."""
         self.enlarged = cell
-        self._arrange()
+        self.refresh()
 
     def reset(self) -> None:
         """Forget the sizes that the user has given."""
         QSettings().remove("workspaces")
         self.switch(self.workspace)
 
-    def _arrange(self) -> None:
+    def refresh(self) -> None:
+        """Ask anew for the panel of each cell."""
         fronts: dict[str, Place] = {}
         for name, cell in self.cells.items():
             places = self.places(name)

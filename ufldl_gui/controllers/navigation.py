@@ -4,11 +4,12 @@ from importlib import import_module
 from itertools import pairwise
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QWidget
 
 from ufldl_gui.controllers.layout import Layout
 from ufldl_gui.controllers.workspaces import PLACES, Place
 from ufldl_gui.panels.panel import Context, Panel
+from ufldl_gui.widgets.builders import column
 
 _HINT = 8000  # ms
 
@@ -22,7 +23,8 @@ class Navigation(QObject):
         super().__init__(window)
         self._window, self._context = window, context
         self.panels: dict[str, Panel] = {}  # those made so far, by name
-        self.layout = Layout(self.panel)
+        self._stand_ins: dict[str, Panel] = {}  # for those that have a window of their own
+        self.layout = Layout(lambda name: self._stand_ins.get(name) or self.panel(name))
         self.layout.changed.connect(self._order_tab_stops)
         self.layout.title_clicked.connect(self._title_clicked)
         self.layout.title_double_clicked.connect(self.enlarge)
@@ -69,11 +71,32 @@ class Navigation(QObject):
         if self.layout.enlarged:
             self.back_to_normal()
             return
-        focus = self.panel(name) if name else QApplication.focusWidget()
-        cells = self.layout.cells
-        focused = (cell for cell in cells if focus and cells[cell].isAncestorOf(focus))
-        self.layout.enlarge(next(focused, "middle"))
+        self.layout.enlarge(self._cell_of(self.panel(name) if name else self._window.focusWidget()))
         self._window.statusBar().showMessage("Esc brings the other panels back.", _HINT)
+
+    def detach(self) -> None:
+        """Move the keyboard's panel to a window of its own, as for a second screen."""
+        panel = self.layout.cells[self._cell_of(self._window.focusWidget())].content
+        if panel is None or (name := panel.objectName()) not in self.panels:
+            return
+        self._stand_ins[name] = stand_in = Panel(self._context)
+        stand_in.set_content(column(), hint="This panel comes back when its window is closed.")
+        self.layout.refresh()
+        frame = QDialog(self._window, Qt.WindowType.Window)
+        frame.setWindowTitle(next(place.title for place in PLACES if place.name == name))
+        frame.addActions(self._window.menuBar().actions())  # for their shortcuts
+        frame.resize(panel.size())
+        frame.setLayout(column(panel))
+
+        def bring_back() -> None:
+            panel.setParent(self._window)
+            self._stand_ins.pop(name).deleteLater()
+            self.layout.refresh()
+            frame.deleteLater()
+
+        frame.finished.connect(bring_back)
+        panel.show()
+        frame.show()
 
     def toggle_full_screen(self) -> None:
         """Fill the screen, or stop doing so."""
@@ -86,6 +109,11 @@ class Navigation(QObject):
             self._window.statusBar().clearMessage()
         elif self._window.isFullScreen():
             self.toggle_full_screen()
+
+    def _cell_of(self, widget: QWidget | None) -> str:
+        cells = self.layout.cells
+        around = (name for name in cells if widget and cells[name].isAncestorOf(widget))
+        return next(around, self.layout.enlarged or "middle")
 
     def _title_clicked(self, name: str) -> None:
         """A title's panel takes the keyboard, like one that is clicked within."""

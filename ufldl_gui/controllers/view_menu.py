@@ -42,6 +42,7 @@ class ViewMenu(QObject):
         add("&Fit", partial(self._zoom, None), "Ctrl+0", "fit-to-screen-outline")
         menu.addSeparator()
         self.enlarge = add("&Enlarge this panel", navigation.enlarge, "Ctrl+M", "arrow-expand")
+        self.detach = add("&Detach this panel", navigation.detach, "Ctrl+D", "open-in-new")
         add("&Reset layout", layout.reset)
         self.captions = add("Show &captions", self._toggle_captions)
         self.captions.setCheckable(True)
