@@ -189,7 +189,7 @@ def test_vectors_movies_and_many_channels_make_sheets(ica, shape):
     grid, picture = lattice(scene), draw_read(scene)
     assert picture.shape == draw_whitened(scene, run.whitening).shape
     assert picture.shape[:2] == grid.corner(scene.places)
-    assert grid.nearest(*np.add(grid.corner((2, 3)), 0.2)) == (2, 3)
+    assert grid.nearest(*np.add(grid.corner((1, 2)), 0.2)) == (1, 2)
 
 
 def test_a_flat_picture_draws_and_rebuilds(sparse):

@@ -13,6 +13,7 @@ from ufldl_core.data.sampling.pixels import Conversion
 from ufldl_core.data.sampling.windows import Windows
 from ufldl_core.data.stacks import Stack
 from ufldl_core.errors import UfldlError
+from ufldl_core.render.samples import tile_size
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
 from ufldl_core.scenes.scene import Photograph, Scene, Sheet
@@ -65,7 +66,7 @@ class Album:
         if (holes := np.isnan(shown)).any():
             shown[holes], filtered[holes] = 0 if holes.all() else np.nanmedian(shown), 0
         title = stack.name + (f", item {index + 1:,}" if stack.count > 1 else "")
-        title += f", part {part + 1} of {len(windows)}" if len(windows) > 1 else ""
+        title += ", in parts" if len(windows) > 1 else ""
         return Photograph(title, self._data.shape, shown, filtered if self._filter else shown)
 
     @property
@@ -131,7 +132,10 @@ class Album:
         data, count = self._data, self._sheet_size
         if not count:
             raise UfldlError("This basis came without data, so there is no picture to show.")
-        some, grid = np.s_[number * count : (number + 1) * count], (isqrt(count),) * 2
+        height, width = tile_size(data.shape)
+        whole = (each for each in range(1, count + 1) if count % each == 0)
+        columns = min(whole, key=lambda each: abs(each**2 * width - count * height))  # squarest
+        some, grid = np.s_[number * count : (number + 1) * count], (count // columns, columns)
         read, filtered = (
             each[some].reshape(*grid, *data.shape) for each in (data.unfiltered, data.evaluation)
         )

@@ -56,9 +56,14 @@ def draw_like_original(scene: Scene, values: np.ndarray) -> np.ndarray:
     return _draw(scene, values, _plain_limits(scene.original))
 
 
-def response_levels(responses: np.ndarray) -> np.ndarray:
-    """Responses as uint8 strengths. Their signs alternate across an edge, and would cancel."""
-    return to_uint8(np.abs(responses), np.array([0, _signed_limits(responses)[1]]))
+def draw_responses(scene: Scene, responses: np.ndarray) -> np.ndarray:
+    """Responses as uint8 strengths, centred on their samples' pixels.
+
+    Their signs alternate across an edge, and would cancel in a reduced picture.
+    """
+    levels = to_uint8(np.abs(responses), np.array([0, _signed_limits(responses)[1]]))
+    down, across = lattice(scene).pitch
+    return levels.repeat(down, axis=0).repeat(across, axis=1)
 
 
 def _draw(scene: Scene, values: np.ndarray, limits: np.ndarray) -> np.ndarray:

@@ -18,8 +18,8 @@ class DataPanel(LivePanel):
     """Follows the shown run or, once the data or its settings are changed, the next one."""
 
     reading = (
-        "Whitening takes out the smooth shading, and leaves the edges. "
-        "Press Train to learn features from small patches of it."
+        "Whitening takes out what neighbours share, such as smooth shading, and leaves the edges. "
+        "Train learns features from what is left."
     )
 
     def __init__(self, context: Context) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSlider
 
 from ufldl_core.runs.run import Run
 from ufldl_core.scenes.codes import Rebuilt, own_sparsity, rebuild_in_stages, response_map
-from ufldl_core.scenes.drawing import draw_like_original, draw_read, draw_whitened, response_levels
+from ufldl_core.scenes.drawing import draw_like_original, draw_read, draw_responses, draw_whitened
 from ufldl_core.scenes.scene import Scene
 from ufldl_gui.panels.exploring import ScenePanel
 from ufldl_gui.panels.panel import Context, Panel
@@ -88,7 +88,7 @@ class _Original(ScenePanel):
                 picture = draw_whitened(scene, data.whitening) if whitened else draw_read(scene)
             if run is None or feature is None:
                 return _Seen(scene, whitened, picture)
-            levels = response_levels(response_map(run, scene, feature, sparsity))
+            levels = draw_responses(scene, response_map(run, scene, feature, sparsity))
             return _Seen(scene, whitened, picture, levels)
 
         return work
@@ -132,7 +132,8 @@ class _Rebuilt(ScenePanel):
         self.value = label()
         tip = "Go back to the run's own codes."
         self.reset = button("Reset", lambda: self.exploration.tune(None), tip)
-        above = row(label("Rebuilt"), self.text, self.reset, grow=self.text)
+        self._title = label()
+        above = row(self._title, self.text, self.reset, grow=self.text)
         below = row(self.value, self.slider, grow=self.slider)
         self.set_content(column(above, self.view, below, grow=self.view))
 
@@ -159,7 +160,9 @@ class _Rebuilt(ScenePanel):
 
     def present(self, stage: _Stage) -> None:
         self._last, rebuilt, sparsity = stage, stage.rebuilt, stage.sparsity
-        self.view.show_scene(stage.wish[0], stage.picture)
+        scene = stage.wish[0]
+        self._title.setText("Rebuilt" if scene.original is scene.read else "Rebuilt, filtered")
+        self.view.show_scene(scene, stage.picture)
         if rebuilt.is_complete:
             self.text.setText(f"{rebuilt.active:.1f} tiles a patch: {rebuilt.explained:.0%}")
         elif stage.awaited:
