@@ -5,11 +5,17 @@ import signal
 import sys
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from platformdirs import user_data_path
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
+
+if TYPE_CHECKING:
+    from ufldl_core.data import Data
+    from ufldl_core.runs.run import Run
+    from ufldl_gui.main_window import MainWindow
 
 
 def configure(application: QApplication) -> None:
@@ -38,13 +44,52 @@ def main() -> int:
         "paths", nargs="*", type=Path, metavar="DATA | RUN", help="files or a folder to open"
     )
     paths = parser.parse_args().paths
-    application = QApplication(sys.argv[:1])
-    configure(application)
-
-    from ufldl_gui.main_window import MainWindow
-
-    window = MainWindow(user_data_path("ufldl-studio", appauthor=False) / "unsaved")
+    window = _make_window()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     window.begin(paths)
-    return application.exec()
+    return QApplication.exec()
+
+
+def watch(
+    data: "Data | None" = None, preset: str | Path | None = None, **settings: Any
+) -> "Run | None":
+    """Train in the window, and wait until it is closed.
+
+    The parameters are those of `ufldl_core.train`, so `model` may be a `CustomModel`.
+
+    Returns
+    -------
+    The run that was on screen at the end, if any.
+
+    Examples
+    --------
+    >>> run = watch("photos/", "topographic", features=144)  # doctest: +SKIP
+    """
+    from ufldl_core.export.recipes import nearest_preset
+    from ufldl_core.runs.planning import plan_run
+
+    plan = plan_run(data, preset, settings)
+    window, closed = _make_window(), QEventLoop()
+    session = window.session
+    window.begin([])
+    session.settings_model.given = plan.given
+    session.settings_model.use(*nearest_preset(plan.settings))
+    session.patch_loader.load(plan.source, session.settings_model.only("reading", "sampling"))
+    session.train()
+    window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    window.destroyed.connect(closed.quit)
+    closed.exec()
+    return session.run
+
+
+def _make_window() -> "MainWindow":
+    if QApplication.instance() is None:
+        QApplication(sys.argv[:1])
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    if application.applicationName() != "ufldl-studio":
+        configure(application)
+    from ufldl_gui.main_window import MainWindow
+
+    return MainWindow(user_data_path("ufldl-studio", appauthor=False) / "unsaved")

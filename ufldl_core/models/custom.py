@@ -165,9 +165,6 @@ class _CustomDescent(Descent):
             direction = self._cost(weights + direction, patches)[1] - here
         return 1.2e-3 / float(np.linalg.norm(direction))
 
-    def adopt_weights(self, weights: np.ndarray) -> np.ndarray:
-        return super().adopt_weights(self.model.finish_weights(weights))
-
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
         terms, gradient = self.model.evaluate(
             weights, batch.patches[batch.rows], dict(self.settings)

@@ -5,7 +5,6 @@ Groups on a torus make it topographic ICA, and disjoint groups independent subsp
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from ufldl_core import kernels
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import PENALTY_SETTINGS, Fit, Model
 from ufldl_core.models.formula import ORTHONORMAL
+from ufldl_core.models.ica_extended import ExtendedICA, shift_milestones
 from ufldl_core.models.standards import Responses, Standards
 from ufldl_core.settings import Settings
 from ufldl_core.solvers import tracing
@@ -42,30 +42,15 @@ class OrthonormalICA(Descent):
 
     geometry = Stiefel()
 
-    @cached_property
-    def _gaussian_cost(self) -> float:
-        """Mean P of one Gaussian feature, about which a flat feature's cost is mirrored."""
-        places = np.linspace(-8, 8, 4096, dtype=self.patches.dtype)
-        density = np.exp(-(places**2) / 2)
-        batch = Batch(places[:, None], np.arange(len(places)), density / density.sum())
-        return kernels.responses.response_cost(np.ones((1, 1)), batch, self.penalty).cost
-
-    def adopt_weights(self, weights: np.ndarray) -> np.ndarray:
-        return nearest_orthonormal(weights).astype(self.patches.dtype)
-
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
-        cost, gradient, curvature, costs = kernels.responses.response_cost(
-            weights, batch, self.penalty
-        )
+        cost, gradient, curvature, _ = kernels.responses.response_cost(weights, batch, self.penalty)
         if self.problem.groups.grouped:  # The estimate holds only for features that stand alone.
             curvature = np.ones_like(curvature)
-        elif self.settings.sources == "any":
-            # As in extended Infomax, a feature that is flatter than a Gaussian climbs instead.
-            flat = curvature < 0
-            cost -= 2 * float(np.sum(costs[flat] - self._gaussian_cost))
-            gradient[flat] *= -1
-            curvature = np.abs(curvature)
         return Evaluation({"sparsity": cost}, gradient, curvature)
+
+
+def _make_descent(problem: Problem) -> Descent:
+    return (ExtendedICA if problem.settings.sources == "any" else OrthonormalICA)(problem)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +134,11 @@ class ICAModel(LinearModel):
     formulas, subject_to = {"sparsity": "P(Wx)"}, ORTHONORMAL
 
     def make_solver(self, problem: Problem) -> Solver:
-        return OrthonormalICA(problem)
+        return _make_descent(problem)
+
+    def milestones(self, fit: Fit) -> list[Milestone]:
+        usual = super().milestones(fit)
+        return shift_milestones(usual, fit.state) if fit.settings.sources == "any" else usual
 
     def unused_settings(self, settings: Settings = Settings()) -> set[str]:  # noqa: B008
         unused = super().unused_settings(settings)
@@ -157,7 +146,7 @@ class ICAModel(LinearModel):
 
     def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
         problem = Problem(white, fit.whitening, fit.shape, fit.settings, fit.groups)
-        return OrthonormalICA(problem).evaluate(fit.weights, Batch.evenly(white)).terms
+        return _make_descent(problem).evaluate(fit.weights, Batch.evenly(white)).terms
 
     def finish_weights(self, weights: np.ndarray) -> np.ndarray:
         """Training leaves them orthonormal to float32 at best."""

@@ -1,9 +1,9 @@
 """Sparse coding with unit-norm atoms:  minimise mean_i ‖s_i A - x_i‖² + λ P(s_i)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from ufldl_core.solvers.batches import Batches
 from ufldl_core.solvers.directions import momentum_step
 from ufldl_core.solvers.geometry import Spheres
 from ufldl_core.solvers.groups import Groups, Torus
+from ufldl_core.solvers.regrouping import regrouped
 
 _STEPS = 4  # mini-batches in an iteration
 _WINDOW = 20  # iterations over which convergence is judged
@@ -45,6 +46,11 @@ class _Schedule(NamedTuple):
 
 # A map needs a long hot spell to order itself; lone atoms settle at once.
 _PLAIN, _GROUPED = _Schedule(8, 0.5, 0.5, 0.5, 4), _Schedule(100, 0.12, 2.0, 0.95, 2)
+
+
+def _regroupings(groups: Groups) -> tuple[int, ...]:
+    """A map sorts itself out, but separate groups can hold on to a stray atom for good."""
+    return (40, 80) if groups.grouped and not isinstance(groups, Torus) else ()
 
 
 def _schedule_for(groups: Groups) -> _Schedule:
@@ -80,6 +86,8 @@ class SparseCoding(Solver):
 
     def step(self, state: CodingState) -> Step:
         settings = self.settings
+        if state.n_steps in _regroupings(self.problem.groups):
+            state = self._regroup(state)
         schedule = _schedule_for(self.problem.groups)
         cooling, growth, rate = schedule.after(state.n_steps)
         wanted = settings.features * schedule.patches_per_feature * growth
@@ -125,6 +133,21 @@ class SparseCoding(Solver):
             f"squares fit, and keeps unit length. An iteration does this {_STEPS} times."
         )
 
+    def _regroup(self, state: CodingState) -> CodingState:
+        """Plain coding parts the atoms that a group has blended, and they are then dealt anew."""
+        plain = SparseCoding(replace(self.problem, groups=Groups(len(state.weights))))
+        parted: Any = CodingState(state.weights)
+        for _ in range(2 * _PLAIN.hot):
+            parted = plain.step(parted).state
+        atoms = regrouped(parted.weights, self.patches, self.problem.groups)
+        batch, sparsity = self._batches.draw(0, 4096), self.settings.sparsity
+
+        def cost(atoms: np.ndarray) -> float:
+            coded = kernels.coding.code(atoms, batch, self.penalty, sparsity, precision=0, steps=20)
+            return coded.residual + sparsity * coded.penalty
+
+        return CodingState(atoms, state.n_steps) if cost(atoms) < cost(state.weights) else state
+
     def _verdict(self, state: CodingState) -> str:
         """Batch costs are noisy, so two stretches of them are compared."""
         tolerance = self.settings.tolerance
@@ -159,7 +182,8 @@ class SparseModel(Model):
         return SparseCoding(problem)
 
     def milestones(self, fit: Fit) -> list[Milestone]:
-        return [Milestone(_schedule_for(fit.groups).hot, "cooling")]
+        regroupings = [Milestone(each, "regrouping") for each in _regroupings(fit.groups)]
+        return [*regroupings, Milestone(_schedule_for(fit.groups).hot, "cooling")]
 
     def scheduled_steps(self, fit: Fit, n_steps: np.ndarray) -> np.ndarray | None:
         """Release 0.1.0 recorded the inference's step, which hardly moves."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ufldl_core.data import Data, as_source
+from ufldl_core.data import Data, Source, as_source
 from ufldl_core.errors import DataError, SettingError
 from ufldl_core.features import unit_rows
 from ufldl_core.runs.basis_file import IMPORTED
@@ -26,7 +26,6 @@ def import_basis(
     preset: str | Path | None = None,
     *,
     view: str = "weights",
-    data_settings: dict[str, Any] | None = None,
     **settings: Any,
 ) -> Run:
     """Read a basis from a .mat, .npy or any other array file.
@@ -43,10 +42,9 @@ def import_basis(
     preset
         The model to measure it by. By default the one that exported it; or else ICA if the
         features are orthogonal, and sparse coding if not.
+        A TOML preset may say how to read `data`.
     view
         Whether the file holds the `weights` in whitened space, the `filters`, or the `basis`.
-    data_settings
-        Reading settings for `data`.
     **settings
         Reading settings for `path`, such as `variable`; and with `data`, any others.
 
@@ -64,22 +62,32 @@ def import_basis(
                 "A basis is measured by a model only together with its --data.", "data"
             )
         return basis
-    values, given = set_aside_pieces(settings | (data_settings or {}))
+    named = basis.settings.with_derived_values(start=str(Path(path).absolute()))
+    return measure_basis(replace(basis, settings=named), as_source(data), preset, settings, view)
+
+
+def measure_basis(
+    basis: Run,
+    source: Source,
+    preset: str | Path | None,
+    settings: dict[str, Any],
+    view: str = "weights",
+) -> Run:
+    """An imported basis as a run on this data. Reading `settings` apply to the data."""
+    values, given = set_aside_pieces(settings)
     knows_itself = basis.settings.model != UNKNOWN and not preset
     if knows_itself:
         own = {name: value for name, value in basis.settings if name not in settings_in("reading")}
         chosen = restored(own, ())
     else:
         chosen = make_settings(preset or _likely_preset(basis))
-    chosen = chosen.with_derived_values(
-        start=str(Path(path).absolute()), features=len(basis.weights)
-    )
+    chosen = chosen.with_derived_values(start=basis.settings.start, features=len(basis.weights))
     if knows_itself:
         if "group_matrix" not in values:
             given["group_matrix"] = basis.groups.matrix
         chosen = chosen.with_derived_values(whitening=basis.whitening.method, cleaning="auto")
     chosen = chosen.with_user_values(**values)
-    prepared = prepare(as_source(data), chosen, given | {"start": basis})
+    prepared = prepare(source, chosen, given | {"start": basis})
     if knows_itself and not values.keys() & set(settings_in("whitening")):
         prepared = replace(prepared, whitening=_own_whitening(basis, prepared))
     return _measured_on(basis, prepared, chosen, view)

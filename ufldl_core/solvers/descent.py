@@ -20,7 +20,7 @@ from ufldl_core.solvers.directions import (
     momentum_step,
     quasi_newton,
 )
-from ufldl_core.solvers.geometry import Geometry
+from ufldl_core.solvers.geometry import Geometry, Stiefel, nearest_orthonormal
 from ufldl_core.solvers.groups import Groups, Torus
 from ufldl_core.solvers.regrouping import regrouped
 
@@ -123,6 +123,8 @@ class Descent(Solver):
         return self.geometry.project(noise / sum(self.shape) ** 0.5)
 
     def adopt_weights(self, weights: np.ndarray) -> np.ndarray:
+        if isinstance(self.geometry, Stiefel):  # whose projection needs independent rows
+            weights = nearest_orthonormal(weights)
         return self.geometry.project(super().adopt_weights(weights))
 
     def step(self, state: DescentState) -> Step:

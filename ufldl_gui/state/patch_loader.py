@@ -61,8 +61,12 @@ class PatchLoader(QObject):
             self._give_up()
         self.changed.emit()
 
+    def _wanted_key(self) -> tuple[Any, ...]:
+        model = self._settings_model
+        return (*preparation_key(model.settings), *map(id, model.given.values()))
+
     def _settings_changed(self) -> None:
-        if preparation_key(self._settings_model.settings) == self._key:
+        if self._wanted_key() == self._key:
             self._refresh()
         else:
             self._timer.start()
@@ -72,15 +76,13 @@ class PatchLoader(QObject):
         self._timer.stop()
         source, settings = self.source, self._settings_model.settings
         self.objection = None
-        if preparation_key(settings) != self._key:
-            self._key, data = (
-                preparation_key(settings),
-                self._settings_model.only("reading", "sampling"),
-            )
+        if self._wanted_key() != self._key:
+            self._key, given = self._wanted_key(), self._settings_model.given
+            data = self._settings_model.only("reading", "sampling")
 
             def work() -> Prepared:
                 report("Reading the data")
-                return prepare(source, settings)
+                return prepare(source, settings, given)
 
             self._warm_up.cancel()
             self._job.submit(
@@ -105,7 +107,12 @@ class PatchLoader(QObject):
             if then:
                 self.failed.emit(error)
             return
-        kernels = (settings.model, settings.solver, settings.smoothing == 0)
+        kernels = (
+            settings.model,
+            settings.solver,
+            settings.smoothing == 0,
+            settings.penalty == "sqrt",
+        )
         if then:
             then(prepared, settings)
         elif kernels not in self._warmed and not self._warm_up.busy:

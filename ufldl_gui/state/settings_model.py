@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from ufldl_core.errors import SettingError
-from ufldl_core.settings import DEFAULT_PRESET, Settings, make_settings, settings_in
+from ufldl_core.settings import DEFAULT_PRESET, IN_MEMORY, Settings, make_settings, settings_in
 
 _OF_THE_DATA = ("reading", "sampling")  # these outlive a change of preset
 
@@ -18,6 +18,7 @@ class SettingsModel(QObject):
         super().__init__(parent)
         self.preset, self.base = preset, make_settings(preset)
         self.chosen: dict[str, Any] = {}
+        self.given: dict[str, Any] = {}  # arrays or runs, for the settings that are `IN_MEMORY`
         self.mistakes: dict[str, str] = {}  # why what was typed into a field cannot be used
 
     @property
@@ -40,6 +41,11 @@ class SettingsModel(QObject):
             self.chosen[name] = value
         self.changed.emit()
         self.edited.emit(name)
+
+    def give(self, name: str, value: Any) -> None:
+        """Let an array or a run stand in for the file that a setting names."""
+        self.given = self.given | {name: value}
+        self.edit(name, IN_MEMORY)
 
     def use(self, preset: str, chosen: dict[str, Any] | None = None) -> None:
         """Switch preset. Without `chosen`, the values that describe the data stay."""

@@ -1,15 +1,18 @@
 """Form fields for settings, derived from their descriptions."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QStyle, QWidget
 
 from ufldl_core.errors import SettingError
-from ufldl_core.settings import described, flag
+from ufldl_core.settings import described, flag, in_words
 from ufldl_gui.state.settings_model import SettingsModel
 from ufldl_gui.widgets.builders import combo, error_label, label, named, show_text, shrinkable
+
+Browse = Callable[[str, Callable[[Path], object]], object]  # asks for a file, under a title
 
 _SYMBOLS = {"sparsity": " λ", "smoothing": " ε", "weight_decay": " γ"}
 
@@ -17,7 +20,9 @@ _SYMBOLS = {"sparsity": " λ", "smoothing": " ε", "weight_decay": " γ"}
 class Field:
     """One setting's label and editor, and the line under them that says what is wrong."""
 
-    def __init__(self, name: str, settings_model: SettingsModel, form: QFormLayout) -> None:
+    def __init__(
+        self, name: str, settings_model: SettingsModel, form: QFormLayout, browse: Browse | None
+    ) -> None:
         about = described()[name]
         self.name, self._settings_model, self._form = name, settings_model, form
         self.editor: QComboBox | QCheckBox | QLineEdit
@@ -30,6 +35,12 @@ class Field:
         else:
             self.editor = QLineEdit(placeholderText="auto" if about.optional else "")
             self.editor.textEdited.connect(lambda text: self._edit(self._typed(text)))
+            if browse and about.kind == "file":
+                self.editor.setPlaceholderText("none")
+                icon = self.editor.style().standardIcon(QStyle.StandardPixmap.SP_DirOpenIcon)
+                self.browse = self.editor.addAction(icon, QLineEdit.ActionPosition.TrailingPosition)
+                self.browse.setText(f"Choose the file: {about.title}")
+                self.browse.triggered.connect(lambda: browse(about.title, self._edit))
         tip = f"{about.meaning} On the command line: {flag(name)}."
         self.label = named(label(about.title + _SYMBOLS.get(name, "")), about.title, tip)
         self.label.setBuddy(named(self.editor, about.title, tip))
@@ -42,13 +53,15 @@ class Field:
         editor = self.editor
         editor.blockSignals(True)
         if isinstance(editor, QComboBox):
+            if editor.findData(value) < 0:  # a model of the user's own
+                editor.addItem(value, value)
             editor.setCurrentIndex(editor.findData(value))
         elif isinstance(editor, QCheckBox):
             editor.setChecked(value)
         elif self.name not in self._settings_model.mistakes and not self._spells(
             editor.text(), value
         ):
-            editor.setText(_spelled(value))
+            editor.setText("" if value is None else in_words(value))
         editor.blockSignals(False)
         font = self.label.font()
         font.setBold(self.name in self._settings_model.chosen)
@@ -74,24 +87,20 @@ class Field:
         self._settings_model.edit(self.name, value)
 
 
-def _spelled(value: Any) -> str:
-    if isinstance(value, int | float):
-        return f"{value:,}" if isinstance(value, int) else f"{value:g}"
-    return value or ""
-
-
 class Fields(QWidget):
     """A form of some settings. A value that the user set has a bold label."""
 
-    def __init__(self, names: Iterable[str], settings_model: SettingsModel) -> None:
+    def __init__(
+        self, names: Iterable[str], settings_model: SettingsModel, browse: Browse | None = None
+    ) -> None:
         super().__init__()
         self._settings_model, form = settings_model, QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self.by_name = {name: Field(name, settings_model, form) for name in names}
+        self.by_name = {name: Field(name, settings_model, form, browse) for name in names}
 
     def refresh(self, unused: Iterable[str] = (), objection: SettingError | None = None) -> bool:
-        """Show the draft, without the `unused` settings. Returns whether a field is flagged."""
+        """Show the values, without the `unused` settings. Returns whether a field is flagged."""
         problems = {objection.setting: str(objection)} if objection else {}
         problems.update(self._settings_model.mistakes.items())
         settings = self._settings_model.settings
