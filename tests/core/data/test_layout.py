@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image, ImageDraw
 from scipy.io import savemat
 from scipy.ndimage import gaussian_filter
+from skimage import data
 
 from tests.core.data.scenes import chosen, items_in, matlab_columns, scene, scenes
 from ufldl_core.data import open_dataset
@@ -319,3 +320,9 @@ def test_a_stereo_pair_and_small_patches_of_six_channels(through_npy):
     pair = np.dstack([wide[:, :50], wide[:, 10:]])
     assert_array_equal(through_npy(pair)[0], pair)
     assert_array_equal(through_npy(patches), patches)
+
+
+@pytest.mark.parametrize("picture", ["camera", "brick", "text"])
+def test_every_window_of_a_photograph_in_order_is_a_patch(picture):
+    windows = np.lib.stride_tricks.sliding_window_view(getattr(data, picture)(), (16, 16))
+    assert open_dataset(windows[::2, ::2].reshape(-1, 256), chosen()).item_shape == (16, 16, 1)

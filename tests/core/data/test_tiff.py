@@ -136,3 +136,10 @@ def test_the_pixel_size_and_profile_are_read(path):
         path, COLOUR / 255, photometric="rgb", resolution=(300, 72), iccprofile=profile
     )
     assert (read_picture(path).dpi, read_picture(path).icc_profile) == ((300, 72), profile)
+
+
+def test_an_ome_file_that_lost_only_its_description_is_refused(path):
+    tifffile.imwrite(path, np.moveaxis(SIX, 3, 1), ome=True, metadata={"axes": "TCYX"})
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(DataError, match="truncated"):
+        stacks_in(path)

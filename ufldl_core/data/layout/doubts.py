@@ -58,9 +58,9 @@ def require_pictures(
         plausible = folded or channels == 1 or height >= _LIKELIEST_COLOUR_SIDE
     elif folded:
         plausible = any(has_seam(pixels, width, step) for step in {1, channels})
-    else:  # Short rows hardly fold, but step least within a row and little anywhere.
+    else:  # Short rows and stripes hardly fold, but step least within a row and little there.
         *within, end = steps_by_place(pixels, width)
-        plausible = width < 6 and max(within) < min(end / SEAM, 1.4 * pixels.var())
+        plausible = max(within) < min(end / SEAM, 1.4 * pixels.var())
     if not plausible:
         raise SettingError(
             f"{array.description}. Its {layout.items} could be patches of {height} x {width}"

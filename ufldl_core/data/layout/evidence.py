@@ -17,7 +17,7 @@ from ufldl_core.data.stacks import spread
 SEAM = 1.3  # the least ratio of squared steps that is more than chance
 
 _PROBE_VALUES = 1 << 18
-_PROBE_RUNS = 4
+_PROBE_RUNS = 16
 
 
 def some_items(array: StoredArray, items: str, longest: int | None = None) -> np.ndarray:

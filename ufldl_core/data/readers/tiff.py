@@ -10,19 +10,15 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from ufldl_core import progress
 from ufldl_core.data.files import File
 from ufldl_core.data.limits import MOST_LIKELY_CHANNELS
 from ufldl_core.data.readers import images
-from ufldl_core.data.readers.tiff_pages import Form, converted, form_of, is_whole, samples
+from ufldl_core.data.readers.tiff_chain import NOT_DATA, pictures_among, truncated, whole_pages
+from ufldl_core.data.readers.tiff_pages import Form, converted, form_of, samples
 from ufldl_core.data.stacks import Stack
 from ufldl_core.data.transparency import ends_in_alpha
-from ufldl_core.errors import DataError
 
 MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-
-_REDUCED, _MASK = 0b1, 0b100
-_LARGEST_THUMBNAIL = 512
 
 # Damage is reported as one refusal, which tifffile's own log would repeat on standard error.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -53,12 +49,12 @@ def read(file: File, pages: str) -> list[Stack]:
     # An OME file may name others, which are data of their own in a folder.
     with open_stream() as stream, TiffFile(stream, name=file.name, _multifile=False) as tiff:
         form = partial(form_of, name=file.name, imagej=tiff.is_imagej, as_tagged=pages != "auto")
-        chain = _chain(tiff, file.name)
-        clips = _described_clips(tiff, form) if pages == "auto" else []
-        clips = clips or _runs(_pictures(chain, pages), form)
+        chain = whole_pages(tiff, file.name)
+        clips = _described_clips(tiff, chain, form) if pages == "auto" else []
+        clips = clips or _runs(pictures_among(chain, pages), form)
         planes = sum(len(picture) for clip in clips for picture in clip.pictures)
         if planes < (tiff.imagej_metadata or {}).get("images", 1):
-            raise _truncated(file.name)
+            raise truncated(file.name)
         tags_are_guesses = tiff.is_shaped and pages == "auto"
     # A packed file stays unpacked in memory only if it will be visited for page after page.
     opener = open_stream if planes > 1 else None
@@ -73,54 +69,6 @@ def read(file: File, pages: str) -> list[Stack]:
     return stacks
 
 
-def _truncated(name: str) -> DataError:
-    return DataError(f"{name} is truncated or damaged. Download or save it again.")
-
-
-def _chain(tiff: Any, name: str) -> list[Any]:
-    """The file's pages, all of which are whole."""
-    pages = []
-    for page in tiff.pages:
-        progress.report()
-        pages.append(page.aspage())
-    # tifffile stops quietly where the chain of pages leads past the end of the file.
-    handle = tiff.filehandle
-    handle.seek(tiff.pages.next_page_offset or 0)
-    if handle.read(4) != bytes(4) or not all(is_whole(page, handle.size) for page in pages):
-        raise _truncated(name)
-    return pages
-
-
-def _pictures(chain: list[Any], pages: str) -> list[Any]:
-    """The pages that are neither masks nor small copies of others."""
-    if pages != "auto":
-        return chain[:1] + [page for page in chain[1:] if not page.subfiletype & (_REDUCED | _MASK)]
-    found = []
-    for page in chain:
-        # Where the thumbnail comes first, the picture hangs under it.
-        below = [sub.aspage() for sub in page.pages or ()] if page.subfiletype & _REDUCED else []
-        found += [each for each in (page, *below) if not each.subfiletype & (_REDUCED | _MASK)]
-    if not all(is_whole(page, page.parent.filehandle.size) for page in found):
-        raise _truncated(chain[0].parent.filename)
-    found = found or [max(chain, key=lambda page: page.size)]
-    largest = max(found, key=lambda page: page.size)
-    # Not every writer flags its thumbnails. One of each size is looked at.
-    sizes = {page.shape: page for page in reversed(found)}
-    copies = {shape for shape, page in sizes.items() if _is_thumbnail(page, largest)}
-    return [page for page in found if page.shape not in copies]
-
-
-def _is_thumbnail(page: Any, of: Any) -> bool:
-    from PIL import Image
-
-    size, scale = (page.imagewidth, page.imagelength), of.imagewidth / page.imagewidth
-    if scale < 1.9 or max(size) > _LARGEST_THUMBNAIL or abs(of.imagelength / scale - size[1]) > 1.5:
-        return False
-    greys = (Image.fromarray(samples(each).mean(axis=2, dtype=np.float32)) for each in (page, of))
-    pair = [np.asarray(grey.resize((16, 16), Image.Resampling.BILINEAR)).ravel() for grey in greys]
-    return all(each.std() for each in pair) and np.corrcoef(pair)[0, 1] > 0.8
-
-
 def _runs(pages: list[Any], form: Callable[[Any], Form]) -> list[_Clip]:
     return [_Clip(key, [[_plane(page)] for page in run]) for key, run in groupby(pages, form)]
 
@@ -129,11 +77,13 @@ def _plane(page: Any) -> _Plane:
     return _Plane(page.index if isinstance(page.index, int) else 0, page.offset)
 
 
-def _described_clips(tiff: Any, form: Callable[[Any], Form]) -> list[_Clip]:
+def _described_clips(tiff: Any, chain: list[Any], form: Callable[[Any], Form]) -> list[_Clip]:
     """The clips that ImageJ, OME or tifffile describe. None, if each page stands alone."""
     if not (tiff.is_imagej or tiff.is_ome or tiff.is_shaped):
         return []
-    every = [each for each in tiff.series if not each.keyframe.subfiletype & (_REDUCED | _MASK)]
+    if len(chain) > 1 and all(page.is_shaped for page in chain):  # each describes itself
+        return []
+    every = [each for each in tiff.series if not each.keyframe.subfiletype & NOT_DATA]
     if all(series.size == series.keyframe.size for series in every):
         return []
     clips: list[_Clip] = []
@@ -151,7 +101,7 @@ def _planes(series: Any, tiff: Any) -> list[_Plane]:
     count = series.size // key.size
     if len(tiff.pages) < count and series.dataoffset is not None:  # one directory for them all
         if series.dataoffset + count * key.nbytes > tiff.filehandle.size:
-            raise _truncated(tiff.filename)
+            raise truncated(tiff.filename)
         return [_plane(key)._replace(further=number) for number in range(count)]
     pages = list(series.pages)
     return list(map(_plane, pages)) if len(pages) == count and None not in pages else []
