@@ -4,7 +4,7 @@ import numpy as np
 
 
 def robust_top(values: np.ndarray, least: float = 1.0) -> float:
-    """An axis's upper end that holds all but the outliers, by Tukey's outer fence.
+    """An axis's upper end that holds all but the outliers, by Tukey's fence.
 
     Examples
     --------
@@ -14,4 +14,4 @@ def robust_top(values: np.ndarray, least: float = 1.0) -> float:
     if not values.size:
         return least
     lower, upper = np.percentile(values, [25, 75])
-    return max(least, float(values[values <= upper + 3 * (upper - lower)].max()))
+    return max(least, float(values[values <= upper + 1.5 * (upper - lower)].max()))

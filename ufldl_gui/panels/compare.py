@@ -31,8 +31,7 @@ from ufldl_gui.worker import Work
 
 class ComparePanel(LivePanel):
     reading = (
-        "Matched bases show like features in like places. A lower curve is better only among runs "
-        "that share a cost."
+        "Matched bases show like features in like places. A similarity of 1 is the same basis."
     )
     least_rest = 0.5
 

@@ -19,7 +19,7 @@ _METHODS = {"zca": "ZCA", "pca": "PCA", "frequency": "Frequency filter", "none":
 class WhiteningPanel(LivePanel):
     reading = (
         "Before whitening a few smooth directions hold nearly all the variance. After it the "
-        "spectrum is flat, and pixels no longer predict their neighbours."
+        "spectrum is flatter, and pixels say less about their neighbours."
     )
 
     def __init__(self, context: Context) -> None:

@@ -59,10 +59,11 @@ class Cell(QWidget):
     def set_titles(self, titles: Sequence[str], current: int) -> None:
         """Replace the titles, without a signal."""
         self.titles.blockSignals(True)
-        while self.titles.count():
-            self.titles.removeTab(0)
-        for title in titles:
-            self.titles.addTab(title)
+        if list(titles) != list(map(self.titles.tabText, range(self.titles.count()))):
+            while self.titles.count():
+                self.titles.removeTab(0)
+            for title in titles:
+                self.titles.addTab(title)
         self.titles.setCurrentIndex(current)
         self.titles.blockSignals(False)
         policies = Qt.FocusPolicy

@@ -88,6 +88,10 @@ class _Axis(pg.AxisItem):
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         levels = super().tickSpacing(low, high, size)
+        least = QFontMetrics(QApplication.font()).height() * abs(high - low) / max(size, 1)
+        if levels and self.orientation == "left" and levels[0][0] < least:  # Labels would overlap.
+            decade = 10 ** np.floor(np.log10(least))
+            levels = [(next(n * decade for n in (1, 2, 5, 10) if n * decade >= least), 0)]
         whole = [level for level in levels if level[0] % 1 == 0] or [(1, 0)]
         return whole if self.counts else levels
 

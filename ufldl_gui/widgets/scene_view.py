@@ -15,7 +15,7 @@ from ufldl_gui.widgets.plots import ARROWS, PictureView
 
 _CRISP = 2  # screen pixels for each of the picture's, from which on it is not smoothed
 _RING = 26  # screen pixels, so that a small patch is easily found
-_UNDER_A_MAP = 0.35  # the picture's opacity
+_UNDER_A_MAP = 0.45  # the picture's opacity
 
 
 def _wash() -> np.ndarray:
@@ -40,6 +40,11 @@ class SceneView(PictureView):
         self._ring = pg.ScatterPlotItem(size=_RING, brush=None)
         for item in (self.responses, self._halo, self.pointer, self._ring):
             self.box.addItem(item, ignoreBounds=True)
+        self._ground = QGraphicsRectItem()  # A map stands out best on a darkened picture.
+        self._ground.setBrush(QColor("black"))
+        self._ground.setPen(Qt.PenStyle.NoPen)
+        self._ground.setZValue(-1)
+        self.box.addItem(self._ground, ignoreBounds=True)
         self._halo.setPen(pg.mkPen("k", width=4))
         self.box.setDefaultPadding(0.005)
         self.box.sigTransformChanged.connect(self._choose_smoothing)
@@ -57,6 +62,7 @@ class SceneView(PictureView):
         self.show_picture(picture)
         if scene is not self.shown:
             self.shown = scene
+            self._ground.setRect(self.image.boundingRect())
             self.zoom(None)
             self._place_pointer()
 
