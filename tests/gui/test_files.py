@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QListView
 from scipy.io import savemat
 
 import ufldl_core
+from tests import corpus
 from ufldl_gui.controllers.opening import recent
 from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.importing import ImportDialog
@@ -237,3 +238,30 @@ def test_enter_on_a_completed_name_opens_the_file(user, patches, tmp_path):
     # The list is still open as the dialog is destroyed, so the focus moves in the midst of that.
     QGuiApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     user.until(user.dialog(ImportDialog).ok.isEnabled)
+
+
+@pytest.mark.slow
+def test_a_linked_photograph_is_kept_and_an_export_beside_it_is_replaced(
+    launch, tmp_path, monkeypatch
+):
+    original = corpus.write(corpus.pictures("photographs", 1), tmp_path / "photos") / "0000.png"
+    data, before = tmp_path / "data", original.read_bytes()
+    data.mkdir()
+    (data / "link.png").symlink_to(original)
+    user = launch(data)
+    user.settle()
+    user.train(features=9, patches=2000)
+
+    def export(path):
+        monkeypatch.setattr(Pickers, "save_file", lambda *arguments: arguments[-1](path))
+        user.command("export")
+        user.dialog(ExportDialog).accept()
+
+    export(grid := data / "grid.png")
+    user.until(grid.exists)
+    first = grid.stat().st_ino
+    export(grid)
+    user.until(lambda: grid.stat().st_ino != first)
+    export(original)
+    user.until(lambda: "part of the input" in user.problem)
+    assert original.read_bytes() == before

@@ -33,9 +33,8 @@ def _draw(fits: Gabors, rendering: RunRendering, figure: "Figure") -> None:
     ):
         for held, face in ((False, COLOURS[0]), (True, "none")):
             shown = fits.good & (fits.at_limit == held)
-            axes.plot(
-                x[shown], y[shown], "o", ms=3, mew=0.6, mec=COLOURS[0], mfc=face, clip_on=False
-            )
+            (dots,) = axes.plot(x[shown], y[shown], "o", ms=3, mew=0.6, mec=COLOURS[0], mfc=face)
+            dots.set(clip_on=False, in_layout=False)  # or no dots at all collapse the layout
         axes.set_box_aspect(1)
     tuning.set(title="(a) Tuning", xlabel="orientation (°)", ylabel="cycles per pixel")
     tuning.set(xlim=(0, 180), xticks=range(0, 181, 45), ylim=(0, None))
