@@ -115,6 +115,16 @@ class Commands(QObject):
         self.copy_python = trained("Copy as &Python", partial(saving.copy_recipe, as_python))
         menu.addSeparator()
         self.reuse = trained("&Use this run's data and settings", self._opening.reuse)
+        self.train_on = add(
+            "&Train on from this run",
+            self._opening.train_on,
+            when=lambda: self._has_run() and self._can_start(),
+        )
+        self.measure = add(
+            "M&easure on the loaded data",
+            self._opening.measure_basis,
+            when=lambda: self._has_run() and not self._was_trained(),
+        )
 
         def remove() -> None:
             saving.remove(view_state.selection)
@@ -123,7 +133,7 @@ class Commands(QObject):
         self.remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         export = QAction("&Export…", self)  # this run, even among several
         export.triggered.connect(saving.export)
-        self.for_a_run = [self.save, export, self.reuse, self.remove]
+        self.for_a_run = [self.save, export, self.reuse, self.train_on, self.measure, self.remove]
 
     def _run_menu(self, menu: QMenu) -> None:
         window, session, transport = self._window, self._session, self._transport

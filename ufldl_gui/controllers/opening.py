@@ -11,14 +11,15 @@ from PySide6.QtWidgets import QWidget
 from ufldl_core.data import paths_of
 from ufldl_core.errors import MissingData, SettingError, UfldlError
 from ufldl_core.export.recipes import nearest_preset
-from ufldl_core.runs.imported import import_basis
+from ufldl_core.runs.imported import import_basis, measure_basis
 from ufldl_core.runs.runfile import is_run_file
-from ufldl_core.settings import settings_in
+from ufldl_core.settings import DEFAULT_PRESET, IN_MEMORY, settings_in
 from ufldl_core.sweep import is_sweep, run_files
 from ufldl_gui.dialogs.importing import ImportDialog
 from ufldl_gui.dialogs.pickers import BASIS_FILES, DATA_FILES, Pickers, confirmed
 from ufldl_gui.state.session import Session
 from ufldl_gui.widgets.banner import Banner
+from ufldl_gui.worker import Priority
 
 _MOST_RECENT = 8
 
@@ -97,7 +98,33 @@ class Opening:
             preset, values = nearest_preset(run.settings)
             own = {name: values[name] for name in values if name not in settings_in("reading")}
             settings_model.use(preset, own | settings_model.only("reading"))
+            if run.given_groups:  # Its file may have gone, or changed.
+                settings_model.give("group_matrix", run.groups.matrix)
+            if run.settings.start:
+                settings_model.give("start", run.at(0))
             self.reuse_data(settings_model.only("sampling"))
+
+    def train_on(self) -> None:
+        """Start a new run from the shown basis, with the loaded data and the form's settings."""
+        if run := self.session.run:
+            self.session.settings_model.give("start", run)
+            self.session.train()
+
+    def measure_basis(self) -> None:
+        """Add the shown basis to the list again, as a run on the loaded data."""
+        session, model = self.session, self.session.settings_model
+        basis, source = session.run, session.patch_loader.source
+        if basis is None:
+            return
+        # Unless the user has picked a model, the basis is measured by the one that suits it.
+        preset = None if model.preset == DEFAULT_PRESET else model.preset
+        values = {k: v for k, v in model.chosen.items() if k not in ("features", "start")}
+        values |= {k: v for k, v in model.given.items() if values.get(k) == IN_MEMORY}
+        session.workers.kernels.submit(
+            lambda: measure_basis(basis, source, preset, values),
+            lambda run: session.show(session.library.add(run)),
+            priority=Priority.LONG,
+        )
 
     def reuse_data(self, sampling: dict[str, Any] | None = None) -> None:
         """Load the shown run's data, with the values that the user had given for it."""

@@ -1,11 +1,15 @@
 """The data, the preset, the few settings that matter, and the rest folded away."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QToolButton
 
 from ufldl_core.data.shape import unused_by_data
 from ufldl_core.models import model_for
 from ufldl_core.settings import described, presets, settings_in
+from ufldl_gui.dialogs.pickers import BASIS_FILES
 from ufldl_gui.panels.panel import Context, Panel
 from ufldl_gui.widgets.builders import (
     STRETCH,
@@ -47,7 +51,7 @@ class SettingsPanel(Panel):
         rest = [name for name in described() if name not in (*_MAIN, *settings_in("reading"))]
         self.main, self.rest = (
             Fields(_MAIN, self._settings_model),
-            Fields(rest, self._settings_model),
+            Fields(rest, self._settings_model, self._browse),
         )
         self.more = named(QToolButton(), "More settings")
         self.more.setText("More settings")
@@ -82,6 +86,9 @@ class SettingsPanel(Panel):
         self._patch_loader.changed.connect(self._refresh)
         self.session.state_changed.connect(self._offer_reuse)
         self._refresh()
+
+    def _browse(self, title: str, then: Callable[[Path], object]) -> None:
+        self.pickers.open_file(title, BASIS_FILES, then)
 
     def _use_preset_values(self) -> None:
         self._settings_model.use(self._settings_model.preset, self._settings_model.only("reading"))
