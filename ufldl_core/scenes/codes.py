@@ -140,15 +140,19 @@ def rebuild_in_stages(
     samples = scene.cut(scene.filtered)
 
     def finished(values: np.ndarray, decoded: np.ndarray, active: float) -> Rebuilt:
-        explained = _explained(run.whitening.apply(samples), run.whitening.apply(decoded))
-        return Rebuilt(scene.unfilter(values), decoded, active, explained)
+        matrix, flat = run.whitening.matrix.T.astype(np.float32), samples.reshape(len(samples), -1)
+        mean = run.whitening.mean.astype(flat.dtype)
+        white, rebuilt = ((each - mean) @ matrix for each in (flat, decoded.reshape(flat.shape)))
+        explained = _explained(white, rebuilt)
+        return Rebuilt(values, decoded, active, explained)
 
     if _codes_whole(run, scene):
         assert isinstance(run.model, PictureModel)
         maps = _code_maps(run, scene, sparsity)
         with kernels.threads.cores(run.settings.threads):
             values = run.model.decode_picture(run, maps)
-        yield finished(values, scene.cut(values), int(np.count_nonzero(maps)) / len(samples))
+        shown = values if scene.filtered is scene.read else scene.unfilter(values)  # no seams
+        yield finished(shown, scene.cut(values), int(np.count_nonzero(maps)) / len(samples))
         return
     codes = np.zeros((len(samples), len(run.weights)), np.float32)
     decoded = before.samples.copy() if before else _decode(run, codes, samples)
@@ -160,7 +164,8 @@ def rebuild_in_stages(
             due = time.monotonic() + seconds
         codes[rows] = encode_under(run, samples[rows], sparsity)
         decoded[rows] = _decode(run, codes[rows], samples[rows])
-    yield finished(scene.assemble(decoded), decoded, float(active_shares(codes).sum()))
+    values = scene.unfilter(scene.assemble(decoded))
+    yield finished(values, decoded, float(active_shares(codes).sum()))
 
 
 def _decode(run: Run, codes: np.ndarray, samples: np.ndarray) -> np.ndarray:

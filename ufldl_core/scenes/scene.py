@@ -88,13 +88,17 @@ class Photograph(Scene):
         return values[top : top + self.shape.height, left : left + self.shape.width]
 
     def cut(self, values: np.ndarray) -> np.ndarray:
-        return values[self._covering].reshape(-1, *self.shape)
+        (height, width, channels), (rows, columns) = self.shape, self._covering
+        tiled = _take(values, rows.ravel(), columns.ravel())
+        cells = tiled.reshape(len(rows), height, len(columns), width, channels)
+        return cells.swapaxes(1, 2).reshape(-1, *self.shape)
 
     def assemble(self, samples: np.ndarray) -> np.ndarray:
         rows, columns = self._covering
-        picture = np.empty_like(self.filtered)
-        picture[rows, columns] = samples.reshape(len(rows), -1, *self.shape)
-        return picture
+        cells = samples.reshape(len(rows), len(columns), *self.shape).swapaxes(1, 2)
+        tiled = cells.reshape(rows.size, columns.size, -1)
+        down, across = (np.unique(each, return_index=True)[1] for each in (rows, columns))
+        return _take(tiled, down, across)
 
     def correlate(self, weights: np.ndarray) -> np.ndarray:
         from scipy import fft
@@ -120,9 +124,10 @@ class Photograph(Scene):
     def unfilter(self, values: np.ndarray) -> np.ndarray:
         """Whitening all but removes shading coarser than a patch, so that comes from `read`."""
         if self.filtered is self.read:
-            missing = self.cut(self.read - values)
-            missing[:] = np.einsum("mhwc->mc", missing)[:, None, None] / np.prod(self.shape[:2])
-            return values + self.assemble(missing)
+            area = self.shape.height * self.shape.width
+            missing = self.cut(self.read - values).reshape(-1, area, self.shape.channels)
+            means = np.full((1, area), 1 / area, missing.dtype) @ missing
+            return values + self.assemble(means.repeat(area, axis=1))
         from scipy import fft
 
         inverse, shading = self._unfiltering
@@ -131,17 +136,17 @@ class Photograph(Scene):
     @property
     def cut_places(self) -> np.ndarray:
         rows, columns = self._covering
-        corners = np.broadcast_arrays(rows[..., 0, 0], columns[..., 0, 0])
+        corners = np.meshgrid(rows[:, 0], columns[:, 0], indexing="ij")
         return np.stack(corners, axis=-1).reshape(-1, 2)
 
     @cached_property
     def _covering(self) -> tuple[np.ndarray, np.ndarray]:
-        """Indices of patches side by side. The last in each direction lie flush with the edge."""
+        """The rows and the columns of patches side by side. The last lie flush with the edge."""
         rows, columns = (
             np.minimum(np.arange(0, length, side), length - side)[:, None] + np.arange(side)
             for length, side in zip(self.read.shape[:2], self.shape[:2], strict=True)
         )
-        return rows[:, None, :, None], columns[None, :, None, :]
+        return rows, columns
 
     @cached_property
     def _spectrum(self) -> tuple[list[int], np.ndarray]:
@@ -192,3 +197,11 @@ class Sheet(Scene):
     @property
     def cut_places(self) -> np.ndarray:
         return np.indices(self.places).reshape(2, -1).T
+
+
+def _take(picture: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Where patches fit a side exactly, its indices change nothing, and gathering is slow."""
+    for axis, indices in enumerate((rows, columns)):
+        if len(indices) != picture.shape[axis]:
+            picture = picture.take(indices, axis=axis)
+    return picture
