@@ -177,6 +177,13 @@ class Settings(BaseModel):
         "auto leaves out no-data values and hot pixels, and brings pictures of different bit "
         "depths to one unit. none takes every value as it is stored.",
     )
+    phases: Literal["keep", "scramble"] = _setting(
+        "keep",
+        "sampling",
+        "Phases",
+        "scramble gives each picture random Fourier phases. Its correlations stay and its edges "
+        "go, which makes a control in which there is nothing sparse to find.",
+    )
 
     whitening: Literal["auto", "zca", "pca", "frequency", "none"] = _setting(
         "auto",

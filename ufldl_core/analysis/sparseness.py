@@ -12,13 +12,13 @@ import numpy as np
 from ufldl_core.features import living_rows, norms, unit_rows
 from ufldl_core.runs.run import Run
 
-_FLOOR = 1e-3  # of the mean variance: fainter directions are not amplified in full
+_FLOOR = 0.1  # of the mean variance: fainter directions are not amplified in full
 _LOUDEST = 0.95  # the quantile of contrast above which patches weigh alike
 _PAIRED = 1000  # patches that are each compared with as many others
 
 
 class HeldOut:
-    """A run's evaluation sample, exactly white and at unit contrast, with its control.
+    """A run's evaluation sample, whitened further and at unit contrast, with its control.
 
     Examples
     --------
@@ -54,6 +54,15 @@ class HeldOut:
         alive = filters.any(axis=1)
         control = self._mean_size(self._control @ filters[alive].T).mean() if alive.any() else 1
         return np.where(alive, 1 - self._mean_size(self._directions @ filters.T) / control, 0)
+
+    def density(self, weights: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """The histogram of all living features' responses, each scaled to unit variance."""
+        responses = self.responses(weights)
+        deviations = np.sqrt(self._weight @ responses**2)
+        scaled = responses[:, deviations > 0] / deviations[deviations > 0]
+        shares = np.broadcast_to(self._weight[:, None] / max(scaled.shape[1], 1), scaled.shape)
+        counts = np.histogram(scaled, len(edges) - 1, (edges[0], edges[-1]), weights=shares)[0]
+        return counts / np.diff(edges)
 
     def structure(self) -> tuple[float, float]:
         """How much more often patches resemble each other than the control's do, and the error.

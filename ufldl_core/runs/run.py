@@ -182,7 +182,8 @@ class Run(Immutable):
             name = self.settings.describe("start")
             return f"{name} on {self.origin.name}" if len(self.evaluation) else name
         raw = " without whitening" if self.settings.whitening == "none" else ""
-        return f"{self.method[0].upper()}{self.method[1:]}{raw} on {self.origin.name}"
+        control = ", phase-scrambled" if self.settings.phases == "scramble" else ""
+        return f"{self.method[0].upper()}{self.method[1:]}{raw} on {self.origin.name}{control}"
 
     @cached_array
     def weights(self) -> np.ndarray:

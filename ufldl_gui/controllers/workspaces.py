@@ -61,6 +61,10 @@ PLACES = (
     Place("Measuring", "middle", "Basis", "basis.BasisPanel"),
     Place("Measuring", "right", "Population", "population.PopulationPanel"),
     #
+    Place("Studying", "middle", "Why sparse", "why_sparse.WhySparsePanel"),
+    Place("Studying", "right", "Basis", "basis.BasisPanel"),
+    Place("Studying", "lower right", "Runs", "runs.RunsPanel"),
+    #
     Place("Applying", "left", "Runs", "runs.RunsPanel"),
     Place("Applying", "middle", "Denoise", "denoise.DenoisePanel"),
     #

@@ -1,14 +1,15 @@
-"""Is it right? The run's health, in plain words."""
+"""Is it right? The verdict, its reasons, and a button that follows its advice."""
 
 from html import escape
 
 from PySide6.QtWidgets import QTextBrowser
 
 from ufldl_core.analysis.summary import Finding, summarise, without_repeats
+from ufldl_core.runs.run import Run
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
-from ufldl_gui.widgets.builders import column, named
+from ufldl_gui.widgets.builders import button, column, named
 from ufldl_gui.worker import Work
 
 _MARKS = {
@@ -16,34 +17,67 @@ _MARKS = {
     False: f'<b style="color:{theme.BAD}">✗</b> ',
     None: "",
 }
+_LIMITS = {"max_iterations", "max_seconds"}
 
 
 class SummaryPanel(LivePanel):
-    reading = "Each line is measured on this run. A ✗ says what to change."
+    reading = "The verdict comes first, then its reasons."
     least_rest = 1.0
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, context.session.workers.kernels)
         self.text = named(QTextBrowser(), "Summary")
-        self.set_content(column(self.text))
+        tip = "Train with the advised settings. This run stays in the list."
+        self.follow = button("Follow this advice", self._follow, tip)
+        self._judged: tuple[Run, Finding] | None = None
+        content = column(self.text, self.follow, grow=self.text)
+        content.setSpacing(2)
+        self.set_content(content)
         self.view_state.moved.connect(self.outdate)
+        self.session.state_changed.connect(self._offer)
 
     def request(self) -> Work | str:
         run = self.view_state.run
         if run is None:
             return "Train or open a run to find out whether its features are sound."
-        return lambda: without_repeats(summarise(run))
+        return lambda: (run, without_repeats(summarise(run)))
 
-    def present(self, findings: list[Finding]) -> None:
+    def present(self, result: tuple[Run, list[Finding]]) -> None:
+        run, (verdict, *reasons) = result
+        reasons.sort(key=lambda finding: (finding.ok is not False, not finding.ok))
         position = self.text.verticalScrollBar().value()
-        faults_first = sorted(
-            findings, key=lambda finding: (finding.ok is not False, not finding.ok)
-        )
-        self.text.setHtml("".join(map(_paragraph, faults_first)))
+        self.text.setHtml(_headline(verdict) + "".join(map(_paragraph, reasons)))
         self.text.verticalScrollBar().setValue(position)
+        self._judged = run, verdict
+        self._offer()
+
+    def _offer(self) -> None:
+        """Only for the run that the advice was made for."""
+        if self._judged:
+            run, verdict = self._judged
+            shown = self.session.run
+            possible = shown and shown.settings is run.settings and self.session.can_vary
+            self.follow.setVisible(bool(verdict.changes and possible and not run.imported))
+
+    def _follow(self) -> None:
+        assert self._judged
+        changes = self._judged[1].changes
+        if changes.keys() <= _LIMITS:
+            self.session.changes.update(changes)
+            self.session.resume()
+        else:
+            self.session.vary(changes)
+
+
+def _headline(verdict: Finding) -> str:
+    """The first sentence stands out."""
+    answer, stop, rest = escape(verdict.text).partition(". ")
+    advice = f'<p style="margin:5px 2px">{escape(verdict.advice)}</p>' if verdict.advice else ""
+    size = "medium" if verdict.ok is None else "x-large"
+    large = f'<b style="font-size:{size}">{_MARKS[verdict.ok]}{answer}{stop}</b>'
+    return f'<p style="margin:2px">{large}{rest}</p>{advice}<hr>'
 
 
 def _paragraph(finding: Finding) -> str:
-    advice = f" <i>{escape(finding.advice)}</i>" if finding.advice else ""
     title = f"{_MARKS[finding.ok]}<b>{escape(finding.title)}.</b>"
-    return f'<p style="margin:5px 2px">{title} {escape(finding.text)}{advice}</p>'
+    return f'<p style="margin:5px 2px">{title} {escape(finding.text)}</p>'

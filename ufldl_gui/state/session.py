@@ -1,16 +1,18 @@
 """The state machine between the workers and the views."""
 
 import time
+from collections.abc import Callable, Mapping
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from ufldl_core.analysis.summary import advised
 from ufldl_core.data import Source
 from ufldl_core.errors import UfldlError
 from ufldl_core.runs.driver import CHECKPOINT_SECONDS
-from ufldl_core.runs.preparation import Prepared
+from ufldl_core.runs.preparation import Prepared, prepare
 from ufldl_core.runs.run import Run
 from ufldl_core.settings import CHANGEABLE, Settings
 from ufldl_gui.state.library import Entry, Library
@@ -95,6 +97,11 @@ class Session(QObject):
         listed = [path for entry in self.library.entries for path in entry.inputs]
         return [*listed, *(prepared.origin.paths if prepared else ())]
 
+    @property
+    def can_vary(self) -> bool:
+        """Whether the shown run's data can be read again, for `vary`."""
+        return bool(self.run and self.run.origin.kind in ("files", "samples"))
+
     def train(self, *, paused: bool = False) -> None:
         """Start a new run. The shown one stays in the list, and on screen until this one exists."""
         if self.settings_model.mistakes:
@@ -103,20 +110,24 @@ class Session(QObject):
         self._enter(State.STARTING)
 
         def start(prepared: Prepared, settings: Settings) -> None:
-            def started(training: "Training") -> None:
-                self._training = training
-                self.changes.clear()  # They were meant for this run, not for the last.
-                self._switch(self.library.add(training.run))
-                if paused:
-                    self._enter(State.PAUSED)
-                else:
-                    self._drive(once=False)
-
-            self._starting.submit(
-                lambda: _training().start(prepared, settings), started, self._fail
-            )
+            self._start(lambda: _training().start(prepared, settings), paused=paused)
 
         self.patch_loader.when_ready(start)
+
+    def vary(self, changes: Mapping[str, Any]) -> None:
+        """Start a run like the shown one, on its data, whatever the form says."""
+        run = self.run
+        if run is None or not self.can_vary:
+            return
+        settings = advised(run.settings, changes)
+        given = {"group_matrix": run.groups.matrix} if settings.group_matrix else {}
+
+        def start() -> "Training":
+            return _training().start(prepare(run.origin.paths, settings, given), settings)
+
+        self._let_go()
+        self._enter(State.STARTING)
+        self._start(start, paused=False)
 
     def pause(self) -> None:
         if self.state is State.RUNNING:
@@ -193,6 +204,18 @@ class Session(QObject):
         self.patch_loader.cancel()
         self.workers.close()
         self.library.recovery.release()
+
+    def _start(self, start: Callable[[], "Training"], *, paused: bool) -> None:
+        def started(training: "Training") -> None:
+            self._training = training
+            self.changes.clear()  # They were meant for this run, not for the last.
+            self._switch(self.library.add(training.run))
+            if paused:
+                self._enter(State.PAUSED)
+            else:
+                self._drive(once=False)
+
+        self._starting.submit(start, started, self._fail)
 
     def _drive(self, *, once: bool) -> None:
         training, changes = self._training, self._taken_up

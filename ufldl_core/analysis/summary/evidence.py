@@ -15,7 +15,9 @@ FEWEST_PATCHES = 100  # in the evaluation sample, for its figures to be judged
 
 _RANDOM_FEATURES = 128
 _COSTED_PATCHES = 400  # costs are compared on the same patches, so a few will do
-_LEAST_GAIN = 0.015  # in sparseness, over a random basis
+_LAST_BATCHES = 5
+_LEAST_GAIN = 0.02  # in sparseness, over a random basis
+_PLAIN_GAIN = 0.05  # about half of a Laplacian source's
 _LEAST_STRUCTURE = 0.015
 _GAUSSIAN_SPREAD = 1.6  # `energy_spread` is within this factor of 1
 _TELLING_PATCHES = 200  # fewer can hide real structure
@@ -50,9 +52,16 @@ class Evidence:
         luck = 3 * self.chance.std() / len(self.sparseness) ** 0.5
         return bool(self.sparseness.mean() - self.chance.mean() > max(_LEAST_GAIN, luck))
 
-    def count_sparse(self, deviations: float) -> int:
-        """How many features lie so many standard deviations above the random ones."""
-        return int(np.sum(self.sparseness > self.chance.mean() + deviations * self.chance.std()))
+    @property
+    def above_chance(self) -> int:
+        """How many features are sparser than nearly all random ones."""
+        return int(np.sum(self.sparseness > self.chance.mean() + 2 * self.chance.std()))
+
+    @property
+    def plainly_sparse(self) -> int:
+        """How many features have beyond doubt found something."""
+        margin = max(5 * self.chance.std(), _PLAIN_GAIN)
+        return int(np.sum(self.sparseness > self.chance.mean() + margin))
 
     @cached_property
     def resemblance(self) -> tuple[float, float]:
@@ -69,7 +78,7 @@ class Evidence:
         excess, error = self.resemblance
         if abs(excess) > max(_LEAST_STRUCTURE, 4 * error):
             return True
-        if self.beats_chance or self.count_sparse(5):
+        if self.beats_chance or self.plainly_sparse:
             return True
         gaussian = not self.is_flat and self.held_out.energy_spread < _GAUSSIAN_SPREAD
         return False if gaussian and len(self.run.evaluation) >= _TELLING_PATCHES else None
@@ -86,6 +95,15 @@ class Evidence:
         spread = np.quantile(np.abs(along - np.median(along, axis=0)), 0.9, axis=0) / 1.645
         shares = spread / np.sqrt(whitening.eigenvalues[: whitening.size])
         return float(min(shares[0], np.median(shares)))
+
+    @cached_property
+    def overfit(self) -> float | None:
+        """By what share the held-out cost exceeds the training cost, once that has settled."""
+        run = self.run
+        if not run.finished.startswith("Converged") or not (terms := held_out_cost(run)):
+            return None
+        training = run.history["cost"][-_LAST_BATCHES:].mean()
+        return float(sum(terms.values()) / training - 1) if training > 0 else None
 
     @cached_property
     def late_progress(self) -> float | None:

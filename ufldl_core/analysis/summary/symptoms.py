@@ -23,7 +23,7 @@ def sparseness(evidence: Evidence) -> Finding | None:
     aim = evidence.standards.responses
     if not aim or not evidence.ample:
         return None
-    count, better = len(evidence.sparseness), evidence.count_sparse(2)
+    count, better = len(evidence.sparseness), evidence.above_chance
     way = "sparser than" if aim == "sparse" else "away from"
     text = (
         f"Responses are {evidence.sparseness.mean():z.1%} {way} those to a control with the "
@@ -34,7 +34,7 @@ def sparseness(evidence: Evidence) -> Finding | None:
     flat = aim == "sparse" and run.uses("sources") and evidence.is_flat
     if evidence.beats_chance and not flat:
         return Finding("Sparseness", text, True)
-    found = evidence.count_sparse(5)
+    found = evidence.plainly_sparse
     if flat:
         advice = "Set Sources to any: this data is flatter than a Gaussian, not sparser."
         remedy = Remedy(advice, {"sources": "any"})

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ufldl_core.data.sampling.defects import grid_of, usual_ranges
+from ufldl_core.data.sampling.scrambling import scramble_phases
 from ufldl_core.data.sampling.units import TYPE_WHITES, float_white, survey
 from ufldl_core.data.stacks import Stack
 from ufldl_core.errors import DataError
@@ -34,6 +35,8 @@ class Conversion:
     compares_depths: bool = False  # whether pictures may differ in depth within one type
     peak: float | None = None  # of all the floats together; None judges each block by its own
     dtype: type[np.floating] = np.float32
+    scrambles: bool = False  # the phases of whole items
+    movie: bool = False
 
     @classmethod
     def plan(
@@ -56,6 +59,9 @@ class Conversion:
             white = 255 if 255 in whites else max(filter(None, whites))
             notes.append(f"The files differ in bit depth, so all are scaled to 0..{white}.")
         plain = cls(channels, settings.downscale, white, settings.intensity == "log")
+        if settings.phases == "scramble":
+            plain = replace(plain, scrambles=True, movie=settings.frames > 1)
+            notes.append("This is a control: the phases are scrambled, so no edges are left.")
         if settings.cleaning == "none":
             return plain
         plain = replace(plain, compares_depths=any(stack.depth != "uint8" for stack in stacks))
@@ -108,8 +114,11 @@ class Conversion:
             return np.log1p(np.maximum(items, 0)) if self.log else items
 
     def whole(self, stack: Stack, items: np.ndarray) -> np.ndarray:
-        """(n, h, w, c) items converted and downscaled."""
-        items = self.values(items, self.gain(stack, items))
+        """(n, h, w, c) items converted, downscaled and, for a control, scrambled."""
+        items = self._downscaled(stack, self.values(items, self.gain(stack, items)))
+        return scramble_phases(items, together=self.movie) if self.scrambles else items
+
+    def _downscaled(self, stack: Stack, items: np.ndarray) -> np.ndarray:
         if self.downscale == 1:
             return items
         from PIL import Image

@@ -52,7 +52,7 @@ class Windows:
         self._spans = np.searchsorted(needed, spans)
         self._images = stack.read(needed)
         share = expected * self._frames * self._side**2 / self._images[..., 0].size
-        whole = share > 1 or image_filter or conversion.downscale > 1
+        whole = share > 1 or image_filter or conversion.downscale > 1 or conversion.scrambles
         self._thorough = whole or stack.image_file or share > _SPARSE_SHARE
 
         self._unexamined, self._unbroken = self._cleans, None
