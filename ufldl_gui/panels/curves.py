@@ -4,21 +4,24 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent
 
+from ufldl_core.analysis.schedule import find_marks, step_sizes
+from ufldl_core.runs.history import thinned
 from ufldl_core.runs.run import Run
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import STRETCH, checkbox, column, combo, label, row
+from ufldl_gui.widgets.marks import Marks
 from ufldl_gui.widgets.plots import AXES, Plot, set_points
 from ufldl_gui.worker import Work
 
 
 class CurvesPanel(LivePanel):
     reading = (
-        "Learning lowers the cost, and ends when the basis stops changing. Click a curve to "
-        "rewind to that moment."
+        "Learning lowers the cost, and ends when the basis stops changing. Dotted lines mark the "
+        "solver's turns. Click a curve to rewind."
     )
     least_rest = 0.25
 
@@ -33,6 +36,7 @@ class CurvesPanel(LivePanel):
         )
         logarithmic = checkbox("Log cost", lambda on: self.cost.item.setLogMode(y=on))
         self.curves: dict[str, pg.PlotDataItem] = {}
+        self.marks = Marks(self.cost, self.steps)
         self._cursors: list[pg.InfiniteLine] = []
         self._shape: tuple[Any, ...] = ()
         for plot in (self.cost, self.steps):
@@ -60,17 +64,24 @@ class CurvesPanel(LivePanel):
             return (
                 f"A baseline takes no steps. Train ICA, and see how far it gets below {cost:.5g}."
             )
-        columns = ["cost", "step_size", "change", *(run.terms if len(run.terms) > 1 else ())]
-        return lambda: (run, {name: run.curve(name, axis) for name in columns})
+        columns = ["cost", "change", *(run.terms if len(run.terms) > 1 else ())]
+
+        def work() -> tuple[Run, dict[str, tuple[np.ndarray, np.ndarray]]]:
+            points = {name: run.curve(name, axis) for name in columns}
+            sizes = step_sizes(run, thinned(run.iteration))
+            return run, points | {"step_size": (points["cost"][0], sizes)}
+
+        return work
 
     def present(self, result: tuple[Run, dict[str, tuple[np.ndarray, np.ndarray]]]) -> None:
         run, points = result
-        shape = (self.session.entry, run.changes, self.axis.currentData())
+        shape = (self.session.entry, self.axis.currentData())
         if shape != self._shape:
             self._shape = shape
             self._lay_out(run, list(points))
         for name, (x, y) in points.items():
             set_points(self.curves[name], x, y)
+        self.marks.show([(mark, self._x(run, mark.iteration)) for mark in find_marks(run)])
         self._place_cursor()
 
     def event(self, event: QEvent) -> bool:
@@ -80,9 +91,12 @@ class CurvesPanel(LivePanel):
                 plot.axes["left"].setWidth(
                     metrics.horizontalAdvance("0.00001") + metrics.height() + 8
                 )
+        if event.type() in (QEvent.Type.FontChange, QEvent.Type.PaletteChange):
+            self.marks.restyle()
         return super().event(event)
 
     def _lay_out(self, run: Run, columns: list[str]) -> None:
+        self.marks.clear()
         self.cost.wipe()
         self.steps.wipe()
         self.curves = {
@@ -98,17 +112,6 @@ class CurvesPanel(LivePanel):
             self._cursors.append(pg.InfiniteLine(pen=theme.SELECTION))
             plot.item.addItem(self._cursors[-1], ignoreBounds=True)
             plot.item.enableAutoRange()
-        for change in run.changes:
-            pen = pg.mkPen(theme.SERIES[6], style=Qt.PenStyle.DashLine)
-            text, look = (
-                f"λ = {change.after:g}",
-                {"position": 0.9, "color": "w", "fill": pen.color()},
-            )
-            mark = pg.InfiniteLine(
-                self._x(run, change.iteration), pen=pen, label=text, labelOpts=look
-            )
-            mark.setZValue(1)
-            self.cost.item.addItem(mark, ignoreBounds=True)
 
     def _x(self, run: Run, iteration: int) -> float:
         if self.axis.currentData() == "iteration" or iteration == 0:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics, QMouseEvent, QPalette
+from PySide6.QtGui import QFont, QFontMetrics, QMouseEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from ufldl_gui.widgets.builders import named
@@ -15,6 +15,7 @@ pg.setConfigOptions(imageAxisOrder="row-major", exitCleanup=False)
 
 _SIDES = ("bottom", "left")
 _RESTYLING = (QEvent.Type.PaletteChange, QEvent.Type.FontChange, QEvent.Type.Polish)
+_LEGEND_KEY = 34  # pixels beside each name
 ARROWS = {  # down, across
     Qt.Key.Key_Left: (0, -1),
     Qt.Key.Key_Right: (0, 1),
@@ -117,6 +118,7 @@ class Plot(Canvas):
         """`legend` is the most entries in a line above the plot. With `counts`, x is whole."""
         self.axes = {side: _Axis(side) for side in _SIDES}
         self.item = item = pg.PlotItem(axisItems=self.axes, enableMenu=False)
+        self._most_columns = legend
         self.legend = pg.LegendItem(offset=(-4, 1), colCount=legend) if legend else None
         super().__init__(name, item)
         self.axes["bottom"].counts = counts
@@ -134,6 +136,7 @@ class Plot(Canvas):
         curve = self.item.plot(pen=pg.mkPen(colour, **{"width": 2} | pen), connect="finite")
         if name and self.legend is not None:
             self.legend.addItem(curve, escape(name))
+            self._fit_legend()
         return curve
 
     def wipe(self) -> None:
@@ -144,7 +147,7 @@ class Plot(Canvas):
     def restyle(self, palette: QPalette, font: QFont) -> None:
         super().restyle(palette, font)
         quiet, line = palette.placeholderText().color(), QFontMetrics(font).height()
-        self.item.layout.setContentsMargins(2, 6 if self.legend is None else line + 10, 10, 2)
+        self.item.layout.setContentsMargins(2, 6, 10, 2)
         self.setMinimumHeight(5 * line + (0 if self.legend is None else line + 10))
         for axis in self.axes.values():
             axis.label.setFont(font)
@@ -157,6 +160,24 @@ class Plot(Canvas):
             self.legend.opts |= {"labelTextColor": palette.text().color(), "labelTextSize": size}
             for _, text in self.legend.items:
                 text.setText(text.text, color=palette.text().color(), size=size)
+            self._fit_legend()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if event:
+            self._fit_legend()
+
+    def _fit_legend(self) -> None:
+        """Make room above the plot: for two lines, where one would be cut off."""
+        if self.legend is None:
+            return
+        metrics, entries = QFontMetrics(QApplication.font()), self.legend.items
+        width = sum(metrics.horizontalAdvance(text.text) + _LEGEND_KEY for _, text in entries)
+        lines = 2 if width > self.width() and len(entries) > 1 else 1
+        columns = -(-len(entries) // 2) if lines == 2 else self._most_columns
+        if columns != self.legend.columnCount:
+            self.legend.setColumnCount(columns)
+        self.item.layout.setContentsMargins(2, lines * (metrics.height() + 10), 10, 2)
 
 
 def set_points(curve: pg.PlotDataItem, x: np.ndarray, y: np.ndarray) -> None:
