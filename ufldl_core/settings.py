@@ -211,11 +211,12 @@ class Settings(BaseModel):
         False, "whitening", "Remove patch mean", "Subtract each patch's own mean brightness."
     )
 
-    model: Literal["ica", "rica", "sparse", "pca", "dct", "random"] = _setting(
+    model: Literal["ica", "rica", "sparse", "parts", "pca", "dct", "random"] = _setting(
         "sparse",
         "model",
         "Model",
-        "Orthonormal ICA, reconstruction ICA, sparse coding, or a baseline that is not learned.",
+        "Orthonormal ICA, reconstruction ICA, sparse coding, non-negative parts, or a baseline "
+        "that is not learned.",
     )
     features: int = _setting(
         121, "model", "Features", "How many features to learn (k).", ge=1, le=4096
@@ -224,8 +225,9 @@ class Settings(BaseModel):
         0.3,
         "model",
         "Sparsity",
-        "Weight of the penalty (λ). Larger values explain each patch with fewer features.",
-        ge=1e-6,
+        "Weight of the penalty (λ). Larger values explain each patch with fewer features. "
+        "Only parts allow 0.",
+        ge=0,
         le=100,
     )
     penalty: Literal["sqrt", "cauchy", "logcosh"] = _setting(

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests import reference
-from ufldl_core.estimators import ICA, DictionaryLearning, Whitening
+from ufldl_core.estimators import ICA, NMF, DictionaryLearning, Whitening
 
 
 def mixed(sources, seed=0):
@@ -31,6 +31,7 @@ def sparse_mixtures(atoms, count=4000, active=3):
         Whitening(2, method="pca", regularisation=0.1),
         ICA(max_iter=30),
         DictionaryLearning(alpha=0.1, max_iter=5),
+        NMF(max_iter=3),
     ]
 )
 @pytest.mark.filterwarnings("ignore:n_components is more")

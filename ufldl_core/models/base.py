@@ -64,6 +64,7 @@ class Model(ABC):
     objective = ""  # runs on equal data and settings have comparable costs if this is equal
     orthonormal = False  # then it has no more features than dimensions
     max_iterations = 10_000  # unless the user says otherwise
+    least_sparsity = 1e-6
     usual_smoothing = 0.02  # in place of 0, where the solver needs a smooth penalty
     # In TeX, by the terms' names. P(·), \lambda, \gamma and \varepsilon are spelled out for it.
     formulas: Mapping[str, str] = {}
@@ -136,6 +137,10 @@ class Model(ABC):
             reason, choices = f"the data has rank {dimensions}", f"1 to {dimensions}"
             settings = settings.adapted("components", dimensions, reason, choices, notes)
         settings = _resolve_features(settings, dimensions if self.orthonormal else None, notes)
+        if "sparsity" not in unused and settings.sparsity < self.least_sparsity:
+            usual = self.standards(settings).usual_sparsity or Settings().sparsity
+            reason, choices = f"{self.title} needs a penalty", f"{self.least_sparsity:g} or more"
+            settings = settings.adapted("sparsity", usual, reason, choices, notes)
         exact = settings.smoothing == 0 and self.allows_true_zeros(settings)
         if "smoothing" not in unused and settings.smoothing < 1e-12 and not exact:
             usual, reason = self.usual_smoothing, "this solver needs a smooth penalty"

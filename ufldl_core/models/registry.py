@@ -1,6 +1,6 @@
 """The table of models."""
 
-from ufldl_core.models import baselines, custom, ica, rica, sparse, sparse_textbook, unknown
+from ufldl_core.models import baselines, custom, ica, parts, rica, sparse, sparse_textbook, unknown
 from ufldl_core.models.base import Model
 from ufldl_core.settings import CUSTOM, Settings
 
@@ -10,6 +10,7 @@ MODELS: list[Model] = [
     rica.ReconstructionICAModel(),
     sparse.SparseModel(),
     sparse_textbook.TextbookSparseModel(),
+    parts.PartsModel(),
     *baselines.BASELINES,
     unknown.UnknownModel(),
 ]

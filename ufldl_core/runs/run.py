@@ -219,7 +219,7 @@ class Run(Immutable):
 
     def learned_from(self, mean: np.ndarray) -> bool:
         """Whether patches with this mean are its own. A large file's fingerprint skips too much."""
-        own, spread = self.whitening.mean, np.sqrt(self.whitening.eigenvalues.mean())
+        own, spread = self.whitening.mean_patch, np.sqrt(self.whitening.eigenvalues.mean())
         return mean.shape == own.shape and bool(np.abs(mean - own).max() <= 1e-6 * spread)
 
     def timeline(self) -> tuple[Snapshot, ...]:
