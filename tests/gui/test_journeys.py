@@ -38,6 +38,7 @@ def test_a_student_does_both_exercises(launch, scenes, tmp_path):
     user = launch()
 
     user.open_data(tmp_path / "stlSampledPatches.mat")
+    user.fill(patches=6000)  # all of them, as in the exercise, with none held out
     textbook, fast = user.train("ica-textbook", max_iterations=60), user.train("ica")
     assert fast.history["cost"][-1] < textbook.history["cost"][-1] < textbook.history["cost"][0]
     user.export(tmp_path / "ica.mat")

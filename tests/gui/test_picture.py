@@ -5,6 +5,7 @@ from PySide6.QtCore import QPointF, Qt
 import ufldl_core
 from ufldl_core.analysis.encoding import encode_patches
 from ufldl_core.data import read_image, sample_photographs
+from ufldl_core.runs.imported import import_basis
 from ufldl_core.scenes.codes import rebuild_scene
 
 
@@ -161,3 +162,23 @@ def test_a_slow_encoder_is_shown_in_stages_that_end_in_the_whole(explorer, monke
     assert frames.count("…") == 7
     assert rebuilt.text.text().startswith(f"{whole.active:.1f} tiles")
     assert likeness(rebuilt.view.image.image, whole.values) > 0.9999
+
+
+def test_the_next_runs_data_and_the_shown_runs_can_be_in_sight_together(explorer):
+    window = explorer.window
+    explorer.until(window.isActiveWindow)
+    window.navigation.go_to("data")
+    window.navigation.detach()
+    explorer.fill(patch_size=7)
+    explorer.look_at(window.picture)
+    assert window.data.read.shown.shape == (7, 7, 1)
+    assert window.picture.original.view.shown.shape == (5, 5, 1)
+
+
+def test_a_basis_without_data_says_why_there_is_no_picture(explorer, tmp_path):
+    np.save(tmp_path / "theirs.npy", explorer.run.weight_tiles)
+    explorer.session.show(explorer.session.library.add(import_basis(tmp_path / "theirs.npy")))
+    explorer.settle()
+    for panel in (explorer.window.picture.original, explorer.window.code):
+        assert "came without data" in panel.placeholder.hint.text()
+    assert explorer.window.basis.grid.lit is None

@@ -48,7 +48,7 @@ class Album:
     def __len__(self) -> int:
         if self._stacks:
             return sum(stack.count for stack in self._stacks)
-        return max(1, len(self._data.evaluation) // self._sheet_size)
+        return max(1, len(self._data.evaluation) // (self._sheet_size or 1))
 
     def parts(self, number: int) -> int:
         """How many scenes one picture makes. Part 0 is at its middle."""

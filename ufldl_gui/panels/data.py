@@ -8,6 +8,7 @@ from ufldl_core.scenes.drawing import draw_read, draw_whitened
 from ufldl_core.scenes.scene import Scene
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
+from ufldl_gui.state.exploration import Exploration
 from ufldl_gui.widgets.builders import column, label, row
 from ufldl_gui.widgets.pager import Pager
 from ufldl_gui.widgets.scene_view import SceneView
@@ -24,7 +25,8 @@ class DataPanel(LivePanel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, context.session.workers.pictures)
-        self._exploration = self.view_state.exploration
+        # Its own, as the run that is being explored may have learned from other data.
+        self._exploration = Exploration(self, self.session.workers.files)
         self.pager = Pager(self._exploration)
         self.read, self.white = SceneView("Picture as read"), SceneView("Whitened picture")
         self.read.link(self.white)
