@@ -210,6 +210,51 @@ def exploring():
     return desk
 
 
+def lessons():
+    """The same for Tracing and Two dimensions. Without a panel to wait for, until it is painted."""
+    desk, random = Desk(), Random(0)
+    window = desk.window
+    step, plane, timeline = window.step, window.plane, window.timeline.slider
+
+    def slide(slider):
+        slider.setValue(
+            (slider.value() + random.randint(1, slider.maximum() or 1)) % (slider.maximum() + 1)
+        )
+
+    def painted(gesture):
+        desk.rest(0.03)
+        began = time.perf_counter()
+        gesture()
+        desk.application.processEvents()
+        return time.perf_counter() - began
+
+    gestures = {
+        "inference": (step, partial(slide, step.inference.stage), []),
+        "timeline to objective": (step, partial(slide, timeline), [window.objective]),
+        "timeline to step": (step, partial(slide, timeline), [step]),
+        "dragging": (plane, lambda: plane.view.turned.emit(0, random.uniform(0, 180)), []),
+        "whitening": (plane, partial(slide, plane.amount), []),
+        "its curve": (plane, partial(slide, plane.amount), [plane]),
+    }
+    print("median / longest, in ms")
+    for preset in ("sparse", "ica-textbook", "sparse-textbook"):
+        desk.use(preset, max_iterations=10**6, tolerance=0)
+        window.navigation.reveal("basis")
+        desk.train()
+        for _ in ("training", "paused"):
+            figures = []
+            for name, (panel, gesture, waits) in gestures.items():
+                window.navigation.reveal(panel.objectName())
+                desk.wait(lambda panel=panel: not panel.placeholder.hint.text())
+                measure = partial(desk.answer, panels=waits) if waits else painted
+                times = [1000 * measure(gesture) for _ in range(5)]
+                figures.append(f"{name} {median(times):.0f} / {max(times):.0f}")
+            print(f"  {preset}, {desk.session.state.value.lower()}:", ", ".join(figures))
+            desk.session.pause()
+            desk.settle()
+    return desk
+
+
 def large():
     desk = Desk()
     for preset, colour in (("ica", "keep"), ("sparse", "keep"), ("topographic", "grey")):
@@ -276,6 +321,7 @@ CASES = {
         start,
         watching,
         exploring,
+        lessons,
         large,
         long_history,
         many_runs,

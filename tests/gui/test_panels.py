@@ -102,7 +102,7 @@ def test_the_presets_lie_under_their_families(user):
 def test_every_empty_panel_says_what_to_do(user):
     for panel in [each for each in user.panels if isinstance(each, LivePanel)]:
         hint = user.look_at(panel).placeholder.hint.text()
-        if panel not in (user.window.data, user.window.patches, user.window.whitening):
+        if panel.objectName() not in ("data", "patches", "whitening", "plane"):  # They need no run.
             assert any(verb in hint for verb in ("Train", "Click", "Select")), panel
 
 

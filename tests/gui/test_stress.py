@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QDialog
 
 import ufldl_core
@@ -33,6 +33,7 @@ class Monkey:
         self.launch, self.folder, self.random = launch, folder, random.Random(0)
         np.save(folder / "patches.npy", ufldl_core.load_patches(patch_size=4, patches=1500))
         np.save(folder / "picture.npy", ufldl_core.load_patches(patch_size=56, patches=2)[0])
+        np.savetxt(folder / "points.txt", np.random.default_rng(0).laplace(size=(2, 45)))
         (folder / "broken.mat").write_bytes(b"MATLAB 5.0")
         self.frames = self.files = 0
         self._begin()
@@ -74,6 +75,8 @@ class Monkey:
             self.scrub: 6,
             self.look: 12,
             self.explore: 8,
+            self.trace: 5,
+            self.play_in_the_plane: 4,
             self.select: 5,
             self.open: 3,
             self.export: 2,
@@ -143,6 +146,47 @@ class Monkey:
                 ]
             )()
             qtbot.wait(1)
+
+    def _somewhere(self, widget):
+        return QPoint(self.random.randrange(widget.width()), self.random.randrange(widget.height()))
+
+    def trace(self):
+        window, choose, qtbot = self.window, self.random.choice, self.user.qtbot
+        window.navigation.reveal(choose(["step", "groups"]))
+        step, groups = window.step, window.groups
+        for _ in range(3):
+            slider = choose([step.inference.stage, step.inference.patch, window.timeline.slider])
+            view = choose([groups.matrix, step.inference.code, *step.update_view.grids])
+            target = choose([view.viewport(), groups.torus])
+            choose(
+                [
+                    partial(slider.setValue, self.random.randint(0, slider.maximum())),
+                    partial(self.user.click, target, self._somewhere(target)),
+                    partial(qtbot.keyClick, view, choose(list(ARROWS))),
+                    partial(self._try, "step"),
+                ]
+            )()
+            qtbot.wait(choose([1, 10]))
+
+    def play_in_the_plane(self):
+        plane, choose = self.window.navigation.reveal("plane"), self.random.choice
+        canvas, qtbot = plane.view.viewport(), self.user.qtbot
+        for _ in range(5):
+            combo, button = choose([plane.data, plane.method]), Qt.MouseButton.LeftButton
+            choose(
+                [
+                    partial(combo.setCurrentIndex, self.random.randrange(combo.count())),
+                    partial(plane.amount.setValue, self.random.randint(0, 100)),
+                    choose([plane.whiten, plane.step, plane.solve, plane.scatter]).click,
+                    partial(qtbot.keyClick, plane.view, choose(list(ARROWS))),
+                    partial(plane.open, self.folder / choose(["points.txt", "broken.mat"])),
+                ]
+            )()
+            if self.random.random() < 0.3:
+                qtbot.mousePress(canvas, button, pos=self._somewhere(canvas))
+                qtbot.mouseMove(canvas, self._somewhere(canvas))
+                qtbot.mouseRelease(canvas, button)
+            qtbot.wait(choose([1, 10]))
 
     def select(self):
         runs, entries = self.window.runs.list, self.user.session.library.entries

@@ -15,7 +15,7 @@ from ufldl_core.whitening import Whitening, fit_whitening
 POINTS = 2000
 KINDS = ("sparse", "uniform", "gaussian", "three")
 
-_TWO_SOURCES, _THREE_SOURCES = (20, 65), (10, 50, 105)  # degrees
+_TWO_SOURCES, _THREE_SOURCES = (48, 93), (10, 50, 105)  # degrees
 
 
 def unit_vectors(degrees: np.ndarray | tuple[float, ...]) -> np.ndarray:
@@ -76,7 +76,7 @@ def mix_cloud(kind: str) -> Cloud:
         sources = random.laplace(size=size) * random.random(size)
     else:  # More directions than dimensions can be told apart only if they take turns.
         turns = np.eye(3)[random.integers(3, size=POINTS)]
-        sources = random.laplace(size=size) * turns + 0.04 * random.normal(size=size)
+        sources = random.laplace(size=size) * turns + 0.07 * random.normal(size=size)
     return Cloud.of(sources @ directions, directions)
 
 

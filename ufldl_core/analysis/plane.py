@@ -44,7 +44,7 @@ class Plane:
     shape = _SHAPE
 
     @classmethod
-    def begin(cls, cloud: Cloud, method: str, amount: float = 0.0, angle: float = 35.0) -> Self:
+    def begin(cls, cloud: Cloud, method: str, amount: float = 0.0, angle: float = 60.0) -> Self:
         """One of the `METHODS`, with its first feature at `angle` and the others near it."""
         preset, values = METHODS[method]
         settings = make_settings(preset, **values)

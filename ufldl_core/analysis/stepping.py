@@ -6,6 +6,7 @@ import numpy as np
 
 from ufldl_core import kernels
 from ufldl_core.analysis.schedule import count_steps, sparsity_after
+from ufldl_core.errors import UfldlError
 from ufldl_core.immutable import writable
 from ufldl_core.runs.run import Run
 from ufldl_core.solvers import tracing
@@ -13,7 +14,7 @@ from ufldl_core.solvers.base import Problem, Solver, State
 from ufldl_core.solvers.geometry import Stiefel
 
 _LINE_POINTS = 8  # each costs a pass over the patches
-_LINE_REACH = 2.0  # times the longest trial
+_LINE_REACH = 1.6  # times the longest trial
 
 
 class Search(NamedTuple):
@@ -72,7 +73,10 @@ def trace_step(run: Run, patches: np.ndarray, iteration: int | None = None) -> T
         solver = run.model.make_solver(problem)
         state = _state_at(run, then, solver)
         with tracing.recording() as events:
-            after = solver.step(state).state.weights
+            step = solver.step(state)
+        after = step.state.weights
+        if not (np.isfinite(after).all() and np.isfinite(sum(step.terms.values()))):
+            raise UfldlError("The next step diverges. Rewind to an earlier one, or train anew.")
         story = " ".join(dict.fromkeys(each for each in events if isinstance(each, str)))
         search = _follow_search(events, moved=not np.array_equal(after, state.weights))
         inference = _follow_inference(events, state.weights, solver)
@@ -101,6 +105,8 @@ def _follow_search(events: list[tracing.Event], *, moved: bool) -> Search | None
     sizes = np.linspace(0, _LINE_REACH * (trials[0].size if trials else 1), _LINE_POINTS + 1)
     along = (line.geometry.project(line.weights - t * line.direction) for t in sizes[1:].tolist())
     costs = np.array([line.cost, *map(line.cost_of, along)])
+    if not np.isfinite([*costs, *(trial.cost for trial in trials)]).all():
+        return None
     accepted = trials.pop() if moved and trials else None
     grams = None
     if accepted and isinstance(line.geometry, Stiefel):

@@ -63,6 +63,6 @@ def _define_penalty(settings: Settings, groups: Groups, variance: float) -> list
     if settings.penalty == "sqrt":
         root = rf"\sqrt{{\varepsilon + {energy}}}" if settings.smoothing else size
         return [rf"P(s) = {over}\, {root}"]
-    cauchy, logcosh = rf"\log(1 + {energy} / \sigma^2)", rf"\log\cosh({size} / \sigma)"
+    cauchy, logcosh = rf"\log(1 + {energy} / \sigma^2)", rf"\log\,\cosh({size} / \sigma)"
     function = cauchy if settings.penalty == "cauchy" else logcosh
-    return [rf"P(s) = {over}\, \sigma {function}", rf"\sigma^2 = {write_number(variance)}"]
+    return [rf"P(s) = {over}\, \sigma\, {function}", rf"\sigma^2 = {write_number(variance)}"]

@@ -34,7 +34,7 @@ WORKSPACES = {
         "image-search-outline", "See pictures as sums of tiles.", (0, 68, 32), (28, 31, 31)
     ),
     "Measuring": Workspace("ruler-square", "See what was learned.", (30, 32, 38), (36, 36, 36)),
-    "Tracing": Workspace("debug-step-into", "Look inside one step.", (0, 66, 34)),
+    "Tracing": Workspace("debug-step-into", "Look inside one step.", (0, 70, 30), (28, 74, 36)),
     "Studying": Workspace("school-outline", "See why it works; check your own.", (0, 72, 28)),
     "Applying": Workspace("auto-fix", "Put the features to use.", (22, 78, 0)),
     "Comparing": Workspace("compare", "Set runs side by side.", (24, 76, 0), (50, 36, 36)),
@@ -61,7 +61,14 @@ PLACES = (
     Place("Measuring", "middle", "Basis", "basis.BasisPanel"),
     Place("Measuring", "right", "Population", "population.PopulationPanel"),
     #
+    Place("Tracing", "middle", "Objective", "objective.ObjectivePanel"),
+    Place("Tracing", "lower middle", "Inside a step", "step.StepPanel"),
+    Place("Tracing", "lower middle", "Groups", "groups.GroupsPanel"),
+    Place("Tracing", "right", "Basis", "basis.BasisPanel"),
+    Place("Tracing", "right", "Curves", "curves.CurvesPanel"),
+    #
     Place("Studying", "middle", "Why sparse", "why_sparse.WhySparsePanel"),
+    Place("Studying", "middle", "Two dimensions", "plane.PlanePanel"),
     Place("Studying", "right", "Basis", "basis.BasisPanel"),
     Place("Studying", "lower right", "Runs", "runs.RunsPanel"),
     #

@@ -10,7 +10,7 @@ from ufldl_core.errors import DataError
 from ufldl_core.solvers.groups import GroupMatrix, Groups, Torus
 
 
-def solved(kind, method, angle=35.0):
+def solved(kind, method, angle=60.0):
     plane = Plane.begin(mix_cloud(kind), method, amount=1, angle=angle)
     while not plane.finished:
         plane = plane.step()
@@ -42,7 +42,7 @@ def test_the_coding_curve_is_the_lassos_minimum():
     plane = Plane.begin(mix_cloud("three"), "coding", 1)
     costs, x = plane.costs(1), plane.points * 0.1**0.5
     for at in (0, 25, 70):
-        radians = np.radians([35, ANGLES[at], 85])
+        radians = np.radians([60, ANGLES[at], 110])
         atoms, codes = np.c_[np.cos(radians), np.sin(radians)], np.zeros((len(x), 3))
         for _ in range(300):
             codes += (x - codes @ atoms) @ atoms.T / 3
@@ -55,7 +55,7 @@ def test_the_coding_curve_is_the_lassos_minimum():
     ("kind", "method"),
     [("sparse", "textbook"), ("sparse", "fast"), ("uniform", "any"), ("three", "coding")],
 )
-@pytest.mark.parametrize("angle", [35, 140])
+@pytest.mark.parametrize("angle", [60, 140])
 def test_the_solvers_find_the_sources(kind, method, angle):
     plane = solved(kind, method, angle)
     assert plane.finished.startswith("Converged")
