@@ -224,7 +224,7 @@ def is_white(patches: np.ndarray) -> bool:
 
     if correlation(1) < 0.2:
         return True
-    low, middle, high = np.quantile(grey, [0.01, 0.5, 0.99])
+    low, middle, high = np.quantile(grey, [0.001, 0.5, 0.999])
     shorter, longer = sorted([middle - low, high - middle])
     about_zero = grey.mean() ** 2 < 0.04 * variance
     swings = shorter > (0.1 if about_zero else 0.6) * longer

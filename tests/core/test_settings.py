@@ -89,7 +89,11 @@ def test_every_extreme_gives_a_finite_result_or_a_message(preset):
 def test_every_preset_trains(preset):
     run = ufldl_core.train(preset=preset, **SMALL)
     assert np.isfinite(run.history["cost"]).all()
-    assert run.weight_tiles.shape[:3] == (run.settings.features, 4, 4)
+    assert (len(run.weight_tiles), run.shape.height, run.shape.width) == (
+        run.settings.features,
+        4,
+        4,
+    )
 
 
 def test_stray_files_among_the_presets_are_ignored(tmp_path, monkeypatch):

@@ -1,9 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.io import savemat
 
 import ufldl_core
-from tests import reference
+from tests import corpus, reference
 from ufldl_core.analysis.whiteness import before_and_after
 from ufldl_core.data import read_image, sample_photographs
 from ufldl_core.errors import DataError, SettingError
@@ -132,3 +134,24 @@ def test_the_covariance_that_is_shown_is_between_pixels(method):
     ).run
     seen = run.whitening.to_pixels(run.whitening.apply(patches))
     np.testing.assert_allclose(before_and_after(run)[1].covariance, seen.T @ seen / 3000, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", corpus.KINDS)
+@pytest.mark.parametrize("patch_size", [4, 8])
+def test_raw_pictures_are_not_taken_for_white_and_filtered_ones_are(kind, patch_size):
+    def method(data):
+        size = {} if kind in corpus.SMALL else {"patch_size": patch_size}
+        return prepared(data, "sparse", patches=500, **size).whitening.method
+
+    raw = corpus.pictures(kind)
+    assert (method(raw) == "none") == (kind == "noise")
+    assert (method((raw - raw.mean()) / raw.std()) == "none") == (kind == "noise")
+    if kind not in corpus.SMALL:
+        assert method(np.array([frequency_filter(np.atleast_3d(each)) for each in raw])) == "none"
+
+
+@pytest.mark.parametrize("name", ["field/usps.mat", "formats/mnist/t10k-images-idx3-ubyte.gz"])
+def test_handwritten_digits_are_not_white(name):
+    if not (path := Path(__file__).parents[3] / "shared" / "data" / name).exists():
+        pytest.skip("The digits are not here.")
+    assert prepared([path], "sparse", patches=2000).whitening.method == "zca"

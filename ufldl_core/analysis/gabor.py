@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ufldl_core import kernels
+from ufldl_core.analysis.motion import strongest_frames
+from ufldl_core.errors import DataError
 from ufldl_core.features import is_dead, unit_rows
 from ufldl_core.progress import report
 
@@ -57,8 +59,13 @@ class Gabors:
 
 
 def fit_gabors(tiles: np.ndarray) -> Gabors:
-    """Fit each of `tiles` (k, h, w, c), a colour one along its dominant colour direction."""
-    tiles = np.asarray(tiles, np.float64)
+    """Fit each of `tiles` (k, h, w, c), a colour one along its dominant colour direction.
+
+    Of a movie (k, frames, h, w, c), the strongest frame is fitted.
+    """
+    if np.ndim(tiles) == 2:
+        raise DataError("Gabor functions are fitted to pictures, and these are plain vectors.")
+    tiles = strongest_frames(np.asarray(tiles, np.float64))
     count, height, width, channels = tiles.shape
     fits, colours = np.full((count, 8), np.nan), np.full((count, channels), np.nan)
     held = np.zeros(count, bool)

@@ -22,7 +22,7 @@ class Comparison(NamedTuple):
 
     def aligned(self, tiles: np.ndarray) -> np.ndarray:
         """b's tiles in a's order and signs: blank where there is no match, and the rest after."""
-        matched = tiles[self.order] * (self.signs * (self.order >= 0))[:, None, None, None]
+        matched = (tiles[self.order].T * (self.signs * (self.order >= 0))).T
         return np.concatenate([matched, np.delete(tiles, self.order[self.order >= 0], axis=0)])
 
 

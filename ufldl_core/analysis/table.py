@@ -8,6 +8,7 @@ import numpy as np
 from ufldl_core.analysis import statistics
 from ufldl_core.analysis.encoding import contributions
 from ufldl_core.analysis.gabor import fit_gabors
+from ufldl_core.analysis.motion import measure_motion
 from ufldl_core.features import norms
 from ufldl_core.runs.run import Run
 
@@ -33,15 +34,15 @@ _CODE_COLUMNS = {
 def analyze(run: Run, view: str = "weights") -> dict[str, np.ndarray]:
     """One row for each feature; docs/analysis.md explains the columns. NaN means no figure."""
     tiles, codes = run.tiles(view), contributions(run)
-    gabors, index = fit_gabors(tiles), np.arange(len(tiles))
+    index = np.arange(len(tiles))
     row, column = np.divmod(index, run.groups.columns)
     nearest, similarity = statistics.nearest_features(tiles)
     return {
         "index": index,
         "row": row,
         "column": column,
-        **{name: getattr(gabors, name) for name in _GABOR_COLUMNS},
-        "at_limit": gabors.at_limit.astype(int),
+        **({} if run.shape.is_vector else _gabor_columns(tiles)),
+        **(measure_motion(tiles)._asdict() if run.shape.frames > 1 else {}),
         "norm": norms(tiles),
         **{
             name: measure(codes) if len(codes) else np.full(len(tiles), np.nan)
@@ -50,6 +51,12 @@ def analyze(run: Run, view: str = "weights") -> dict[str, np.ndarray]:
         "nearest": nearest,
         "similarity": similarity,
     }
+
+
+def _gabor_columns(tiles: np.ndarray) -> dict[str, np.ndarray]:
+    gabors = fit_gabors(tiles)
+    columns = {name: getattr(gabors, name) for name in _GABOR_COLUMNS}
+    return columns | {"at_limit": gabors.at_limit.astype(int)}
 
 
 def analyze_together(runs: Iterable[tuple[str, Run]], view: str = "weights") -> dict[str, Any]:
@@ -62,4 +69,8 @@ def analyze_together(runs: Iterable[tuple[str, Run]], view: str = "weights") -> 
     leading = {key: [owner[key] for owner in owners] for key in owners[0]}
     always = ("run", "finished")
     varying = {key: each for key, each in leading.items() if key in always or len(set(each)) > 1}
-    return varying | {key: np.concatenate([table[key] for table in tables]) for key in tables[0]}
+    blanks = [np.full(len(table["index"]), np.nan) for table in tables]  # Stills have no speed.
+    return varying | {
+        key: np.concatenate([t.get(key, blank) for t, blank in zip(tables, blanks, strict=True)])
+        for key in max(tables, key=len)
+    }

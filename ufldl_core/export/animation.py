@@ -1,7 +1,7 @@
-"""The training as an animated GIF."""
+"""The training, or the tiles of a movie, as an animated GIF."""
 
 from dataclasses import replace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -12,12 +12,41 @@ from ufldl_core.progress import report
 _MOST_FRAMES = 80
 _FRAME_MILLISECONDS = 80
 _LAST_FRAME_MILLISECONDS = 2000
+_LOOP_MILLISECONDS = 120
 
 
 def write_gif(rendering: RunRendering, file: BinaryIO) -> None:
-    """The timeline up to the subject's iteration, ending on a pause."""
+    """Tiles that play as loops; or else the timeline so far, ending on a pause."""
+    frames, durations = _loops(rendering) if rendering.plays else _training(rendering)
+    report("Compressing frames")
+    frames[0].save(
+        file,
+        "GIF",
+        save_all=True,
+        append_images=frames[1:],
+        loop=0,
+        optimize=False,
+        duration=durations,
+        comment=rendering.description(),
+    )
+
+
+def _frame(picture: np.ndarray, caption: str) -> Any:
     from PIL import Image
 
+    frame = captioned(Image.fromarray(picture), [caption])
+    return frame if frame.mode == "L" else frame.quantize()
+
+
+def _loops(rendering: RunRendering) -> tuple[list[Any], list[int]]:
+    count, frames = rendering.run.shape.frames, []
+    for frame in range(count):
+        report("Drawing frames", frame / count)
+        frames.append(_frame(rendering.picture(frame), f"frame {frame + 1} of {count}"))
+    return frames, [_LOOP_MILLISECONDS] * count
+
+
+def _training(rendering: RunRendering) -> tuple[list[Any], list[int]]:
     moments = [
         replace(rendering, iteration=each.iteration, weights=each.weights)
         for each in rendering.run.timeline()
@@ -27,20 +56,9 @@ def write_gif(rendering: RunRendering, file: BinaryIO) -> None:
     height, width = rendering.size()
     room = max(2, 2 * MOST_PIXELS // (height * width))  # the encoder holds all frames at once
     count = min(len(moments), _MOST_FRAMES, room)
-    frames: list[Image.Image] = []
+    frames: list[Any] = []
     for index in np.linspace(0, len(moments) - 1, count).round().astype(int):
         report("Drawing frames", len(frames) / count)
         moment = moments[index]
-        frame = captioned(Image.fromarray(moment.picture()), [f"iteration {moment.iteration:,}"])
-        frames.append(frame if frame.mode == "L" else frame.quantize())
-    report("Compressing frames")
-    frames[0].save(
-        file,
-        "GIF",
-        save_all=True,
-        append_images=frames[1:],
-        loop=0,
-        optimize=False,
-        duration=[_FRAME_MILLISECONDS] * (count - 1) + [_LAST_FRAME_MILLISECONDS],
-        comment=rendering.description(),
-    )
+        frames.append(_frame(moment.picture(), f"iteration {moment.iteration:,}"))
+    return frames, [_FRAME_MILLISECONDS] * (count - 1) + [_LAST_FRAME_MILLISECONDS]

@@ -49,11 +49,12 @@ PICTURES = {extension for extension, each in _FORMATS.items() if each.picture}
 
 def formats_for(run: Run) -> dict[str, str]:
     """Those of the `FORMATS` that this run can be written in."""
-    return {
+    labels = {
         key: each.label
         for key, each in _FORMATS.items()
         if not (run.imported and each.needs_training)
     }
+    return labels | {".gif": "GIF of the tiles playing"} if run.shape.frames > 1 else labels
 
 
 def export_run(

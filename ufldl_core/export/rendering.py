@@ -9,14 +9,14 @@ from typing import Any, Self
 import numpy as np
 
 from ufldl_core.errors import SettingError
-from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, Style, make_grid, normalise_tiles
+from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, MOVIES, Style, make_grid, normalise_tiles
 from ufldl_core.render.samples import tile_size
 from ufldl_core.runs.run import Run
 from ufldl_core.whitening import VIEWS
 
 MOST_PIXELS = 64_000_000  # many programs refuse to open a larger picture
 
-_CHOICES = {"view": VIEWS, "contrast": CONTRASTS, "colour_map": COLOUR_MAPS}
+_CHOICES = {"view": VIEWS, "contrast": CONTRASTS, "colour_map": COLOUR_MAPS, "movies": MOVIES}
 _RANGES = {"scale": range(1, 257), "gap": range(257)}
 
 
@@ -65,8 +65,13 @@ class RunRendering:
         """A subject for each tile. They are shaded together, as a shared contrast needs."""
         return (replace(self, tile=tile) for tile in self._shades())
 
-    def picture(self) -> np.ndarray:
-        """uint8, (H, W) grey or (H, W, 3)."""
+    @property
+    def plays(self) -> bool:
+        """Whether the tiles are movies, to be played where a format allows."""
+        return self.run.shape.frames > 1 and self.style.movies == "loops"
+
+    def picture(self, frame: int | None = None) -> np.ndarray:
+        """uint8, (H, W) grey or (H, W, 3). Movies lie as strips, or show one `frame`."""
         height, width = self.size()
         if height * width > MOST_PIXELS:
             raise SettingError(
@@ -75,8 +80,8 @@ class RunRendering:
                 "scale",
             )
         if self.tile is None:
-            columns = self.run.groups.columns
-            picture = make_grid(self._shades(), columns, self.style.scale, self.style.gap)
+            shades = self._shades() if frame is None else self._shades()[:, frame]
+            picture = make_grid(shades, self.run.groups.columns, self.style.scale, self.style.gap)
         else:
             picture = make_grid(self.tile[None], 1, self.style.scale, gap=0)
         return picture[..., 0] if picture.shape[2] == 1 else picture
@@ -112,4 +117,4 @@ class RunRendering:
         return json.dumps(about)
 
     def _shades(self) -> np.ndarray:
-        return normalise_tiles(self.tiles(), self.style.contrast, self.style.colour_map)
+        return normalise_tiles(self.tiles(), self.style.contrast, self.style.colour_map, play=True)

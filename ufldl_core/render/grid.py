@@ -6,9 +6,10 @@ from functools import cache
 import numpy as np
 
 from ufldl_core.features import is_dead
-from ufldl_core.render.samples import as_pictures
+from ufldl_core.render.samples import as_frames, as_pictures
 
 CONTRASTS = {"tile": "Each tile at full contrast", "shared": "One scale for all tiles"}
+MOVIES = {"loops": "Play as loops", "strips": "Lie as strips"}
 COLOUR_MAPS = {
     "grey": "gray",
     "blue-red": "RdBu_r",
@@ -26,12 +27,16 @@ class Style:
     gap: int = 2  # picture pixels between tiles
     contrast: str = "tile"
     colour_map: str = "grey"  # colour tiles keep their own colours
+    movies: str = "loops"  # where they can play; a still picture always has strips
 
 
 def normalise_tiles(
-    tiles: np.ndarray, contrast: str = "tile", colour_map: str = "grey"
+    tiles: np.ndarray, contrast: str = "tile", colour_map: str = "grey", *, play: bool = False
 ) -> np.ndarray:
-    """Features (k, ...) as uint8 pictures. Channels share a scale, which keeps the hues."""
+    """Features (k, ...) as uint8 pictures. Channels share a scale, which keeps the hues.
+
+    Movies lie as strips or, to `play` them, keep their frames apart.
+    """
     flat = np.asarray(tiles, np.float32).reshape(len(tiles), -1)
     peaks = np.maximum(flat.max(axis=1), -flat.min(axis=1))
     top = peaks.max()
@@ -40,8 +45,9 @@ def normalise_tiles(
     else:
         peaks[is_dead(flat)] = np.inf
     gains = 127 / np.where(peaks > 1e-30, peaks, np.float32(np.inf))
-    levels = as_pictures((flat * gains[:, None] + 128.5).astype(np.uint8).reshape(tiles.shape))
-    if colour_map == "grey" or levels.shape[3] == 3 or tiles.ndim == 2:
+    levels: np.ndarray = (flat * gains[:, None] + 128.5).astype(np.uint8).reshape(tiles.shape)
+    levels = as_frames(levels) if play else as_pictures(levels)
+    if colour_map == "grey" or levels.shape[-1] == 3 or tiles.ndim == 2:
         return levels
     return _palette(colour_map)[levels[..., 0]]
 
@@ -50,15 +56,16 @@ def to_uint8(pixels: np.ndarray, reference: np.ndarray | None = None) -> np.ndar
     """Patches or a picture as uint8, from the darkest value of `reference` to its brightest."""
     reference = pixels if reference is None else reference
     low, high = (float(reference.min()), float(reference.max())) if reference.size else (0, 0)
-    levels = np.subtract(pixels, low, dtype=np.float32)
+    levels = np.subtract(pixels, low, dtype=np.result_type(pixels, np.float32))
     levels *= 255 / (high - low or 1)
     return levels.clip(0, 255, out=levels).round(out=levels).astype(np.uint8)
 
 
 def tinted(shades: np.ndarray, colours: np.ndarray) -> np.ndarray:
     """Shaded tiles, each washed in its own uint8 RGB colour (k, 3). Mid-grey adds none."""
-    brightness = shades.mean(axis=3, keepdims=True, dtype=np.float32) - 128
-    return (0.7 * colours[:, None, None, :] + 0.3 * 128 + brightness).clip(0, 255).astype(np.uint8)
+    brightness = shades.mean(axis=-1, keepdims=True, dtype=np.float32) - 128
+    washes = np.expand_dims(colours, tuple(range(1, shades.ndim - 1)))
+    return (0.7 * washes + 0.3 * 128 + brightness).clip(0, 255).astype(np.uint8)
 
 
 @cache
@@ -70,6 +77,7 @@ def _palette(name: str) -> np.ndarray:
 
 def make_grid(tiles: np.ndarray, columns: int, scale: int = 1, gap: int = 1) -> np.ndarray:
     """Shaded tiles row by row in a framed grid, (H, W, c), enlarged by nearest neighbour."""
+    tiles = as_pictures(tiles)  # Movies lie as strips.
     if scale > 1:
         tiles = tiles.repeat(scale, axis=2).repeat(scale, axis=1)
     count, height, width, channels = tiles.shape

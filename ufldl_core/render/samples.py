@@ -37,6 +37,14 @@ def as_pictures(levels: np.ndarray) -> np.ndarray:
     return cells.transpose(0, 4, 2, 1, 3, 5).reshape(count, height + 1, width + 1, -1)[:, :-1, :-1]
 
 
+def as_frames(levels: np.ndarray) -> np.ndarray:
+    """As `as_pictures`, but movies keep their frames apart: (k, frames, H, W, 1 or 3)."""
+    if levels.ndim != 5:
+        return as_pictures(levels)
+    frames = as_pictures(levels.reshape(-1, *levels.shape[2:]))
+    return frames.reshape(*levels.shape[:2], *frames.shape[1:])
+
+
 def _curves(levels: np.ndarray, width: int) -> np.ndarray:
     """Each column is inked over the range that the curve passes through within it."""
     length = levels.shape[1]

@@ -30,7 +30,8 @@ class _Export(NamedTuple):
 def read_basis(path: str | Path, **reading: Any) -> Run:
     """The features in a file, as a run without data. `reading` are the reading settings."""
     path, chosen = Path(path), Settings().with_user_values(**reading)
-    names = {array.name for array in list_arrays(path)}
+    arrays = list_arrays(path)
+    names = {array.name for array in arrays}
     if "weightMatrix" in names and not chosen.variable:
         chosen = chosen.with_user_values(variable="weightMatrix")
     own = None
@@ -39,6 +40,8 @@ def read_basis(path: str | Path, **reading: Any) -> Run:
         with suppress(ValueError, KeyError, TypeError, NotImplementedError, SettingError):
             own = _read_export(path)
     tiles = own.tiles if own else read_items(path, chosen)
+    if not own and len(arrays) == 1 and len(arrays[0].shape) == 5:  # Clips come frame by frame.
+        tiles = tiles.reshape(arrays[0].shape)
     shape, count = SampleShape(tiles.shape[1:]), len(tiles)
     settings, whitening = chosen.with_derived_values(model=UNKNOWN), None
     if own and own.whitening:
@@ -46,7 +49,7 @@ def read_basis(path: str | Path, **reading: Any) -> Run:
     whitening = whitening or _no_whitening(shape.size)
     try:
         size = {} if shape.is_vector else {"patch_size": max(shape.height, shape.width)}
-        settings = settings.with_user_values(features=count, **size)
+        settings = settings.with_user_values(features=count, frames=shape.frames, **size)
     except SettingError as error:
         raise DataError(f"{path} does not hold a basis. {error}") from None
     summary = f"{count:,} imported features of {shape.extent}"

@@ -1,6 +1,7 @@
 """Choose a format and a style, with a preview of the picture."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ufldl_core.export import PICTURES
 from ufldl_core.export.figure import figure_picture
 from ufldl_core.export.formats import TILE_FORMATS, formats_for
 from ufldl_core.export.rendering import RunRendering
-from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, Style
+from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, MOVIES, Style
 from ufldl_core.runs.run import Run
 from ufldl_core.whitening import VIEWS
 from ufldl_gui.widgets.builders import (
@@ -68,6 +69,8 @@ class ExportDialog(QDialog):
                 "colour_map", "Colour map", {name: name for name in COLOUR_MAPS}
             ),
         }
+        if run.shape.frames > 1:
+            self.editors["movies"] = self._choice("movies", "Movies", MOVIES)
         self.tiles = checkbox("Each tile as its own file")
         form = QFormLayout()
         for editor in (self.format, *self.editors.values()):
@@ -107,9 +110,15 @@ class ExportDialog(QDialog):
         for name, editor in self.editors.items():
             editor.setEnabled(suffix in PICTURES or (name, suffix) == ("view", ".npy"))
         self.editors["colour_map"].setEnabled(suffix in PICTURES and run.shape.channels != 3)
+        if "movies" in self.editors:
+            self.editors["movies"].setEnabled(suffix == ".gif")
         self.tiles.setEnabled(suffix in TILE_FORMATS)
         if suffix in PICTURES:
-            draw = figure_picture if suffix in _FIGURES else RunRendering.picture
+            draw = (
+                figure_picture
+                if suffix in _FIGURES
+                else partial(RunRendering.picture, frame=0 if self._plays else None)
+            )
             self._job.submit(
                 lambda: draw(RunRendering.of(run, style, iteration)),
                 self._show,
@@ -127,7 +136,13 @@ class ExportDialog(QDialog):
         self.preview.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, is_figure)
         moment = self._run.iteration if self._iteration is None else self._iteration
         size = f"Iteration {moment:,}: {picture.shape[1]:,} x {picture.shape[0]:,} pixels."
-        self.about.setText(_CONTENTS.get(self.format.currentData(), size))
+        about = _CONTENTS.get(self.format.currentData(), size)
+        self.about.setText("Each tile playing as a loop." if self._plays else about)
+
+    @property
+    def _plays(self) -> bool:
+        looping = self._run.shape.frames > 1 and self._style.movies == "loops"
+        return looping and self.format.currentData() == ".gif"
 
     def _export(self) -> None:
         tiles = self.tiles.isEnabled() and self.tiles.isChecked()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ufldl_core.render.grid import CONTRASTS, normalise_tiles, tinted
+from ufldl_core.render.grid import CONTRASTS, MOVIES, normalise_tiles, tinted
 from ufldl_core.runs.run import Run
 from ufldl_core.whitening import VIEWS
 from ufldl_gui.panels.live import LivePanel
@@ -30,7 +30,9 @@ class BasisPanel(LivePanel):
             lambda value: self.view_state.restyle(contrast=value),
             ", or: ".join(CONTRASTS.values()),
         )
-        controls = row(self.view, contrast, STRETCH)
+        tip = "A strip shows a tile's frames from left to right."
+        self.movies = combo("Movies", MOVIES, lambda value: self.grid.play(value == "loops"), tip)
+        controls = row(self.view, contrast, self.movies, STRETCH)
         self.set_content(column(controls, self.grid, grow=self.grid, margin=4))
 
         self.view_state.moved.connect(self.outdate)
@@ -47,7 +49,7 @@ class BasisPanel(LivePanel):
             return "Press Train to watch features form.\nFile > Open loads your own pictures."
 
         def work() -> tuple[Run, np.ndarray, np.ndarray]:
-            tiles = normalise_tiles(run.tiles(view, run.state["weights"]), contrast)
+            tiles = normalise_tiles(run.tiles(view, run.state["weights"]), contrast, play=True)
             tiles = tiles if tints is None else tinted(tiles, tints)
             if order is None:
                 return run, tiles, np.arange(len(tiles))
@@ -57,6 +59,7 @@ class BasisPanel(LivePanel):
 
     def present(self, result: tuple[Run, np.ndarray, np.ndarray]) -> None:
         self.shown, tiles, features = result
+        self.movies.setVisible(self.shown.shape.frames > 1)
         self.grid.show_tiles(tiles, self.shown.groups.columns)
         if not np.array_equal(features, self._features):
             self._features = features

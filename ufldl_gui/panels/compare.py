@@ -68,7 +68,11 @@ class ComparePanel(LivePanel):
 
         def work() -> tuple[list[int], Lineup, list[np.ndarray]]:
             lineup = gather()
-            return numbers, lineup, [normalise_tiles(basis.tiles) for basis in lineup.bases]
+            return (
+                numbers,
+                lineup,
+                [normalise_tiles(basis.tiles, play=True) for basis in lineup.bases],
+            )
 
         return work
 

@@ -64,9 +64,9 @@ class InspectorPanel(LivePanel):
         feature, seen = result
         self.text.setText(_description(feature, seen))
         tiles = (
-            normalise_tiles(seen.tile[None]),
-            to_uint8(seen.spectrum[None, ..., None]),
-            normalise_tiles(seen.gabor.tiles()),
+            normalise_tiles(seen.tile[None], play=True),
+            to_uint8(seen.spectrum[None, ..., None] if seen.gabor else seen.spectrum[None]),
+            normalise_tiles(seen.gabor.tiles()) if seen.gabor else None,
         )
         for view, tile in zip(self.pictures, tiles, strict=True):
             view.show_tiles(tile, 1)
@@ -81,13 +81,17 @@ class InspectorPanel(LivePanel):
 
 def _description(feature: int, seen: Inspection) -> str:
     fit, parts = seen.gabor, [f"Feature {feature}."]
-    if np.isnan(fit.r_squared[0]):
+    if fit and np.isnan(fit.r_squared[0]):
         parts.append("It is dead.")
-    else:
+    elif fit:
         parts.append(
             f"Orientation {fit.orientation[0]:.0f}°, {fit.frequency[0]:.2f} cycles per pixel, "
             f"phase {fit.phase[0]:.0f}°; the fit explains {fit.r_squared[0]:.0%}"
             + (", but leans on a limit." if fit.at_limit[0] else ".")
+        )
+    if (motion := seen.motion) and np.isfinite(motion.speed[0]):
+        parts.append(
+            f"It moves {motion.speed[0]:.2f} pixels per frame, towards {motion.direction[0]:.0f}°."
         )
     if np.isfinite(seen.kurtosis):
         parts.append(f"Excess kurtosis {seen.kurtosis:.1f}.")

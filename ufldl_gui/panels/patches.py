@@ -38,7 +38,7 @@ class PatchesPanel(LivePanel):
             if whitening.method == "none":
                 return owner, raw, None
             white = whitening.to_pixels(whitening.apply(data.evaluation[: _SIDE**2]))
-            return owner, raw, normalise_tiles(white.reshape(-1, *data.shape))
+            return owner, raw, normalise_tiles(white.reshape(-1, *data.shape), play=True)
 
         return work
 

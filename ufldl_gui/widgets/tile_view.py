@@ -5,7 +5,7 @@ from math import isqrt
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QFont,
     QKeyEvent,
@@ -18,11 +18,12 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from ufldl_core.render.grid import make_grid
-from ufldl_core.render.samples import as_pictures
+from ufldl_core.render.samples import as_frames, as_pictures
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.plots import ARROWS, PictureView
 
 _MARGIN = 4
+_FRAME_MILLISECONDS = 120
 _UNLIT = 0.62  # the share of black over a tile that is not in use
 _LEAST_FILL = 0.8  # below this, filling the view matters more than equally wide pixels
 
@@ -48,6 +49,10 @@ class TileView(PictureView):
         self.box.sigRangeChangedManually.connect(self._zoomed_by_hand)
         self._pickable, self._zoomed, self._free_columns = pickable, False, True
         self._scale = self._gap = 1
+        self._movies: np.ndarray | None = None  # (k, frames, h, w, c), where the tiles have frames
+        self._loops, self.frame = True, 0
+        self._clock = QTimer(self, interval=_FRAME_MILLISECONDS)
+        self._clock.timeout.connect(self._next_frame)
         self.lit: np.ndarray | None = None
         self._marks: tuple[int | None, Sequence[int]] = (None, ())
         if pickable or zoomable:
@@ -55,12 +60,27 @@ class TileView(PictureView):
 
     def show_tiles(self, tiles: np.ndarray | None, columns: int | None = None) -> None:
         """Show uint8 samples of any shape. Without `columns`, the grid takes the view's shape."""
-        tiles = as_pictures(tiles) if tiles is not None and len(tiles) else None
+        tiles = as_frames(tiles) if tiles is not None and len(tiles) else None
+        self._movies = tiles if tiles is not None and tiles.ndim == 5 else None
+        if self._movies is not None and self._loops:
+            self.frame %= self._movies.shape[1]
+            tiles = self._movies[:, self.frame]
+            if not self._clock.isActive():  # Training shows new tiles faster than they play.
+                self._clock.start()
+        else:
+            tiles = None if tiles is None else as_pictures(tiles)
+            self._clock.stop()
         before, after = (None if each is None else each.shape[:3] for each in (self.tiles, tiles))
         same = before is not None and before == after and columns in (None, self.columns)
         self.tiles = tiles
         self._free_columns, self.columns = columns is None, columns or self.columns
         self._draw() if same else self.fit()
+
+    def play(self, loops: bool) -> None:
+        """Play movies as loops, or else lay their frames side by side."""
+        self._loops = loops
+        if self._movies is not None:
+            self.show_tiles(self._movies, None if self._free_columns else self.columns)
 
     def mark(self, cell: int | None, group: Sequence[int] = ()) -> None:
         self._marks = (cell, group)
@@ -145,6 +165,12 @@ class TileView(PictureView):
             self.picked.emit(0 if cell is None else (cell + step) % len(self.tiles))
         else:
             event.ignore()
+
+    def _next_frame(self) -> None:
+        if self._movies is not None and self.isVisible():
+            self.frame = (self.frame + 1) % self._movies.shape[1]
+            self.tiles = self._movies[:, self.frame]
+            self._draw()
 
     def _zoomed_by_hand(self, *_: object) -> None:
         self._zoomed = True

@@ -125,6 +125,7 @@ def test_a_spoiled_ready_cut_patch_is_dropped_and_the_run_resumes(how):
 @pytest.mark.parametrize("side", [8, 160])
 def test_data_that_is_all_holes_is_refused(side):
     data = put(PHOTOGRAPHS, np.nan, np.s_[:, np.arange(160) % 6 < 3])
+    data[:3] = np.roll(data[:3], 3, axis=1)  # so that it is no mask
     with pytest.raises(DataError, match="Nearly every patch"):
         sampled(data[:, :side, :side], layout="nhw")
 
@@ -204,3 +205,12 @@ def test_twelve_bit_files_among_eight_bit_ones_are_not_dim(tmp_path):
 def test_exposures_are_not_bit_depths():
     data = PHOTOGRAPHS * np.uint16([10, 20, 45, 90, 150, 257])[:, None, None]
     assert not sampled(data).notes
+
+
+@pytest.mark.parametrize("value", [np.nan, -9999])
+def test_pixels_that_every_ready_cut_patch_lacks_are_a_mask(value):
+    data = ufldl_core.load_patches(PHOTOGRAPHS, patches=1000)
+    data[:, :3, :2] = value
+    run = ufldl_core.train(data, "pca", features=9)
+    assert (run.whitening.rank, run.settings.patches) == (58, 900)
+    assert np.isfinite(ufldl_core.encode(run, data)).all()

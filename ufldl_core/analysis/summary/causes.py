@@ -12,7 +12,7 @@ from ufldl_core.analysis.summary.remedies import (
     train_on,
 )
 from ufldl_core.runs.training import DIVERGED
-from ufldl_core.whitening import WHITE_SLOPE, spectral_slope
+from ufldl_core.whitening import is_white
 
 _LEAST_SPREAD = 0.1
 _EXACTLY_WHITE = 4  # the ratio of the largest variance to the smallest
@@ -66,7 +66,7 @@ def whiteness(evidence: Evidence) -> Finding | None:
         why = "on data that is not exactly white, filters flee to the faintest detail"
     else:
         chosen = run.settings.is_user_set("whitening")
-        fine = filtered or spectral_slope(run.evaluation) < WHITE_SLOPE or not chosen
+        fine = filtered or is_white(run.evaluation) or not chosen
         why = "on data that is not white, the features crowd on whatever varies most"
     text = "By the frequency filter." if filtered else f"None is {'needed' if fine else 'applied'}."
     if not fine:

@@ -11,6 +11,7 @@ _PICTURE_OPTIONS = {
     "gap": (int, "picture pixels between tiles (default: 2)"),
     "contrast": (str, "tile for each at full contrast (default), or shared for one scale"),
     "colour_map": (str, "for grey tiles: grey (default), blue-red, purple-orange or viridis"),
+    "movies": (str, "in a GIF: loops plays a movie's tiles (default), strips shows the training"),
     "iteration": (int, "show the last snapshot up to this iteration (default: the result)"),
 }
 

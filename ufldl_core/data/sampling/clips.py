@@ -4,12 +4,14 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from ufldl_core.data.sampling.defects import grid_of
 from ufldl_core.data.stacks import Stack
+from ufldl_core.errors import SettingError
 
 _NUMBER = re.compile(r"(\d+)(?=[^/\\]*$)")  # in the file's own name
 _PANS, _PAN_FRAMES, _PAN_SIDE = 96, 12, 72  # for each picture
@@ -64,9 +66,7 @@ def find_cuts(frames: np.ndarray) -> np.ndarray:
 
 
 def pan_across(pictures: Sequence[Stack], side: int, frames: int) -> list[Stack]:
-    """Clips from still pictures: what an eye sees as it drifts over them at a steady velocity."""
-    from scipy import ndimage
-
+    """Clips from 8-bit stills: what an eye sees as it drifts over them at a steady velocity."""
     rng, clips = np.random.default_rng(0), []
     count, side = max(_PAN_FRAMES, frames), max(_PAN_SIDE, side + 16)
     reach = side + math.ceil(count * _FASTEST_PAN) + 4
@@ -74,18 +74,25 @@ def pan_across(pictures: Sequence[Stack], side: int, frames: int) -> list[Stack]
         picture = stack.read(np.arange(1))[0]
         for _ in range(_PANS if min(picture.shape[:2]) >= reach else 0):
             top, left = (rng.integers(length - reach + 1) for length in picture.shape[:2])
-            scene = picture[top : top + reach, left : left + reach]
             angle, speed = rng.uniform(0, 2 * np.pi), _FASTEST_PAN * math.sqrt(rng.random())
             velocity = speed * np.array([math.sin(angle), math.cos(angle), 0])
-
-            def fetch(
-                indices: np.ndarray, scene: np.ndarray = scene, velocity: np.ndarray = velocity
-            ) -> np.ndarray:
-                spectrum = np.fft.rfft2(scene.astype(np.float32), axes=(0, 1))
-                middle = slice((reach - side) // 2, (reach + side) // 2)
-                shifts = (indices[:, None] - count / 2) * velocity
-                moved = [ndimage.fourier_shift(spectrum, by, reach, axis=1) for by in shifts]
-                return np.fft.irfft2(moved, (reach, reach), axes=(1, 2))[:, middle, middle]
-
-            clips.append(Stack(stack.name, count, (side, side, stack.shape[2]), fetch, stack.depth))
+            shifts = (np.arange(count)[:, None] - count / 2) * velocity
+            fetch = partial(_shifted, picture[top : top + reach, left : left + reach], shifts, side)
+            shape = (side, side, stack.shape[2])
+            clips.append(replace(stack, count=count, shape=shape, fetch=fetch, image_file=None))
+    if not clips:
+        raise SettingError(
+            "No pan fits in the sample photographs. Use a smaller --downscale.", "downscale"
+        )
     return clips
+
+
+def _shifted(scene: np.ndarray, shifts: np.ndarray, side: int, indices: np.ndarray) -> np.ndarray:
+    """The middle of a square `scene` under some of the `shifts`, which blur nothing."""
+    from scipy import ndimage
+
+    reach, spectrum = len(scene), np.fft.rfft2(scene.astype(np.float32), axes=(0, 1))
+    middle = slice((reach - side) // 2, (reach + side) // 2)
+    moved = [ndimage.fourier_shift(spectrum, by, reach, axis=1) for by in shifts[indices]]
+    frames = np.fft.irfft2(moved, (reach, reach), axes=(1, 2))[:, middle, middle]
+    return frames.clip(0, 255).round().astype(np.uint8)

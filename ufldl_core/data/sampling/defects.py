@@ -21,6 +21,7 @@ _GRID_VALUES = 2048
 _TAIL = 0.01  # the share of values at each end that the usual range leaves out
 _SHARP = 10  # a point source as narrow as σ = 0.5 pixels stands 8 times above its neighbours
 _FAR = 30  # usual ranges, for a blob: the ink of a clean scan is within that
+_LEAST_8_BIT_SPIKE = 100  # levels: a hot pixel all but saturates, where a glint need not
 _MOST_SPIKES = 0.002  # of the pixels; more than that are what the picture shows
 _RING = np.array([(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x])
 
@@ -52,7 +53,12 @@ def grid_of(items: np.ndarray, pixels: int = _GRID_VALUES) -> np.ndarray:
 
 def usual_ranges(grid: np.ndarray) -> list[Range]:
     """Each channel's range, without no-data values however many there are."""
-    return [_usual_range(grid[..., channel].ravel()) for channel in range(grid.shape[-1])]
+    ranges = [_usual_range(grid[..., channel].ravel()) for channel in range(grid.shape[-1])]
+    if len(ranges) != 3:
+        return ranges
+    # In a scene of one hue a colour is all but absent, and any highlight would tower over it.
+    widest = max(each.width for each in ranges)
+    return [Range(low, max(high, low + widest / 2)) for low, high in ranges]
 
 
 def _usual_range(values: np.ndarray) -> Range:
@@ -152,7 +158,8 @@ def _spikes(planes: np.ndarray, odd: np.ndarray, bad: np.ndarray, usual: Range) 
     ring[neighbours(bad, where)] = (usual.low + usual.high) / 2
     ring.sort(axis=1)
     height = np.abs(planes[where] - ring[:, 3:5].mean(axis=1))
-    sharp = height > np.maximum(usual.width, _SHARP * (ring[:, 6] - ring[:, 1]))
+    least = max(usual.width, _LEAST_8_BIT_SPIKE if planes.itemsize == 1 else 0)
+    sharp = height > np.maximum(least, _SHARP * (ring[:, 6] - ring[:, 1]))
     spikes = np.zeros(planes.shape, bool)
     if np.count_nonzero(sharp) <= max(3, _MOST_SPIKES * planes.size):
         spikes[where] = sharp

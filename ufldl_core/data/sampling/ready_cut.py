@@ -39,6 +39,7 @@ class Picker:
         picture = (*stacks[0].size(conversion.downscale), conversion.channels)
         self._shape = picture if settings.frames == 1 else (settings.frames, *picture)
         self._failures: dict[int, str] = {}
+        self._mask: Damage | None = None
         self._lively = self._find_lively() if settings.skip_flat else None
 
     def capacity(self) -> int:
@@ -63,6 +64,7 @@ class Picker:
                 levels = (
                     inspection.levels if inspection and self._conversion.compares_depths else []
                 )
+                damage = [*damage, self._mask] if self._mask else damage
                 return Drawn(training, others, self._reasons(), damage, levels)
             candidates = np.arange(self._count) if eligible is None else eligible
             eligible = np.setdiff1d(candidates, unwanted, assume_unique=True)
@@ -162,13 +164,15 @@ class Picker:
             stack, first = self._stacks[owner], frames * (numbers[place] - self._starts[owner])
             try:
                 items = stack.read((first[:, None] + np.arange(frames)).ravel())
+                if self._cleans:
+                    items, bad = self._screen(stack.name, np.ascontiguousarray(items))
                 values = self._conversion.whole(stack, items).reshape(-1, *self._shape)
                 if not self._cleans and not np.isfinite(values).all():
                     raise not_finite(stack.name)
                 use(place, values)
                 if inspection:
                     inspection.add(
-                        owner, numbers[place], items, self._conversion.gain(stack, items)
+                        owner, numbers[place], items, bad, self._conversion.gain(stack, items)
                     )
             except DataError as error:
                 if stack.image_file is None:
@@ -178,6 +182,21 @@ class Picker:
         workers = worker_count(self._settings.threads, 16 * _BLOCK_VALUES)
         run_all(read, jobs, workers, "Reading patches")
 
+    def _screen(self, name: str, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Stored items, and which patches of them hold a defect.
+
+        Pixels that are missing from all are a mask, such as a round aperture. They become 0.
+        """
+        count = len(items) // self._settings.frames
+        if not is_suspect(items, usual_ranges(grid_of(items[spread(len(items), 64)]))):
+            return items, np.zeros(count, bool)
+        bad = find_defects(items, usual_ranges(grid_of(items)))
+        mask = np.asarray(bad.all(axis=0))
+        if count > 1 and mask.any() and not mask.all():
+            self._mask = Damage(name, float(items[0][mask][0]), avoided=int(mask.sum()))
+            items, bad = np.where(mask, 0, items), bad & ~mask
+        return items, np.asarray(bad.reshape(count, -1).any(axis=1))
+
 
 class _Inspection:
     """The levels of the items read, and which hold a defect. Threads add to it in any order."""
@@ -186,10 +205,10 @@ class _Inspection:
         self.levels: list[Levels] = []
         self._blocks: list[tuple[np.ndarray, ...]] = []
 
-    def add(self, owner: int, numbers: np.ndarray, stored: np.ndarray, gain: float) -> None:
-        rows, bad = stored.reshape(len(numbers), -1), np.zeros(len(numbers), bool)
-        if is_suspect(stored, ranges := usual_ranges(grid_of(stored[spread(len(stored), 256)]))):
-            bad[:] = find_defects(stored, ranges).reshape(len(numbers), -1).any(axis=1)
+    def add(
+        self, owner: int, numbers: np.ndarray, stored: np.ndarray, bad: np.ndarray, gain: float
+    ) -> None:
+        rows = stored.reshape(len(numbers), -1)
         exact = np.result_type(stored, np.float32)
         low, high = rows.min(axis=1).astype(exact), rows.max(axis=1).astype(exact)
         if not bad.all():
