@@ -130,22 +130,18 @@ class PlanePanel(LivePanel):
         self._halt()
 
     def _lay_out(self) -> None:
-        top = make.row(self.data, self.file, self.whiten, self.amount)
-        solver = make.row(self.method, self.step, self.solve, self.scatter, grow=self.method)
-        plots = make.column(self.cost, self.shadow)
-        views = make.row(self.view, plots)
-        controls = make.row(top, solver)
-        for layout, stretches in (
-            (top, (2, 0, 0, 1)),
-            (plots, (1, 1)),
-            (views, (1, 1)),
-            (controls, (1, 1)),
-        ):
-            for place, stretch in enumerate(stretches):
-                layout.setStretch(place, stretch)
-        self.set_content(
-            make.column(controls, self.problem, views, self.status, grow=views, margin=4)
+        points = make.column(
+            make.row(self.data, self.file, grow=self.data),
+            make.row(self.whiten, self.amount, grow=self.amount),
+            self.view,
+            grow=self.view,
         )
+        buttons = make.row(self.step, self.solve, self.scatter)
+        solver = make.column(self.method, buttons, self.cost, self.shadow, grow=self.cost)
+        solver.setStretchFactor(self.shadow, 1)
+        sides = make.row(points, solver, grow=points)
+        sides.setStretchFactor(solver, 1)
+        self.set_content(make.column(self.problem, sides, self.status, grow=sides, margin=4))
 
     def _ask(self) -> None:
         self.pickers.open_file("Open points", DATA_FILES, self.open)
