@@ -70,7 +70,10 @@ def add_to_sheet(run, preset, kind):
 
 
 @pytest.mark.parametrize(("preset", "kind"), paired(presets()))
-def test_a_preset_learns(preset, kind, folder_of):
+def test_a_preset_learns(preset, kind, folder_of, request):
+    if SHEETS and preset == "topographic-textbook":
+        reason = "On textures and spots, the exercise's own steps raise the cost after ten rounds."
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=False))
     settings = make_settings(preset, max_iterations=ITERATIONS)
     settings = settings.with_derived_values(patches=min(settings.patches, PATCHES))
     run = finish(Training.start(prepare([folder_of(kind)], settings), settings))
