@@ -22,7 +22,7 @@ _LEADING_TERMS = 3  # the patch as read, whitened, and summed
 class RebuildPanel(ScenePanel):
     """A slider adds the tiles one by one."""
 
-    reading = "The whitened patch is a sum of tiles, each times the number under it."
+    reading = "The patch, as the model sees it, is a sum of tiles, each times the number under it."
     without_run = "Train a run to see a patch being built from its features."
 
     def __init__(self, context: Context) -> None:
@@ -70,9 +70,10 @@ class RebuildPanel(ScenePanel):
 
 def _terms(run: Run, view: str, read: np.ndarray, parts: Sum) -> list[Term]:
     white, total = normalise_tiles(run.tiles(view, np.stack([parts.white, parts.total])), "shared")
+    seen = "scaled" if run.whitening.method == "none" else "whitened"
     terms = [
         Term("", as_pictures(to_uint8(read[None]))[0], "as read"),
-        Term("→", white, "whitened" if view == "weights" else "centred"),
+        Term("→", white, "centred" if view == "basis" else seen),
         Term("≈", total, "sum"),
     ]
     features = parts.features[:_MOST_TILES]

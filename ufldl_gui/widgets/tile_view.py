@@ -86,6 +86,7 @@ class TileView(PictureView):
         self._marks = (cell, group)
         self._cursor.setPath(self._outline([] if cell is None else [cell]))
         self._group.setPath(self._outline(group if len(group) > 1 else []))
+        self.light(self.lit)
 
     def light(self, strengths: np.ndarray | None) -> None:
         """Darken each cell by how little it is used, from 0 to 1. None shows them all alike."""
@@ -96,6 +97,8 @@ class TileView(PictureView):
         rows, cell = -(-len(strengths) // self.columns), self.cell_rect(0)
         veil = np.zeros((rows * self.columns, 4), np.uint8)
         veil[: len(strengths), 3] = 255 * _UNLIT * (1 - np.sqrt(np.minimum(4 * strengths, 1)))
+        if (selected := self._marks[0]) is not None and selected < len(veil):
+            veil[selected] = 0  # The selected tile stays legible.
         # Each cell is several pixels, or smoothing would blur it into its neighbours.
         veil = veil.reshape(rows, self.columns, 4).repeat(8, axis=0).repeat(8, axis=1)
         area = QRectF(cell.x(), cell.y(), self.columns * cell.width(), rows * cell.height())
@@ -126,7 +129,6 @@ class TileView(PictureView):
         self.box.setRange(QRectF(*((size - seen) // 2), *seen), padding=0)
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, bool(fill > 1))
         self.mark(*self._marks)
-        self.light(self.lit)
 
     def zoom(self, factor: float) -> None:
         self._zoomed_by_hand()
