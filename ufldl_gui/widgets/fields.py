@@ -5,7 +5,15 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QStyle, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QLineEdit,
+    QStyle,
+    QToolButton,
+    QWidget,
+)
 
 from ufldl_core.errors import SettingError
 from ufldl_core.settings import described, flag, in_words
@@ -40,6 +48,8 @@ class Field:
                 icon = self.editor.style().standardIcon(QStyle.StandardPixmap.SP_DirOpenIcon)
                 self.browse = self.editor.addAction(icon, QLineEdit.ActionPosition.TrailingPosition)
                 self.browse.setText(f"Choose the file: {about.title}")
+                for button in self.editor.findChildren(QToolButton):
+                    named(button, self.browse.text())
                 self.browse.triggered.connect(lambda: browse(about.title, self._edit))
         tip = f"{about.meaning} On the command line: {flag(name)}."
         self.label = named(label(about.title + _SYMBOLS.get(name, "")), about.title, tip)
