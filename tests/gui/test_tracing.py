@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 
 import ufldl_core
+from ufldl_core.models.registry import MODELS
 from ufldl_gui.widgets.tex import outline_tex
 
 RELEASE = Path(__file__).parents[1] / "core" / "fixtures" / "release-0.1.0"
@@ -115,3 +116,26 @@ def test_the_curves_mark_a_stored_run_and_its_step_moves(user):
 
 def test_tex_that_cannot_be_set_is_shown_as_typed():
     assert len(outline_tex(r"\nonsense{$")) > len(outline_tex(r"\lambda")) == 1
+
+
+def test_every_model_that_learns_is_shown_live_and_rewound(user):
+    panel, picture = user.look_at(user.window.step), np.load(RELEASE / "picture.npy")
+    small = {"patch_size": 5, "patches": 1200, "features": 9, "max_iterations": 2}
+    for model in (each for each in MODELS if "solver" in each.uses):
+        show(user, ufldl_core.train(picture, model=model.name, solver=model.variant, **small))
+        for iteration in (2, 1, 0):
+            user.window.timeline.slider.setValue(iteration)
+            user.settle()
+            assert (hint(panel), hint(user.window.objective)) == ("", ""), model.title
+            assert panel.trace.iteration == iteration
+
+
+def test_a_solver_that_notes_nothing_shows_what_changes_most(user, monkeypatch):
+    monkeypatch.setattr("ufldl_core.solvers.tracing.note", lambda event: None)
+    user.train("ica", patch_size=5, patches=4000, features=16, max_iterations=2)
+    panel = user.look_at(user.window.step)
+    assert not panel.search.isVisible()
+    assert not panel.inference.isVisible()
+    changes = np.linalg.norm(panel.trace.after - panel.trace.before, axis=1)
+    assert panel.update_view.isVisible()
+    assert panel.update_view.features == np.argsort(-changes)[:6].tolist()
