@@ -31,3 +31,19 @@ def report(stage: str = "", fraction: float | None = None) -> None:
     """Say how far `stage` has come. With no stage, only offer the chance to cancel."""
     if watcher := _watcher.get():
         watcher(stage, fraction)
+
+
+@contextmanager
+def part(stage: str, start: float, stop: float) -> Iterator[None]:
+    """Count the block's own progress, whatever it calls it, as `start` to `stop` of `stage`."""
+    outer = _watcher.get() or (lambda stage, fraction: None)
+
+    def relay(inner: str, fraction: float | None) -> None:
+        if fraction is None:
+            outer(inner, None)
+        else:
+            outer(stage, start + fraction * (stop - start))
+
+    with watching(relay):
+        report(stage, 0)
+        yield

@@ -18,7 +18,8 @@ from threadpoolctl import threadpool_limits
 
 from tests.benchmarks.measuring import require_one_blas_kernel, row, timed
 from ufldl_core.tasks.denoising import denoise, denoise_dct
-from ufldl_core.tasks.noise import add_noise, quality
+from ufldl_core.tasks.noise import add_noise
+from ufldl_core.tasks.quality import quality
 
 SIGMA = 25
 SIDE = 8

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from ufldl_core.kernels import nonnegative as nonnegative
     from ufldl_core.kernels import penalty as penalty
     from ufldl_core.kernels import products as products
+    from ufldl_core.kernels import pursuit as pursuit
     from ufldl_core.kernels import responses as responses
+    from ufldl_core.kernels import similar as similar
     from ufldl_core.kernels import smooth_codes as smooth_codes
     from ufldl_core.kernels import threads as threads
 

@@ -18,13 +18,6 @@ _CHUNK = 64
 _SPANNED = np.float32(1e-3)  # an atom with no more energy outside the chosen ones' span is spent
 
 
-class Stop(NamedTuple):
-    """A pursuit ends at the first of these. Both are energies, in noise variances."""
-
-    residual: float = 0  # what is left, per pixel
-    gain: float = 0  # what the best next atom would explain
-
-
 class Coded(NamedTuple):
     corners: np.ndarray  # (m,)
     support: np.ndarray  # (m, most atoms): the atoms, in the order chosen
@@ -66,7 +59,6 @@ def _choose(
     energy: np.float32,
     gram: np.ndarray,
     enough: np.float32,
-    least_gain: np.float32,
     outside: np.ndarray,
     overlaps: np.ndarray,
     support: np.ndarray,
@@ -88,7 +80,7 @@ def _choose(
         atom = np.uint32(largest & INDEX_BITS)
         scale = np.float32(1) / np.sqrt(outside[atom])
         height = correlations[atom] * scale
-        if not (outside[atom] > _SPANNED and height * height > least_gain):
+        if not (outside[atom] > _SPANNED and height * height > 0):
             break
         new = overlaps[count]
         for j in range(len(correlations)):
@@ -109,49 +101,37 @@ def _choose(
 @serial
 def _code_chunk(
     noisy: np.ndarray,
-    guide: np.ndarray,
     corners: np.ndarray,
     offsets: np.ndarray,
     atoms: np.ndarray,
     gram: np.ndarray,
     residual: np.float32,
-    least_gain: np.float32,
     support: np.ndarray,
     codes: np.ndarray,
     estimates: np.ndarray,
     variances: np.ndarray,
 ) -> None:
-    guided, one = len(guide) > 0, np.float32(1)
+    one = np.float32(1)
     freedom = np.float32(len(noisy) * (len(offsets) - 1))
     enough = residual * freedom
     means = np.empty((len(corners), len(noisy)), np.float32)
-    leading = _centred(guide if guided else noisy, corners, offsets, means)
-    patches = _centred(noisy, corners, offsets, means) if guided else leading
-    correlations = np.dot(leading, atoms.T, aligned_zeros(len(corners), len(atoms)))
+    patches = _centred(noisy, corners, offsets, means)
+    correlations = np.dot(patches, atoms.T, aligned_zeros(len(corners), len(atoms)))
     work, heights = aligned_zeros(_MOST_ATOMS + 1, len(atoms)), np.empty(_MOST_ATOMS, np.float32)
     outside, overlaps = work[0], work[1:]
     for i in range(len(corners)):
         patch, chosen, code, estimate = patches[i], support[i], codes[i], estimates[i]
-        energy = _inner(leading[i], leading[i])
+        energy = _inner(patch, patch)
         count, left = _choose(
-            correlations[i], energy, gram, enough, least_gain, outside, overlaps, chosen, heights
+            correlations[i], energy, gram, enough, outside, overlaps, chosen, heights
         )
         # Detail that the atoms missed is not noise, so a share of the residual is kept.
         rest = max(freedom - np.float32(count), one)
-        missed = left if guided else max(left - enough, np.float32(0))
+        missed = max(left - enough, np.float32(0))
         kept = missed / (missed + rest)
-        variance = one + kept * kept * rest
+        variances[i] = one + np.float32(count) + kept * kept * rest
         for t in range(count):
-            height, share = heights[t], one
-            if guided:
-                share = height * height / (height * height + one)
-                height = _inner(atoms[chosen[t]], patch)
-                for earlier in range(t):
-                    height -= overlaps[earlier, chosen[t]] * heights[earlier]
-                heights[t] = height = height / overlaps[t, chosen[t]]
-            code[t] = (share - kept) * height
-            variance += share * share
-        variances[i] = variance
+            code[t] = (one - kept) * heights[t]
 
         for channel in range(len(noisy)):
             start, mean = np.uint32(channel * len(offsets)), means[i, channel]
@@ -169,13 +149,11 @@ def _code_chunk(
 @parallel
 def _code(
     noisy: np.ndarray,
-    guide: np.ndarray,
     corners: np.ndarray,
     offsets: np.ndarray,
     atoms: np.ndarray,
     gram: np.ndarray,
     residual: np.float32,
-    least_gain: np.float32,
     support: np.ndarray,
     codes: np.ndarray,
     estimates: np.ndarray,
@@ -186,13 +164,11 @@ def _code(
         stop = start + _CHUNK
         _code_chunk(
             noisy,
-            guide,
             corners[start:stop],
             offsets,
             atoms,
             gram,
             residual,
-            least_gain,
             support[start:stop],
             codes[start:stop],
             estimates[start:stop],
@@ -228,21 +204,15 @@ def _offsets(planes: np.ndarray, atoms: np.ndarray) -> np.ndarray:
 
 
 def pursue(
-    noisy: np.ndarray,
-    corners: np.ndarray,
-    atoms: np.ndarray,
-    stop: Stop,
-    guide: np.ndarray | None = None,
+    noisy: np.ndarray, corners: np.ndarray, atoms: np.ndarray, residual: float
 ) -> Iterator[Coded]:
     """Code patches block by block, with `atoms` (k, c, h, w) of unit norm and zero means.
 
-    With a `guide`, an earlier estimate of the picture, atoms are chosen to fit the guide, and the
-    noisy patch's coordinates are shrunk by the Wiener gains that the guide's suggest.
+    A pursuit ends when it leaves `residual` noise variances per pixel.
     """
     rows, offsets = padded_atoms(atoms), _offsets(noisy, atoms)
     gram = np.matmul(rows, rows.T, out=aligned_zeros(len(rows), len(rows)))
     flat = noisy.reshape(len(noisy), -1)
-    leading = flat[:0] if guide is None else guide.reshape(flat.shape)
     for block in blocks(len(corners), 4 * rows.size + 4 * _MOST_ATOMS**2 * len(rows)):
         count = len(corners[block])
         coded = Coded(
@@ -252,7 +222,7 @@ def pursue(
             np.empty((count, rows.shape[1]), np.float32),
             np.empty(count, np.float32),
         )
-        _code(flat, leading, coded.corners, offsets, rows, gram, *map(np.float32, stop), *coded[1:])
+        _code(flat, coded.corners, offsets, rows, gram, np.float32(residual), *coded[1:])
         yield coded
 
 

@@ -1,4 +1,7 @@
-"""Denoising by sparse codes of overlapping patches. docs/denoising.md describes the method."""
+"""Denoising: sparse codes of overlapping patches, then similar patches coded together.
+
+docs/denoising.md describes the method.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,103 +9,150 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ufldl_core import kernels, progress
 from ufldl_core.data import require_memory
-from ufldl_core.progress import report
-from ufldl_core.tasks.denoising_atoms import colour_axes, cosine_atoms, learned_atoms, run_atoms
-from ufldl_core.tasks.noise import checked_sigma, estimate_sigma
+from ufldl_core.data.stacks import spread
+from ufldl_core.tasks.denoising_atoms import cosine_atoms, learned_atoms, run_atoms
+from ufldl_core.tasks.noise import Noise, checked_sigma
+from ufldl_core.tasks.noise_estimation import resolve_noise
 from ufldl_core.tasks.pictures import (
-    Picture,
+    ImageLike,
+    colour_axes,
     colours,
     load_picture,
+    pages,
     stored_as,
     strips,
-    value_range,
 )
 
 if TYPE_CHECKING:
     from ufldl_core.runs.run import Run
 
-_FIRST_RESIDUAL = 1.2  # noise variances per pixel that a first code may leave
-_GUIDED_GAIN = 0.6  # noise variances that an atom must explain of the first estimate
-_MOST_PATCHES = 4_000_000  # in a plane; a larger one is covered at a stride
-_NEGLIGIBLE = 1e-6  # of the picture's range: float32 cannot tell such noise from rounding
+_RESIDUAL = 1.1  # noise variances per pixel that a patch's code may leave
+_LARGE = 4_000_000  # values in a picture, past which patches are taken at longer strides
 
 
 class Denoised(NamedTuple):
+    """What `denoise` returns."""
+
     image: np.ndarray  # of the input's shape and type
     sigma: float  # as given or estimated, in the picture's units
     atoms: np.ndarray  # (k, h, w, c); grey ones serve each plane of a colour picture
 
 
-def denoise(image: Picture, sigma: float | None = None, run: "Run | None" = None) -> Denoised:
-    """Remove white noise, with a dictionary learned on the picture itself or taken from `run`.
+def denoise(image: ImageLike, sigma: float | None = None, run: "Run | None" = None) -> Denoised:
+    """Remove noise, with a dictionary learned on the picture itself or taken from `run`.
 
-    `sigma` is the noise's standard deviation in the picture's own units; None estimates it.
+    Parameters
+    ----------
+    image : array or path
+        (h, w) or (h, w, c): grey or RGB, with or without alpha. A stack has its pages first.
+    sigma : float, optional
+        The noise's standard deviation, in the picture's own units. By default it is estimated.
+    run : Run, optional
+        Its basis is the dictionary.
+
+    Returns
+    -------
+    image : array
+        Of the input's shape and type.
+    sigma : float
+        As given or estimated; for a stack, the median over its pages.
+    atoms : array (k, h, w, c)
+
+    Examples
+    --------
+    >>> clean = np.kron(np.eye(2), np.full((24, 24), 100.0))
+    >>> image, sigma, atoms = denoise(clean + np.random.default_rng(0).normal(0, 10, (48, 48)))
+    >>> round(sigma), bool(np.std(image - clean) < 3)
+    (10, True)
     """
     return _denoise(image, sigma, learned_atoms if run is None else partial(run_atoms, run))
 
 
-def denoise_dct(image: Picture, sigma: float | None = None) -> Denoised:
+def denoise_dct(image: ImageLike, sigma: float | None = None) -> Denoised:
     """The baseline: the same method, with the cosines that learning starts from."""
     return _denoise(image, sigma, cosine_atoms)
 
 
 def _denoise(
-    image: Picture, sigma: float | None, dictionary: Callable[[np.ndarray], np.ndarray]
+    image: ImageLike, sigma: float | None, dictionary: Callable[[np.ndarray], np.ndarray]
 ) -> Denoised:
-    from ufldl_core.kernels.threads import cores
-
-    image = load_picture(image)
-    sigma = estimate_sigma(image) if sigma is None else checked_sigma(sigma)
-    pixels = colours(image)
-    low, high = value_range(pixels)
-    require_memory(image.nbytes + 16 * pixels.size, "denoising this picture")
-    # Grey saved as RGB has the same noise in every channel, which is not white across them.
-    if all((pixels[rows] == pixels[rows, :, :1]).all() for rows in strips(pixels)):
-        pixels = pixels[..., :1]
-    axes, middle = colour_axes(pixels.shape[2]), low / 2 + high / 2
-    noiseless = low == high or sigma <= _NEGLIGIBLE * (high - low)
-    unit = (high - low or 1) if noiseless else min(sigma, (high - low) / _NEGLIGIBLE)
-    planes = np.empty((len(axes), *pixels.shape[:2]), np.float32)
-    for rows in strips(pixels):
-        planes[:, rows] = np.tensordot(axes, (pixels[rows].astype(float) - middle) / unit, (1, 2))
-
-    result = image.copy()
-    with cores():
-        atoms = dictionary(planes)
-        if not noiseless:
-            planes = _restored(planes, atoms)
-            for rows in strips(pixels):
-                values = np.tensordot(planes[:, rows], axes, (0, 0)) * unit + middle
-                colours(result)[rows] = stored_as(values, image.dtype)
-    tiles = np.einsum("pc,kphw->khwc", colour_axes(atoms.shape[1]), atoms)
-    return Denoised(result, sigma, tiles)
+    result = np.array(load_picture(image))
+    stack = [colours(page) for page in pages(result)]
+    require_memory(result.nbytes + 20 * stack[0].size, "denoising this picture")
+    sigma = sigma if sigma is None else checked_sigma(sigma)
+    noises = []
+    for done, pixels in enumerate(stack):
+        progress.report("Measuring the noise", done / len(stack))
+        noises.append(resolve_noise(pixels, sigma))
+    with kernels.threads.cores():
+        atoms = dictionary(_training_planes(stack, noises))
+        for done, (pixels, noise) in enumerate(zip(stack, noises, strict=True)):
+            with progress.part("Denoising", done / len(stack), (done + 1) / len(stack)):
+                _remove(noise, pixels, atoms)
+    if sigma is None:
+        sigma = float(np.median([noise.sigma for noise in noises]))
+    return Denoised(result, sigma, as_tiles(atoms))
 
 
-def _restored(noisy: np.ndarray, atoms: np.ndarray) -> np.ndarray:
-    """A first estimate by plain pursuit, then a better one that the first guides; in place."""
-    from ufldl_core.kernels.pursuit import Stop, overlay, pursue
+def _training_planes(stack: list[np.ndarray], noises: list[Noise]) -> np.ndarray:
+    """Whitened planes from all through a stack, one below the other, to learn one dictionary on."""
+    noisy = [index for index, noise in enumerate(noises) if noise.spectra.any()]
+    if not noisy:
+        return np.zeros((1, *stack[0].shape[:2]), np.float32)
+    chosen = [noisy[at] for at in spread(len(noisy), max(1, _LARGE // stack[0].size))]
+    planes = [noises[index].whiten(stack[index]) for index in chosen]
+    shared = min(noises[index].spectra.any(axis=1).sum() for index in noisy)
+    return np.concatenate([each[:shared] for each in planes], axis=1)
 
+
+def _remove(noise: Noise, pixels: np.ndarray, atoms: np.ndarray) -> None:
+    """Subtract what is found to be noise, in place, so that all else stays exactly as it was."""
+    noisy = noise.whiten(pixels)
+    if len(noisy):
+        noisy -= _restore(noisy, atoms)
+        removed, mixing = noise.colour(noisy)
+        for rows in strips(pixels):
+            values = pixels[rows] - np.tensordot(removed[:, rows], mixing, (0, 0))
+            pixels[rows] = stored_as(values, pixels.dtype)
+
+
+def _restore(noisy: np.ndarray, atoms: np.ndarray) -> np.ndarray:
+    """Planes without their white noise, whose variance is 1."""
+    large, similar = noisy.size > _LARGE, kernels.similar
+    passes = [
+        similar.Grouping(side=6, size=32, stride=5, enough=2, ridge=0.7, blend=0.2, match=0.5),
+        similar.Grouping(side=8, size=48, stride=4, enough=1, ridge=0.25, match=0.2),
+    ]
+    shares = np.linspace(0, 1, len(passes) + 2)
+    with progress.part("", *shares[:2]):
+        estimate = code_patches(noisy, atoms, stride=3 if large else 1)
+    for index, grouping in enumerate(passes):
+        if large:
+            grouping = grouping._replace(stride=grouping.side, enough=1)
+        with progress.part("", *shares[index + 1 : index + 3]):
+            estimate = similar.filter_groups(noisy, estimate, grouping, offset=2 * index)
+    return estimate
+
+
+def code_patches(noisy: np.ndarray, atoms: np.ndarray, stride: int) -> np.ndarray:
+    """The weighted mean of overlapping patches' sparse approximations, for noise of variance 1."""
     channels, height, width = atoms.shape[1:]
-    stride = int(np.ceil(np.sqrt(noisy[0].size / _MOST_PATCHES)))
-    tops, lefts = _starts(noisy.shape[1], height, stride), _starts(noisy.shape[2], width, stride)
+    tops = kernels.similar.starts(noisy.shape[1], height, stride)
+    lefts = kernels.similar.starts(noisy.shape[2], width, stride)
     corners = (tops[:, None] * noisy.shape[2] + lefts).ravel()
-    stops = Stop(residual=_FIRST_RESIDUAL), Stop(gain=_GUIDED_GAIN)
-    groups = np.split(noisy, len(noisy) // channels)  # grey atoms take the planes one by one
-    done, total = 0, len(groups) * len(stops) * len(corners)
-    for planes in groups:
-        guide = None
-        for stop in stops:
-            sums = np.zeros((channels + 1, *planes.shape[1:]), np.float32)
-            for coded in pursue(planes, corners, atoms, stop, guide):
-                overlay(coded, atoms, sums)
-                done += len(coded.corners)
-                report("Denoising", done / total)
-            guide = np.divide(sums[:-1], sums[-1], out=sums[:-1])
-        planes[:] = guide
-    return noisy
+    estimate = np.empty_like(noisy)
+    for first in range(0, len(noisy), channels):  # grey atoms take the planes one by one
+        planes = slice(first, first + channels)
+        sums = np.zeros((channels + 1, *noisy.shape[1:]), np.float32)
+        with progress.part("", planes.start / len(noisy), planes.stop / len(noisy)):
+            for coded in kernels.pursuit.pursue(noisy[planes], corners, atoms, _RESIDUAL):
+                kernels.pursuit.overlay(coded, atoms, sums)
+        np.divide(sums[:-1], sums[-1], out=estimate[planes])
+    return estimate
 
 
-def _starts(length: int, side: int, stride: int) -> np.ndarray:
-    """Where patches start along one axis, so that they overlap and reach both ends."""
-    return np.append(np.arange(0, length - side, min(stride, max(1, side // 2))), length - side)
+def as_tiles(atoms: np.ndarray) -> np.ndarray:
+    """Atoms (k, planes, h, w) as (k, h, w, channels)."""
+    return np.einsum("pc,kphw->khwc", colour_axes(atoms.shape[1]), atoms)

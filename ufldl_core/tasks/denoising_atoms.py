@@ -1,6 +1,6 @@
 """The denoiser's dictionaries: fixed cosines, learned on the picture, or taken from a run.
 
-Atoms are (k, c, h, w), on the planes of `OPPONENT` if in colour, with zero means and unit norm.
+Atoms are (k, c, h, w), on the planes of `colour_axes`, with zero means and unit norm.
 """
 
 from typing import TYPE_CHECKING
@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ufldl_core.errors import UfldlError
 from ufldl_core.progress import report
-from ufldl_core.tasks.pictures import strips
+from ufldl_core.tasks.pictures import colour_axes, strips
 
 if TYPE_CHECKING:
     from ufldl_core.runs.run import Run
-
-# Brightness, red against blue, green against both. A rotation, so white noise stays white.
-OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
 _PATCH_SIDE = 8
 _ROUNDS = 24
@@ -24,11 +22,6 @@ _POOL_PATCHES = 100_000
 _RESIDUAL = 1.25  # noise variances per pixel that a code may leave
 _INERTIA = 300.0  # code energy that holds an atom in place, so that a rare one cannot fit noise
 _MOMENTUM = 0.6
-
-
-def colour_axes(channels: int) -> np.ndarray:
-    """The rotation from a picture's channels to the denoiser's planes."""
-    return OPPONENT if channels == 3 else np.eye(1)
 
 
 def _normalised(atoms: np.ndarray) -> np.ndarray:
@@ -86,9 +79,9 @@ def _step(
     """The damped least-squares move of all atoms at once, with the patches' codes held fixed."""
     from scipy import linalg, sparse
 
-    from ufldl_core.kernels.pursuit import Coded, Stop, pursue
+    from ufldl_core.kernels.pursuit import Coded, pursue
 
-    parts = pursue(plane, corners, atoms, Stop(residual=_RESIDUAL))
+    parts = pursue(plane, corners, atoms, _RESIDUAL)
     coded = Coded(*map(np.concatenate, zip(*parts, strict=True)))
     used = coded.codes != 0
     starts = np.append(0, used.sum(axis=1).cumsum())
@@ -105,6 +98,11 @@ def run_atoms(run: "Run", planes: np.ndarray) -> np.ndarray:
 
     Edges that were learned on filtered images serve as they are: undoing the filter gains nothing.
     """
+    if not run.shape.is_picture or run.basis.shape[3] not in (1, 3):
+        raise UfldlError(
+            "This run's features are not grey or RGB pictures, so they cannot restore one. Use "
+            "another run, or learn on the picture."
+        )
     basis = run.basis[:, : planes.shape[1], : planes.shape[2]]
     atoms = np.einsum("pc,khwc->kphw", colour_axes(basis.shape[3]), basis)
-    return _normalised(atoms[:, : len(planes)])
+    return _normalised(atoms if len(planes) == 3 else atoms[:, :1])

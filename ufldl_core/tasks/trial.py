@@ -6,8 +6,9 @@ import numpy as np
 
 from ufldl_core.runs.run import Run
 from ufldl_core.tasks.denoising import denoise, denoise_dct
-from ufldl_core.tasks.noise import Quality, add_noise, quality
+from ufldl_core.tasks.noise import add_noise
 from ufldl_core.tasks.pictures import stored_as
+from ufldl_core.tasks.quality import Quality, quality
 
 
 class Scored(NamedTuple):

@@ -1,17 +1,18 @@
 import numpy as np
 import pytest
-from PIL import Image
 from skimage import data, metrics
 
 import ufldl_core
 from ufldl_core.errors import UfldlError
-from ufldl_core.export.picture import check_picture_path, save_picture
-from ufldl_core.kernels.pursuit import Stop, pursue
+from ufldl_core.kernels.pursuit import pursue
+from ufldl_core.kernels.similar import Grouping, filter_groups
 from ufldl_core.kernels.threads import cores
 from ufldl_core.progress import Cancelled, watching
-from ufldl_core.tasks.denoising import denoise, denoise_dct
-from ufldl_core.tasks.noise import add_noise, estimate_sigma, quality
-from ufldl_core.tasks.pictures import load_picture
+from ufldl_core.tasks.denoising import code_patches, denoise, denoise_dct
+from ufldl_core.tasks.denoising_atoms import cosine_atoms, learned_atoms
+from ufldl_core.tasks.noise import add_noise
+from ufldl_core.tasks.noise_estimation import estimate_sigma
+from ufldl_core.tasks.quality import quality
 
 GREY = data.camera()[100:228, 200:328]
 COLOUR = data.astronaut()[60:156, 170:266]
@@ -43,7 +44,7 @@ def test_pursuit_matches_least_squares():
     atoms /= np.linalg.norm(atoms, axis=(2, 3), keepdims=True)
     plane = random.normal(7, 3, (1, 6, 30)).astype(np.float32)
     with cores():
-        (coded,) = pursue(plane, 30 + np.arange(12), atoms, Stop(residual=1))
+        (coded,) = pursue(plane, 30 + np.arange(12), atoms, residual=1)
     for left in range(12):
         patch = plane[0, 1:5, left : left + 5].ravel().astype(float)
         support, estimate = plain_pursuit(patch - patch.mean(), atoms.reshape(40, -1), 19)
@@ -54,8 +55,70 @@ def test_pursuit_matches_least_squares():
 def test_learning_beats_cosines_which_beat_the_noise():
     noisy = add_noise(GREY, 25)
     learned, fixed = (psnr(GREY, method(noisy, 25).image) for method in (denoise, denoise_dct))
-    assert learned > fixed + 0.1
-    assert fixed > psnr(GREY, noisy) + 6
+    assert learned > fixed > psnr(GREY, noisy) + 6
+    # The dictionary acts on the first estimate, on which the groups then improve.
+    planes = noisy[None] / np.float32(25)
+    with cores():
+        first, first_fixed = (
+            psnr(GREY, 25 * code_patches(planes, atoms(planes), stride=1)[0])
+            for atoms in (learned_atoms, cosine_atoms)
+        )
+    assert first > first_fixed + 0.1
+    assert learned > first + 0.25
+
+
+@pytest.mark.slow
+def test_a_group_is_the_ridge_regression_of_the_paper():
+    random = np.random.default_rng(0)
+    noisy, guide = random.normal(0, 3, (2, 2, 4, 12)).astype(np.float32)
+    wanted = np.zeros((4, 12), bool)
+    wanted[0, 4] = True
+    with cores():
+        grouping = Grouping(side=4, size=5, stride=4, enough=1, ridge=0.5)
+        result = filter_groups(noisy, guide, grouping, wanted=wanted)
+
+    distances = [np.sum((guide[0, :, at : at + 4] - guide[0, :, 4:8]) ** 2) for at in range(9)]
+    lefts = np.argsort(distances)[:5]
+    for plane in range(2):
+        y, x = (
+            np.array([each[plane, :, at : at + 4].ravel() for at in lefts])
+            for each in (noisy, guide)
+        )
+        x = x - x.mean()
+        among = x @ x.T @ np.linalg.inv(x @ x.T + 0.5 * 16 * np.eye(5))
+        within = np.linalg.solve(x.T @ x + 0.5 * 5 * np.eye(16), x.T @ x)
+        sums, counts = 1e-9 * guide[plane].astype(float), np.full((4, 12), 1e-9)
+        for at, patch in zip(lefts, among @ (y - y.mean()) @ within + y.mean(), strict=True):
+            sums[:, at : at + 4] += patch.reshape(4, 4)
+            counts[:, at : at + 4] += 1
+        np.testing.assert_allclose(result[plane], sums / counts, atol=1e-3)
+
+
+@pytest.mark.slow
+def test_groups_leave_no_pixel_out_whatever_the_threads():
+    noisy = np.random.default_rng(0).normal(5, 1, (1, 141, 263)).astype(np.float32)
+    grouping, results = Grouping(side=6, size=8, stride=6, enough=1, ridge=1.0, window=16), []
+    for count in (1, None):
+        with cores(count):  # a flat guide makes every patch tie with the leader
+            results.append(filter_groups(noisy, np.zeros_like(noisy), grouping, offset=3))
+    np.testing.assert_array_equal(*results)
+    np.testing.assert_allclose(results[0], 5, atol=0.8)
+
+
+@pytest.mark.slow
+def test_a_stack_is_denoised_page_by_page_with_one_dictionary():
+    clean = np.array([GREY[:64, :80], GREY[64:, :80], np.zeros((64, 80))])
+    noisy = np.array(
+        [add_noise(page, sigma) for page, sigma in zip(clean, (10, 30, 0), strict=True)]
+    )
+    fractions = []
+    with watching(lambda stage, fraction: stage == "Denoising" and fractions.append(fraction)):
+        image, _, atoms = denoise(noisy)
+    assert (image.shape, atoms.shape[1:]) == (noisy.shape, (8, 8, 1))
+    for page in range(2):
+        assert psnr(clean[page], image[page]) > psnr(clean[page], denoise(noisy[page]).image) - 0.2
+    assert not image[2].any()
+    assert np.diff(fractions).min() > -1e-9
 
 
 def test_colour_beats_its_channels_taken_apart():
@@ -107,7 +170,7 @@ def test_learning_survives_codes_that_dwarf_the_noise(sigma):
         (GREY, -1, "noise level"),
         (GREY, np.nan, "noise level"),
         (np.full((9, 9), np.nan), 1, "NaN"),
-        (np.zeros((3, 9, 9)), 1, "not a picture"),
+        (np.zeros((9, 9, 6)), 1, "not a picture"),
     ],
 )
 def test_refusals(image, sigma, message):
@@ -162,29 +225,3 @@ def test_quality_in_strips_equals_the_whole():
     noisy = add_noise(clean, 10).astype(float)
     ssim = metrics.structural_similarity(clean.astype(float), noisy, data_range=255, channel_axis=2)
     assert quality(clean, noisy) == pytest.approx((psnr(clean, noisy), ssim))
-
-
-@pytest.mark.parametrize(
-    ("name", "dtype", "channels"),
-    [
-        *((name, np.uint16, 3) for name in ("a.PNG", "a.tif", "a.ppm", "a.npy")),
-        *((name, np.uint8, 4) for name in ("a.png", "a.tif", "a.webp")),
-        *((name, np.uint16, 4) for name in ("a.png", "a.tif")),
-        ("a.png", np.uint8, 2),
-        ("a.pgm", np.uint16, 1),
-        ("a.bmp", np.uint8, 3),
-        ("a.tiff", np.float32, 1),
-    ],
-)
-def test_pictures_come_back_unchanged(tmp_path, name, dtype, channels):
-    image = np.random.default_rng(0).integers(65536, size=(20, 30, channels)).astype(dtype)
-    save_picture(image, tmp_path / name)
-    np.testing.assert_array_equal(load_picture(tmp_path / name), image.squeeze(), strict=True)
-
-
-def test_jpeg_takes_only_what_it_can_hold(tmp_path):
-    with pytest.raises(UfldlError, match=r"uint16.*\.png, \.tif, \.npy or \.ppm"):
-        check_picture_path(COLOUR.astype(np.uint16), tmp_path / "a.jpg")
-    save_picture(COLOUR, tmp_path / "a.JPEG")
-    with Image.open(tmp_path / "a.JPEG", formats=["JPEG"]) as file:
-        assert psnr(COLOUR, np.asarray(file)) > 35

@@ -7,7 +7,7 @@ from ufldl_core.cli import options
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("image", type=Path, metavar="IMAGE", help="a picture, or one in a .npy")
+    parser.add_argument("image", type=Path, metavar="IMAGE", help="a picture, or a stack of them")
     meaning = "the noise's standard deviation, in the file's own units (default: estimate it)"
     parser.add_argument("--sigma", type=float, metavar="S", help=meaning)
     meaning = "use this run's basis (default: learn one on the picture)"
@@ -21,14 +21,14 @@ def execute(arguments: Namespace) -> None:
     from ufldl_core.export.picture import check_picture_path, save_picture
     from ufldl_core.export.targets import check_output
     from ufldl_core.tasks.denoising import denoise
-    from ufldl_core.tasks.pictures import load_picture
+    from ufldl_core.tasks.pictures import open_picture
 
     run, out = open_result(arguments.run) if arguments.run else None, arguments.out
     inputs = [arguments.image, arguments.run, *run.origin.paths] if run else [arguments.image]
     check_output(out, inputs, overwrite=arguments.overwrite)
-    image = load_picture(arguments.image)
-    check_picture_path(image, out)
-    result = denoise(image, arguments.sigma, run)
-    save_picture(result.image, out)
+    original = open_picture(arguments.image)
+    check_picture_path(original.image, out)
+    result = denoise(original.image, arguments.sigma, run)
+    save_picture(result.image, out, original)
     how = "estimated" if arguments.sigma is None else "given"
     say(f"Noise: sigma {result.sigma:.4g}, as {how}.", f"Saved {out}.")
