@@ -1,5 +1,6 @@
 """The shape of a sample, which is all that tells a picture from a spectrum or a movie."""
 
+import re
 from math import prod
 
 from ufldl_core.settings import Settings
@@ -54,6 +55,18 @@ class SampleShape(tuple[int, ...]):
     def noun(self) -> str:
         """What several are called: patches, or samples if they are not cut from pictures."""
         return "samples" if self.is_vector else "patches"
+
+    def reword(self, text: str) -> str:
+        """A text on patches in the words for this shape. Names of settings stay as they are.
+
+        Examples
+        --------
+        >>> SampleShape((20,)).reword("Each patch is like the other patches. Raise --patches.")
+        'Each sample is like the other samples. Raise --patches.'
+        """
+        if not self.is_vector:
+            return text
+        return re.sub(r"(?<!-)\bpatch(?:e(s))?\b(?!=)", r"sample\1", text)
 
     @property
     def extent(self) -> str:

@@ -39,6 +39,8 @@ def read_basis(path: str | Path, **reading: Any) -> Run:
         # A file that was edited or saved again may no longer say; then the layout is guessed.
         with suppress(ValueError, KeyError, TypeError, NotImplementedError, SettingError):
             own = _read_export(path)
+    if chosen.item_type == "vectors" and not own:
+        chosen = _features_in_rows(path, chosen)
     tiles = own.tiles if own else read_items(path, chosen)
     if not own and len(arrays) == 1 and len(arrays[0].shape) == 5:  # Clips come frame by frame.
         tiles = tiles.reshape(arrays[0].shape)
@@ -65,6 +67,20 @@ def read_basis(path: str | Path, **reading: Any) -> Run:
         given_groups=own.groups if own and own.whitening else None,
         imported=True,
         finished=IMPORTED,
+    )
+
+
+def _features_in_rows(path: Path, chosen: Settings) -> Settings:
+    """Features may be fewer or more than their values, so the shape cannot tell which are which."""
+    if chosen.layout == "auto" and path.suffix.lower() == ".mat":
+        raise SettingError(
+            f"The features in {path.name} may be its rows or its columns: MATLAB programs have "
+            "both. Use --layout rows or --layout columns.",
+            "layout",
+        )
+    return chosen.with_derived_values(
+        layout=chosen.layout.replace("auto", "rows"),
+        label_column=chosen.label_column.replace("auto", "none"),
     )
 
 

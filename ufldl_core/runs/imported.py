@@ -86,6 +86,8 @@ def measure_basis(
         if "group_matrix" not in values:
             given["group_matrix"] = basis.groups.matrix
         chosen = chosen.with_derived_values(whitening=basis.whitening.method, cleaning="auto")
+    if basis.shape.is_vector:
+        chosen = chosen.with_derived_values(item_type="vectors")
     chosen = chosen.with_user_values(**values)
     prepared = prepare(source, chosen, given | {"start": basis})
     if knows_itself and not values.keys() & set(settings_in("whitening")):

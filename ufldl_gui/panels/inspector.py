@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout, QSpinBox
 
 from ufldl_core.analysis.inspection import Inspection, inspect_feature
+from ufldl_core.data import SampleShape
 from ufldl_core.render.grid import normalise_tiles, to_uint8
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
@@ -34,13 +35,15 @@ class InspectorPanel(LivePanel):
         self._density = self._histogram.line(theme.SERIES[0])
         self._gaussian = self._histogram.line(theme.SERIES[6], dash=[4, 3])
         grid = QGridLayout()
+        self._titles = [label(view.accessibleName()) for view in self.pictures]
         for place, view in enumerate(self.pictures):
-            grid.addWidget(label(view.accessibleName()), 0, place)
+            grid.addWidget(self._titles[place], 0, place)
             grid.addWidget(view, 1, place)
             grid.setColumnStretch(place, 1)
         grid.addWidget(label("Responses, and a Gaussian"), 2, 0, 1, 2)
         grid.addWidget(self._histogram, 3, 0, 1, 2)
-        grid.addWidget(label("Best patches"), 2, 2)
+        self._best = label()
+        grid.addWidget(self._best, 2, 2)
         grid.addWidget(self._patches, 3, 2)
         grid.setRowStretch(1, 4)
         grid.setRowStretch(3, 5)
@@ -68,8 +71,11 @@ class InspectorPanel(LivePanel):
             to_uint8(seen.spectrum[None, ..., None] if seen.gabor else seen.spectrum[None]),
             normalise_tiles(seen.gabor.tiles()) if seen.gabor else None,
         )
-        for view, tile in zip(self.pictures, tiles, strict=True):
+        for view, title, tile in zip(self.pictures, self._titles, tiles, strict=True):
             view.show_tiles(tile, 1)
+            for widget in (view, title):
+                widget.setVisible(tile is not None)
+        self._best.setText(f"Best {SampleShape(seen.tile.shape).noun}")
         self._patches.show_tiles(to_uint8(seen.top_patches), 4)
         dots = {"symbol": "o", "symbolSize": 3, "symbolPen": None, "symbolBrush": theme.SERIES[0]}
         self._density.setData(seen.bin_centres, seen.density, **dots)
