@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -72,7 +72,7 @@ class StoredArray:
             return EMPTY
         if len(self.shape) > MAX_AXES:
             return f"it has {len(self.shape)} axes, past the limit of {MAX_AXES}; reshape it"
-        if sum(length > 1 for length in self.shape) < 2:
+        if sum(length > 1 for length in self.shape) < 2 and "item_type" not in self.known:
             return "it is a single number or a vector, not images or a matrix of patches"
         return ""
 
@@ -85,6 +85,19 @@ class StoredArray:
     def info(self) -> ArrayInfo:
         """What a listing shows of it."""
         return ArrayInfo(self.name, self.shape, self.dtype, not self.problem, self.problem)
+
+
+def as_one_vector(array: StoredArray) -> StoredArray:
+    """An array with one long axis as a matrix of one row, and any other as it is."""
+    if array.defect or sum(length > 1 for length in array.shape) != 1:
+        return array
+    everything = (slice(None),) * len(array.shape)
+    return replace(
+        array,
+        shape=(1, math.prod(array.shape)),
+        read=lambda key: array.read(everything).reshape(1, -1)[key],
+        known={"item_type": "vectors", "layout": "rows"},
+    )
 
 
 def type_defect(dtype: np.dtype) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ufldl_core import progress
-from ufldl_core.data.arrays import ArrayInfo, StoredArray
+from ufldl_core.data.arrays import ArrayInfo, StoredArray, as_one_vector
 from ufldl_core.data.files import File, reading
 from ufldl_core.data.given import Items, Source, stored
 from ufldl_core.data.layout.axes import arrange
@@ -154,6 +154,10 @@ def _join(name: str, paths: tuple[Path, ...], found: list[Contents], settings: S
 
 def _stacks(contents: Contents, settings: Settings) -> tuple[list[Stack], list[dict[str, str]]]:
     """The items that are meant, and the reading settings that each array or the images came to."""
+    if settings.item_type == "vectors" and all(array.problem for array in contents.arrays):
+        arrays = list(map(as_one_vector, contents.arrays))
+        alike = len({array.shape for array in arrays if not array.problem}) == 1
+        contents = replace(contents, arrays=arrays, series=alike)
     images, arrays = choose(contents, settings.variable)
     if images:
         if settings.item_type == "vectors":
