@@ -33,6 +33,16 @@ class Panel(QWidget):
         self.caption = Caption(self.reading)
         self.home: QWidget | None = None  # takes the keyboard ahead of the other controls
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # A click says which panel to enlarge.
+        self._as_worded = self.reading
+        self.view_state.data_changed.connect(self._reword)
+        self._reword()
+
+    def _reword(self) -> None:
+        data = self.view_state.data
+        reading = data.shape.reword(self.reading) if data else self.reading
+        if reading != self._as_worded:
+            self._as_worded = reading
+            self.caption.set_text(reading)
 
     def set_content(self, content: QLayout, *, scrolls: bool = False, hint: str = "") -> None:
         """Lay the panel out, above its caption. `placeholder.say` puts a hint in place of both.

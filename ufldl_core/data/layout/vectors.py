@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ufldl_core.data.arrays import Key, StoredArray
+from ufldl_core.data.arrays import Key, StoredArray, as_one_vector
 from ufldl_core.data.layout.flattening import MatrixLayout
 from ufldl_core.data.layout.labels import one_hot_labels
 from ufldl_core.errors import SettingError
@@ -18,6 +18,8 @@ def vector_layout(array: StoredArray, directions: list[str], settings: Settings)
     """Vectors outnumber their values, unless the matrix is too near square to tell."""
     rows, columns = array.shape
     items = directions[0] if len(directions) == 1 or rows >= columns else "columns"
+    if rows == 1:
+        items, directions = "rows", ["rows"]
     usual = items == ("columns" if array.matlab else "rows")
     if len(directions) == 2 and max(array.shape) < (1.5 if usual else 4) * min(array.shape):
         raise SettingError(
@@ -51,11 +53,13 @@ def without_scales(array: StoredArray, settings: Settings) -> StoredArray:
     def read(key: Key) -> np.ndarray:
         return array.read((_shifted(key[0], top), _shifted(key[1], left)))
 
-    return replace(array, shape=(array.shape[0] - top, array.shape[1] - left), read=read)
+    # A spectrum beside its wavelengths is one vector.
+    shape = (array.shape[0] - top, array.shape[1] - left)
+    return as_one_vector(replace(array, shape=shape, read=read))
 
 
 def _starts_with_scale(lines: np.ndarray) -> bool:
-    if len(lines) < 3 or lines.shape[1] < _SHORTEST_SCALE:
+    if len(lines) < 2 or lines.shape[1] < _SHORTEST_SCALE:
         return False
     steps = np.diff(lines)
     steps *= np.sign(steps[:, :1])

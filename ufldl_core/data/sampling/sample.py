@@ -95,7 +95,7 @@ def sample_patches(
         usable = count + len(drawn.spare.values)
         if usable < min(wanted + held_out, capacity):
             count = _training_share(count, usable, claim)
-        reason = f"the data holds only {usable:,} usable patches"
+        reason = f"the data holds only {usable:,} usable {dataset.stacks[0].sample_shape.noun}"
         if count < usable:
             reason += f", of which {usable - count:,} are held out"
         settings = settings.adapted("patches", count, reason, f"at most {count}", notes)
@@ -186,6 +186,11 @@ def _too_few(
         return SettingError(
             f"The patches in {dataset.name} are all too flat. Use a smaller --skip-flat.",
             "skip_flat",
+        )
+    if dataset.stacks[0].vectors:
+        return DataError(
+            f"{dataset.name} holds too few vectors to learn from. Cut a long signal into windows, "
+            "and save one in each row."
         )
     if capacity == 1:
         return SettingError(
