@@ -7,6 +7,7 @@ import numpy as np
 from numba import prange
 from numba.extending import get_cython_function_address
 
+from ufldl_core.immutable import writable
 from ufldl_core.kernels.chunks import blocks, lane_count, span
 from ufldl_core.kernels.compiler import parallel, serial
 
@@ -99,6 +100,6 @@ def transform_in_place(patches: np.ndarray, mean: np.ndarray, matrix: np.ndarray
     for block in blocks(count, 2 * max(matrix.size, 64 * patches.shape[1]), "Whitening"):
         # Narrower rows would land on patches that another thread has yet to read.
         out = result[block] if width == patches.shape[1] else np.empty_like(result[block])
-        _transform(patches[block], mean, matrix, out)
+        _transform(patches[block], writable(mean), matrix, out)
         result[block] = out
     return result
