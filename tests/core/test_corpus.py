@@ -207,7 +207,7 @@ def try_denoise(scene):
     clean = scene.pictures[0][:96, :96]
     if scene.kind in corpus.SMALL:
         clean = np.block([list(row) for row in scene.pictures[:25].reshape(5, 5, *clean.shape)])
-    noisy, restored = corpus.add_noise(clean, 20), scene.data.with_name("restored.png")
+    noisy, restored = corpus.add_noise(clean, 20), scene.data / "restored.png"
     Image.fromarray(noisy).save(scene.data / "0000.png")
     scene.take_stock()
     succeed("denoise", scene.data / "0000.png", "--out", restored)
