@@ -211,12 +211,14 @@ class Settings(BaseModel):
         False, "whitening", "Remove patch mean", "Subtract each patch's own mean brightness."
     )
 
-    model: Literal["ica", "rica", "sparse", "parts", "pca", "dct", "random"] = _setting(
+    model: Literal[
+        "ica", "rica", "sparse", "parts", "autoencoder", "linear-decoder", "pca", "dct", "random"
+    ] = _setting(
         "sparse",
         "model",
         "Model",
-        "Orthonormal ICA, reconstruction ICA, sparse coding, non-negative parts, or a baseline "
-        "that is not learned.",
+        "Orthonormal ICA, reconstruction ICA, sparse coding, non-negative parts, a sparse "
+        "autoencoder with a sigmoid or a linear output, or a baseline that is not learned.",
     )
     features: int = _setting(
         121, "model", "Features", "How many features to learn (k).", ge=1, le=4096
@@ -273,11 +275,20 @@ class Settings(BaseModel):
         "Whether ICA looks only for sources that are sparser than a Gaussian, as edges are, or "
         "for flatter ones too.",
     )
+    activation: float = _setting(
+        0.01,
+        "model",
+        "Target activation",
+        "The mean activation that an autoencoder's units are held to (ρ). Sparsity is then the "
+        "exercise's β.",
+        ge=1e-4,
+        le=0.5,
+    )
     weight_decay: float = _setting(
         0.01,
         "model",
         "Weight decay",
-        "Weight of ‖A‖² in textbook sparse coding (γ).",
+        "Weight of ‖A‖² in textbook sparse coding, and of ½‖W‖² in an autoencoder (γ).",
         ge=1e-9,
         le=100,
     )

@@ -1,4 +1,4 @@
-"""From patches to codes and back. For every model, `codes @ weights` is the whitened patch."""
+"""From patches to codes and back. Each model has its own encoder and decoder."""
 
 import warnings
 from typing import Any, NamedTuple
@@ -180,8 +180,9 @@ def rebuild(run: Run, index: int) -> Rebuild:
     whitening, patch, codes = run.whitening, run.evaluation[index], evaluation_codes(run)[index]
     sizes = np.abs(codes) * norms(run.weights)
     features = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    sums = np.zeros((len(features) + 1, whitening.size))
-    np.cumsum(codes[features, None] * run.weights[features], axis=0, out=sums[1:])
+    so_far = np.zeros((len(features) + 1, len(codes)))
+    so_far[:, features] = np.tri(len(so_far), len(features), -1) * codes[features]
+    sums = run.model.decode(run, so_far)
     errors = np.sum((whitening.apply(patch[None]) - sums) ** 2, axis=1)
     start = whitening.mean.reshape(run.shape)
     if run.settings.remove_mean:  # No feature carries the patch's own brightness.

@@ -1,6 +1,7 @@
 """The inside of one step: the run's own solver takes it again, and is listened to."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,7 +90,8 @@ def _state_at(run: Run, then: Run, solver: Solver) -> State:
     weights = then.state["weights"].astype(solver.patches.dtype)
     n_steps = int(count_steps(run, np.array(then.iteration)))
     last = float(then.history["step_size"][-1]) if n_steps else 0.0
-    return solver.rebuild_state(weights, n_steps, last)
+    others: dict[str, Any] = then.parameters
+    return replace(solver.rebuild_state(weights, n_steps, last), **others)
 
 
 def _follow_search(events: list[tracing.Event], *, moved: bool) -> Search | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ufldl_core.data.own_files import write_array
 from ufldl_core.export.rendering import RunRendering
+from ufldl_core.models.mat_files import matlab_order
 
 
 def write_npy(rendering: RunRendering, file: BinaryIO) -> None:
@@ -21,11 +22,10 @@ def write_mat(rendering: RunRendering, file: BinaryIO) -> None:
     from scipy.io import savemat
 
     run, whitening = rendering.run, rendering.run.whitening
-    order = np.arange(len(whitening.mean)).reshape(run.shape).ravel("F")
-    weights = run.weight_tiles.reshape(len(run.weights), -1)[:, order]
+    order = matlab_order(run.shape)
     zca = whitening.matrix if whitening.in_pixels else whitening.rotation.T @ whitening.matrix
     variables = {
-        "weightMatrix": weights.T if run.model.mat_layout == "columns" else weights,
+        **run.model.mat_variables(run),
         "ZCAWhite": zca[np.ix_(order, order)],
         "meanPatch": whitening.mean[order],
         "patchDim": float(run.shape.width),

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ufldl_core.data import SampleShape
+from ufldl_core.models.mat_files import Learned, matlab_order
 from ufldl_core.models.preprocessing import Preprocessing
 from ufldl_core.models.standards import Standards
 from ufldl_core.settings import Settings, in_words, settings_in
@@ -61,6 +62,9 @@ class Model(ABC):
     paper: str
     uses: tuple[str, ...]  # the model's and the solver's settings that have an effect on it
     preprocessing = Preprocessing()
+    # The arrays that it learns beside the weights, by their names in the solver's state. They are
+    # kept in snapshots and taken over from a start, so none may lie in whitened space.
+    parameters: tuple[str, ...] = ()
     objective = ""  # runs on equal data and settings have comparable costs if this is equal
     orthonormal = False  # then it has no more features than dimensions
     max_iterations = 10_000  # unless the user says otherwise
@@ -99,6 +103,15 @@ class Model(ABC):
     def finish_weights(self, weights: np.ndarray) -> np.ndarray:
         """The solver's weights, as float64, in the form in which they are handed out."""
         return weights
+
+    def mat_variables(self, fit: Fit) -> dict[str, np.ndarray]:
+        """What it has learned, as its exercise's MATLAB code holds it."""
+        rows = fit.whitening.to_pixels(fit.weights)[:, matlab_order(fit.shape)]
+        return {"weightMatrix": rows.T if self.mat_layout == "columns" else rows}
+
+    def read_mat(self, mat: Mapping[str, np.ndarray], shape: SampleShape | None) -> Learned | None:
+        """What a file holds, if its variables are this model's own. `shape` is None if unknown."""
+        return None
 
     def checks(self, problem: Problem) -> Iterator[Check]:
         """Numerical checks of the code that trains, on a small problem in float64."""

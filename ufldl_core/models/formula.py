@@ -8,7 +8,12 @@ from ufldl_core.settings import Settings
 from ufldl_core.solvers.groups import Groups
 
 ORTHONORMAL = r"WW^{\mathsf{T}} = I"
-_SYMBOLS = {r"\lambda": "sparsity", r"\gamma": "weight_decay", r"\varepsilon": "smoothing"}
+_SYMBOLS = {
+    r"\rho": "activation",
+    r"\lambda": "sparsity",
+    r"\gamma": "weight_decay",
+    r"\varepsilon": "smoothing",
+}
 
 
 class Formula(NamedTuple):

@@ -14,7 +14,7 @@ from ufldl_core.models.preprocessing import Choice, Preprocessing
 from ufldl_core.models.standards import Standards
 from ufldl_core.settings import Settings, in_words
 from ufldl_core.solvers import tracing
-from ufldl_core.solvers.alternation import Alternation, Refit, Schedule
+from ufldl_core.solvers.alternation import Alternation, AlternationState, Refit, Schedule
 from ufldl_core.solvers.base import Milestone, Problem, Solver
 from ufldl_core.whitening import Whitening, fit_scaling
 
@@ -25,6 +25,7 @@ _SIGNED = 0.05  # of the energy, in negative values; less is noise about a floor
 _UNWHITENED = {"components": None, "regularisation": 0.0, "remove_mean": False}
 
 _PRECISION, _STEPS = 1e-4, 40  # of the codes in training, as a share of the cost; at most
+_TRIM = 0.15  # of a part's mean value
 _INERTIA = 0.01  # of the median atom's code energy
 
 
@@ -78,9 +79,9 @@ class NonNegativeCoding(Alternation):
     def project(self, atoms: np.ndarray) -> np.ndarray:
         return super().project(np.maximum(atoms, 0))
 
-    def refit(self, atoms: np.ndarray, batch: Batch, cost: float) -> Refit:
+    def refit(self, atoms: np.ndarray, batch: Batch, state: AlternationState) -> Refit:
         sparsity = self.settings.sparsity
-        precision = _PRECISION * min(1, cost / self.problem.whitening.variances.sum())
+        precision = _PRECISION * min(1, state.cost / self.problem.whitening.variances.sum())
         coded = kernels.nonnegative.code(atoms, batch, sparsity, precision=precision, steps=_STEPS)
         tracing.note(
             f"Non-negative codes are found for {len(batch.rows):,} patches. Then each part in turn "
@@ -88,6 +89,9 @@ class NonNegativeCoding(Alternation):
         )
         energy = coded.usage.diagonal().copy()
         fitted = kernels.nonnegative.refit(atoms, coded, _INERTIA * np.median(energy) + 1e-20)
+        # Many factorisations fit alike. Trimming the parts early on leads to the most local one.
+        trim = _TRIM * max(0, 1 - state.n_steps / self.schedule.hot)
+        fitted = np.maximum(fitted - trim * fitted.mean(axis=1, keepdims=True), 0)
         emptied = ~fitted.any(axis=1)
         fitted[emptied] = atoms[emptied]
         terms = {"residual": coded.residual, "sparsity": sparsity * coded.penalty}

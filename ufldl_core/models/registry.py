@@ -1,6 +1,16 @@
 """The table of models."""
 
-from ufldl_core.models import baselines, custom, ica, parts, rica, sparse, sparse_textbook, unknown
+from ufldl_core.models import (
+    autoencoder,
+    baselines,
+    custom,
+    ica,
+    parts,
+    rica,
+    sparse,
+    sparse_textbook,
+    unknown,
+)
 from ufldl_core.models.base import Model
 from ufldl_core.settings import CUSTOM, Settings
 
@@ -11,6 +21,8 @@ MODELS: list[Model] = [
     sparse.SparseModel(),
     sparse_textbook.TextbookSparseModel(),
     parts.PartsModel(),
+    autoencoder.AutoencoderModel(),
+    autoencoder.LinearDecoderModel(),
     *baselines.BASELINES,
     unknown.UnknownModel(),
 ]

@@ -1,30 +1,18 @@
 """Reading a basis that was learned elsewhere, or that this program exported."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ufldl_core.data import SampleShape, list_arrays, read_items
 from ufldl_core.errors import DataError, SettingError
-from ufldl_core.models import model_for
+from ufldl_core.runs.mat_basis import no_whitening, read_exercise, read_export
 from ufldl_core.runs.run import Origin, Run
-from ufldl_core.settings import UNKNOWN, Settings, restored, settings_in
-from ufldl_core.solvers.groups import Groups, recognise_groups
-from ufldl_core.whitening import Whitening
+from ufldl_core.settings import UNKNOWN, Settings
 
 IMPORTED = "Imported: learned elsewhere."
-
-
-class _Export(NamedTuple):
-    """What one of this program's own .mat files says of itself."""
-
-    tiles: np.ndarray
-    settings: Settings
-    whitening: Whitening | None
-    groups: Groups | None
 
 
 def read_basis(path: str | Path, **reading: Any) -> Run:
@@ -38,7 +26,9 @@ def read_basis(path: str | Path, **reading: Any) -> Run:
     if "runSettings" in names and chosen.variable == "weightMatrix":
         # A file that was edited or saved again may no longer say; then the layout is guessed.
         with suppress(ValueError, KeyError, TypeError, NotImplementedError, SettingError):
-            own = _read_export(path)
+            own = read_export(path)
+    if names and not own:
+        own = read_exercise(path, chosen)
     if chosen.item_type == "vectors" and not own:
         chosen = _features_in_rows(path, chosen)
     tiles = own.tiles if own else read_items(path, chosen)
@@ -48,7 +38,8 @@ def read_basis(path: str | Path, **reading: Any) -> Run:
     settings, whitening = chosen.with_derived_values(model=UNKNOWN), None
     if own and own.whitening:
         settings, whitening = own.settings, own.whitening
-    whitening = whitening or _no_whitening(shape.size)
+    parameters = own.parameters if own else {}
+    whitening = whitening or no_whitening(shape.size)
     try:
         size = {} if shape.is_vector else {"patch_size": max(shape.height, shape.width)}
         settings = settings.with_user_values(features=count, frames=shape.frames, **size)
@@ -60,7 +51,7 @@ def read_basis(path: str | Path, **reading: Any) -> Run:
         settings.with_derived_values(start=str(path.absolute())),
         Origin(path.name, summary, "none"),
         whitening,
-        state={"weights": tiles.reshape(count, -1) @ whitening.rotation.T},
+        state={"weights": tiles.reshape(count, -1) @ whitening.rotation.T, **parameters},
         evaluation=no_patches,
         unfiltered=no_patches,
         held_out=False,
@@ -82,52 +73,3 @@ def _features_in_rows(path: Path, chosen: Settings) -> Settings:
         layout=chosen.layout.replace("auto", "rows"),
         label_column=chosen.label_column.replace("auto", "none"),
     )
-
-
-def _read_export(path: Path) -> _Export:
-    """Whitened weights hardly show which way round their matrix is, but an export says so."""
-    from scipy.io import loadmat
-
-    mat = loadmat(path)
-    about = json.loads(mat["runSettings"].item())
-    of_the_data = (*settings_in("reading"), "start")
-    settings = restored({k: v for k, v in about["settings"].items() if k not in of_the_data}, ())
-    side, channels = int(mat["patchDim"].item()), int(mat["imageChannels"].item())
-    shape, model = SampleShape(about.get("shape", (side, side, channels))), model_for(settings)
-    order = np.argsort(np.arange(shape.size).reshape(shape).ravel("F"))  # undoes MATLAB's
-    rows = mat["weightMatrix"].T if model.mat_layout == "columns" else mat["weightMatrix"]
-    if rows.shape[1] != shape.size or not np.isfinite(rows).all():
-        raise ValueError("the weights are not those that were exported")
-    whitening = _whitening_of_matrix(
-        mat["ZCAWhite"][np.ix_(order, order)],
-        mat["meanPatch"].ravel()[order],
-        about.get("whitening", settings.whitening),
-        model.preprocessing.variance,
-    )
-    groups = recognise_groups(mat["groupMatrix"]) if settings.group_matrix else None
-    # The first release did not record whether auto had filtered the images or left them.
-    known = whitening.method != "auto"
-    return _Export(
-        rows[:, order].reshape(-1, *shape), settings, whitening if known else None, groups
-    )
-
-
-def _no_whitening(size: int) -> Whitening:
-    ones, reason = np.ones(size), "The basis was learned elsewhere."
-    return Whitening("none", reason, np.zeros(size), ones, np.eye(size), ones, size, 1.0)
-
-
-def _whitening_of_matrix(
-    matrix: np.ndarray, mean: np.ndarray, method: str, variance: float
-) -> Whitening:
-    """From a symmetric `matrix`. The data's spectrum is taken to be the one that it whitens."""
-    scales, axes = np.linalg.eigh(matrix)
-    kept = scales > 1e-10 * scales[-1]
-    scales, axes = scales[kept], axes.T[kept]
-    if np.ptp(scales) > 1e-9 * scales[-1]:
-        method = "zca"
-    else:
-        scales = np.full_like(scales, scales.mean())
-    eigenvalues = np.pad(variance / scales**2, (0, len(mean) - len(scales)))
-    reason = "It came with the basis."
-    return Whitening(method, reason, mean, eigenvalues, axes, scales, len(scales), 1.0)

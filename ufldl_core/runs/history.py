@@ -1,10 +1,10 @@
 """What a run remembers of its past: a row of figures per iteration, and some snapshots."""
 
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ufldl_core.immutable import read_only
+from ufldl_core.immutable import Immutable
 
 FIGURES = ("cost", "step_size", "seconds", "change")  # every other column is a term of the cost
 
@@ -30,35 +30,38 @@ class Recorder:
         return {name: column[: self._length] for name, column in self._columns.items()}
 
 
-class _Moment(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Snapshot(Immutable):
+    """What was learned by an iteration, in float16, which is plenty to look at."""
+
     iteration: int
-    weights: np.ndarray  # float16, which is plenty to look at
-
-
-class Snapshot(_Moment):
-    """The weights after an iteration. They are made read-only here, once, and not at each step."""
-
-    def __new__(cls, iteration: int, weights: np.ndarray) -> Self:
-        return super().__new__(cls, iteration, read_only(weights))
+    weights: np.ndarray
+    parameters: dict[str, np.ndarray] = field(default_factory=dict)  # the model's others
 
 
 def with_snapshot(
-    snapshots: tuple[Snapshot, ...], iteration: int, weights: np.ndarray
+    snapshots: tuple[Snapshot, ...], iteration: int, weights: np.ndarray, **parameters: np.ndarray
 ) -> tuple[Snapshot, ...]:
     """Snapshots that are dense early and sparse late, in bounded memory.
 
     An iteration is kept if it has few significant binary digits, so each doubling of the run's
     length gets as many snapshots as the one before. When they are too many, a digit goes.
     """
-    room = min(_MOST_SNAPSHOTS, _SNAPSHOT_BYTES // (2 * weights.size))
+    size = weights.size + sum(each.size for each in parameters.values())
+    room = min(_MOST_SNAPSHOTS, _SNAPSHOT_BYTES // (2 * size))
     digits = 7
     while digits > 1 and _count(iteration, digits) > room:
         digits -= 1
     if _digits(iteration) <= digits:
-        snapshots = (*snapshots, Snapshot(iteration, weights.clip(-6e4, 6e4).astype(np.float16)))
+        others = {name: _rounded(each) for name, each in parameters.items()}
+        snapshots = (*snapshots, Snapshot(iteration, _rounded(weights), others))
     if len(snapshots) > room:
         snapshots = tuple(each for each in snapshots if _digits(each.iteration) <= digits)
     return snapshots
+
+
+def _rounded(array: np.ndarray) -> np.ndarray:
+    return array.clip(-6e4, 6e4).astype(np.float16)
 
 
 def _digits(number: int) -> int:

@@ -10,6 +10,7 @@ from ufldl_core.data import Data, Source, as_source
 from ufldl_core.errors import DataError, SettingError
 from ufldl_core.features import unit_rows
 from ufldl_core.runs.basis_file import IMPORTED
+from ufldl_core.runs.mat_basis import WITHOUT_WHITENING
 from ufldl_core.runs.pieces import Pieces, open_basis, set_aside_pieces
 from ufldl_core.runs.preparation import Prepared, prepare
 from ufldl_core.runs.run import Run
@@ -82,15 +83,16 @@ def measure_basis(
     else:
         chosen = make_settings(preset or _likely_preset(basis))
     chosen = chosen.with_derived_values(start=basis.settings.start, features=len(basis.weights))
-    if knows_itself:
-        if "group_matrix" not in values:
-            given["group_matrix"] = basis.groups.matrix
+    if knows_itself and "group_matrix" not in values:
+        given["group_matrix"] = basis.groups.matrix
+    brings_whitening = knows_itself and basis.whitening.reason != WITHOUT_WHITENING
+    if brings_whitening:
         chosen = chosen.with_derived_values(whitening=basis.whitening.method, cleaning="auto")
     if basis.shape.is_vector:
         chosen = chosen.with_derived_values(item_type="vectors")
     chosen = chosen.with_user_values(**values)
     prepared = prepare(source, chosen, given | {"start": basis})
-    if knows_itself and not values.keys() & set(settings_in("whitening")):
+    if brings_whitening and not values.keys() & set(settings_in("whitening")):
         prepared = replace(prepared, whitening=_own_whitening(basis, prepared))
     return _measured_on(basis, prepared, chosen, view)
 
@@ -132,4 +134,5 @@ def _measured_on(basis: Run, prepared: Prepared, settings: Settings, view: str) 
     settings = prepared.resolve(settings, notes).with_derived_values(start=start)
     rows = Pieces(start=basis.weight_tiles).start_rows(prepared.shape, prepared.whitening, view)
     run = prepared.make_run(settings, {"weights": rows}, notes)
-    return replace(run, imported=True, finished=IMPORTED)
+    state = run.state | prepared.pieces.start_parameters(run)
+    return replace(run, state=state, imported=True, finished=IMPORTED)

@@ -40,6 +40,7 @@ class Pieces:
 
     groups: Groups | None = None
     start: np.ndarray | None = None  # (k, ...): the weights at their pixel positions
+    earlier: Run | None = None  # whose they are, if it has other parameters too
 
     @classmethod
     def load(cls, settings: Settings, given: dict[str, Any]) -> Self:
@@ -52,7 +53,7 @@ class Pieces:
                 found[name] = _READERS[name](given.get(name, Path(path)))
             except (DataError, SettingError) as error:
                 raise SettingError(f"{described()[name].title}: {error}", name) from error
-        return cls(found.get("group_matrix"), found.get("start"))
+        return cls(found.get("group_matrix"), *found.get("start", ()))
 
     def fit_sampling(self, settings: Settings, notes: list[str]) -> Settings:
         """Settings that cut patches like those of the start."""
@@ -75,6 +76,13 @@ class Pieces:
         if self.start is None or settings.is_user_set("features"):
             return settings
         return settings.adapted("features", len(self.start), "the start has that many", "", notes)
+
+    def start_parameters(self, run: Run) -> dict[str, np.ndarray]:
+        """The start's other parameters, if they are of this run's model and size."""
+        earlier = self.earlier
+        if not earlier or earlier.model is not run.model or earlier.shape.size != run.shape.size:
+            return {}
+        return earlier.parameters if len(earlier.weights) == run.settings.features else {}
 
     def start_rows(
         self, shape: SampleShape, whitening: Whitening, view: str = "weights"
@@ -118,12 +126,13 @@ def overlay_start(start: np.ndarray, random: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _read_start(source: Any) -> np.ndarray:
+def _read_start(source: Any) -> tuple[np.ndarray, Run | None]:
     source = open_basis(source) if isinstance(source, Path) else source
     tiles = source.weight_tiles if isinstance(source, Run) else _numbers(source)
     if not 2 <= tiles.ndim <= 5:
         raise DataError(f"Features are (k, h, w, c) or (k, values), not {tiles.shape}.")
-    return tiles[..., None] if tiles.ndim == 3 else tiles
+    earlier = source if isinstance(source, Run) and source.parameters else None
+    return tiles[..., None] if tiles.ndim == 3 else tiles, earlier
 
 
 def _read_groups(source: Any) -> Groups:

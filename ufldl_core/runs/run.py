@@ -124,10 +124,15 @@ class Run(Immutable):
         return {name: column for name, column in self.history.items() if name not in FIGURES}
 
     @property
+    def parameters(self) -> dict[str, np.ndarray]:
+        """What the model has learned beside the weights, such as an autoencoder's decoder."""
+        return {name: self.state[name] for name in self.model.parameters if name in self.state}
+
+    @property
     def next_state(self) -> dict[str, Any]:
         """What the next step starts from. After a change of λ, the schedule starts anew."""
         if self.changes and self.changes[-1].iteration == self.iteration:
-            return {"weights": self.state["weights"]}
+            return {"weights": self.state["weights"], **self.parameters}
         return self.state
 
     @property
@@ -227,7 +232,7 @@ class Run(Immutable):
         past = self.snapshots
         if past and past[-1].iteration == self.iteration:
             past = past[:-1]
-        return (*past, Snapshot(self.iteration, self.state["weights"]))
+        return (*past, Snapshot(self.iteration, self.state["weights"], self.parameters))
 
     def at(self, iteration: int | None) -> "Run":
         """The run as it was at its last snapshot up to `iteration`: to look at, not to continue."""
@@ -237,7 +242,7 @@ class Run(Immutable):
         then = kept[-1].iteration
         return replace(
             self,
-            state={"weights": kept[-1].weights},
+            state={"weights": kept[-1].weights, **kept[-1].parameters},
             history={name: column[:then] for name, column in self.history.items()},
             snapshots=kept,
             changes=tuple(change for change in self.changes if change.iteration < then),

@@ -98,6 +98,10 @@ def _arrays(run: Run) -> dict[str, Any]:
         **({"group_matrix": run.groups.matrix} if run.given_groups else {}),
         "snapshot_iterations": np.array([each.iteration for each in run.snapshots], np.int64),
         "snapshots": np.array([each.weights for each in run.snapshots], np.float16),
+        **{
+            f"snapshots_{name}": np.array([s.parameters[name] for s in run.snapshots], np.float16)
+            for name in run.parameters
+        },
         **{name: run.history[name] for name in FIGURES},
         **{f"cost_{name}": column for name, column in run.terms.items()},
         **{
@@ -168,12 +172,21 @@ def _run(arrays: Mapping[str, np.ndarray]) -> Run:
         unfiltered=arrays.get("unfiltered", evaluation),
         held_out=bool(arrays["held_out"]),
         history=history,
-        snapshots=tuple(map(Snapshot, arrays["snapshot_iterations"].tolist(), arrays["snapshots"])),
+        snapshots=_snapshots(arrays),
         changes=tuple(Change(*change) for change in about["changes"]),
         notes=tuple(about["notes"]),
         finished=about["finished"],
         given_groups=recognise_groups(arrays["group_matrix"]) if "group_matrix" in arrays else None,
         imported=about["imported"],
+    )
+
+
+def _snapshots(arrays: Mapping[str, np.ndarray]) -> tuple[Snapshot, ...]:
+    prefix, weights = "snapshots_", arrays["snapshots"]
+    others = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+    return tuple(
+        Snapshot(iteration, weights[row], {name: each[row] for name, each in others.items()})
+        for row, iteration in enumerate(arrays["snapshot_iterations"].tolist())
     )
 
 

@@ -54,8 +54,11 @@ class Training:
             if settings.start:
                 rows = prepared.pieces.start_rows(run.shape, run.whitening)
                 weights = solver.adopt_weights(overlay_start(rows, weights))
-        state, snapshots = vars(solver.state_type(weights)), with_snapshot((), 0, weights)
-        return cls(replace(run, state=state, snapshots=snapshots), prepared)
+            known: dict[str, Any] = prepared.pieces.start_parameters(run)
+            state = solver.state_type(weights, **known) if known else solver.first_state(weights)
+        run = replace(run, state=vars(state))
+        snapshots = with_snapshot((), 0, state.weights, **run.parameters)
+        return cls(replace(run, snapshots=snapshots), prepared)
 
     @classmethod
     def resume(cls, run: Run, source: Source | None = None) -> Self:
@@ -77,7 +80,8 @@ class Training:
         if not np.isfinite([cost, change]).all():
             self.run = replace(run, finished=DIVERGED)
             return self.run
-        snapshots = with_snapshot(run.snapshots, run.iteration + 1, after)
+        others = {name: getattr(step.state, name) for name in run.model.parameters}
+        snapshots = with_snapshot(run.snapshots, run.iteration + 1, after, **others)
         seconds = run.seconds + kernels.compiler.working_clock() - started
         row = {"cost": cost, "step_size": step.step_size, "seconds": seconds, "change": change}
         self.run = replace(

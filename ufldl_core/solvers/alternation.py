@@ -67,8 +67,8 @@ class Alternation(Solver):
     schedule: Schedule
 
     @abstractmethod
-    def refit(self, atoms: np.ndarray, batch: Batch, cost: float) -> Refit:
-        """Code `batch` under `atoms`, and fit them to the codes. `cost` is the last turn's."""
+    def refit(self, atoms: np.ndarray, batch: Batch, state: AlternationState) -> Refit:
+        """Code `batch` under `atoms` and fit them to the codes, in the iteration after `state`."""
 
     @abstractmethod
     def spare_atoms(self, atoms: np.ndarray, patches: np.ndarray) -> np.ndarray:
@@ -88,7 +88,7 @@ class Alternation(Solver):
             atoms, move, energy = self._renewed(state)
         batches, seen = self._draw(state.n_steps), []
         for batch in batches:
-            fit = self.refit(self.project(atoms + self.schedule.momentum * move), batch, cost)
+            fit = self.refit(self.project(atoms + self.schedule.momentum * move), batch, state)
             move, atoms = fit.atoms - atoms, fit.atoms
             energy = 0.7 * energy + 0.3 * fit.energy if len(energy) else fit.energy
             before, cost = cost, sum(fit.terms.values())

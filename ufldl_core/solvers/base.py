@@ -88,6 +88,10 @@ class Solver(ABC):
         """The nearest start to rows (k, n) that were learned elsewhere, none of them zero."""
         return unit_rows(weights).astype(self.patches.dtype)
 
+    def first_state(self, weights: np.ndarray) -> State:
+        """The state in which a run begins, given only its weights."""
+        return self.state_type(weights)
+
     def rebuild_state(self, weights: np.ndarray, n_steps: int, step_size: float) -> State:
         """The state at a snapshot, as far as its weights and the last step's size tell."""
         return self.state_type(weights, n_steps)

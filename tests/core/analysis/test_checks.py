@@ -1,14 +1,14 @@
 import numpy as np
 
 from ufldl_core.analysis.checks import Check, run_checks
-from ufldl_core.kernels import responses, smooth_codes
+from ufldl_core.kernels import autoencoding, responses, smooth_codes
 from ufldl_core.models import rica, sparse_textbook
 from ufldl_core.solvers import geometry
 
 
 def test_the_kernels_pass():
     checks = run_checks()
-    assert len({check.name for check in checks}) == 13
+    assert len({check.name for check in checks}) == 15
     assert [check for check in checks if not check.passed] == []
 
 
@@ -16,8 +16,8 @@ def test_slight_bugs_fail_every_check(monkeypatch):
     def plant(owner, name, part=None):
         right = getattr(owner, name)
 
-        def wrong(*arguments):
-            result = right(*arguments)
+        def wrong(*arguments, **options):
+            result = right(*arguments, **options)
             if part is None:
                 return result * (1 + 1e-4)
             result[part][...] *= 1 + 1e-4
@@ -30,6 +30,7 @@ def test_slight_bugs_fail_every_check(monkeypatch):
     plant(sparse_textbook, "weight_cost", 2)
     plant(sparse_textbook, "best_atoms")
     plant(rica, "reconstruction_cost", 1)
+    plant(autoencoding, "backpropagate", 2)
     plant(geometry.Stiefel, "project")
     assert [check for check in run_checks() if check.passed] == []
 
