@@ -8,6 +8,10 @@ import ufldl_core
 from tests import corpus, reference
 from tests.core.data.scenes import sampled
 from ufldl_core.errors import DataError
+from ufldl_core.runs.driver import finish
+from ufldl_core.runs.preparation import prepare
+from ufldl_core.runs.training import Training
+from ufldl_core.sweep import run_sweep
 from ufldl_core.whitening import FREQUENCY_FILTER
 
 PHOTOGRAPHS = corpus.pictures("photographs")
@@ -214,3 +218,18 @@ def test_pixels_that_every_ready_cut_patch_lacks_are_a_mask(value):
     run = ufldl_core.train(data, "pca", features=9)
     assert (run.whitening.rank, run.settings.patches) == (58, 900)
     assert np.isfinite(ufldl_core.encode(run, data)).all()
+
+
+def test_hot_pixels_in_a_dark_eight_bit_picture():
+    dark = PHOTOGRAPHS // 8
+    dark[scattered(20)] = 255
+    assert sampled(dark).patches.max() < 32
+
+
+def test_a_sweeps_run_from_before_cleaning_is_not_trained_again(tmp_path):
+    data = put(PHOTOGRAPHS, -9999, scattered(50))
+    small = {"patch_size": 4, "patches": 1500, "features": 9, "max_iterations": 2}
+    job = run_sweep(data, "sparse", out=tmp_path, **small)[0].job
+    migrated = job.settings.with_derived_values(cleaning="none")
+    finish(Training.start(prepare(data, migrated), migrated), job.path, overwrite=True)
+    assert run_sweep(data, "sparse", out=tmp_path, **small)[0].status == "skipped"
