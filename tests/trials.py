@@ -98,6 +98,14 @@ def _items(data, seed):
         mixed += noise * mixed.std() * random.standard_normal(mixed.shape)
         # Sums along the rows and columns give the pixels a picture's correlations.
         return mixed.cumsum(axis=1).cumsum(axis=2), {"layout": "nhw", "features": count}
+    if data == "vectors":
+        random = np.random.default_rng(seed)
+        mixed = random.laplace(size=(24_000, 20)) @ random.standard_normal((20, 20))
+        return mixed, {"item_type": "vectors", "layout": "rows", "features": 20}
+    if data == "movie":  # a drawing that drifts
+        page = corpus.pictures("drawings", 1, seed=seed)[0]
+        frames = np.array([np.roll(page, (time // 2, time), (0, 1)) for time in range(12)])
+        return corpus.add_noise(frames, 3), {"layout": "nhw", "frames": 3, "patch_size": 5}
     if data == "digits":
         return corpus.pictures(data, 8000, seed=seed), {"layout": "nhw", **_DIGITS}
     pictures = corpus.pictures(data, 12, seed=seed)
@@ -158,6 +166,10 @@ CONFIRMING = _trials(
     sound         | rica        | drawings, scans, spikes
     sound         | topographic | drawings, scans
     sound         | tica        | scans
+    sound         | ica         | vectors, movie
+    sound         | sparse      | vectors, movie
+    few patches   | sparse      | movie
+    unwhitened    | ica         | vectors
     sound         | isa         | drawings
     sound         | sparse-textbook | drawings
     noise         | sparse      | noise, clouds

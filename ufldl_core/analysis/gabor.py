@@ -50,6 +50,12 @@ class Gabors:
         """Which features are Gabor functions, by and large."""
         return self.r_squared >= GOOD_FIT
 
+    def describe(self) -> str:
+        """How many fit, in a sentence. One that needs a limit is a dot, a bar or a wave as well."""
+        free, held = (np.sum(self.good & (self.at_limit == each)) for each in (False, True))
+        text = f"{free:,} of {len(self.x):,} features fit a Gabor (R² ≥ {GOOD_FIT})"
+        return f"{text}; {held:,} more do so only at a limit of the fit." if held else f"{text}."
+
     def tiles(self) -> np.ndarray:
         """The fits as (k, h, w, c) pictures; zero for a dead tile."""
         across, along = _coordinates(self.size, self.x, self.y, np.radians(self.orientation))

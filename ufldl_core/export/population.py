@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ufldl_core.analysis.gabor import GOOD_FIT, Gabors, fit_gabors
+from ufldl_core.analysis.gabor import Gabors, fit_gabors
 from ufldl_core.export.page import COLOURS, WIDTH, save_page
 from ufldl_core.export.rendering import RunRendering
 from ufldl_core.render.grid import Style
@@ -44,8 +44,7 @@ def _draw(fits: Gabors, rendering: RunRendering, figure: "Figure") -> None:
     shapes.set(title="(c) Shapes", xlabel="nx (width, cycles)", ylabel="ny (length, cycles)")
     shapes.set(xlim=(0, None), ylim=(0, None))
     figure.supxlabel(
-        f"{rendering.caption()}.\nOf the Gabor fits to the {rendering.style.view}, "
-        f"{fits.good.sum():,} have R² ≥ {GOOD_FIT}. "
-        "Open circles lean on a limit of the fit.",
+        f"{rendering.caption()}.\nAs {rendering.style.view}, {fits.describe()}\n"
+        "Open circles are the fits at a limit.",
         fontsize=8,
     )

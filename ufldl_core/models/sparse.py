@@ -220,4 +220,4 @@ class SparseModel(Model):
 
     def standards(self, settings: Settings) -> Standards:
         grouped = settings.pool > 1 or settings.group_matrix
-        return Standards(least_explained=0.4, usual_sparsity=0.08 if grouped else 0.3)
+        return Standards(least_explained=0.5, usual_sparsity=0.08 if grouped else 0.3)

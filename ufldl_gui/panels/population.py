@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QGridLayout
 
-from ufldl_core.analysis.gabor import GOOD_FIT, Gabors, fit_gabors
+from ufldl_core.analysis.gabor import Gabors, fit_gabors
 from ufldl_core.analysis.outliers import robust_top
 from ufldl_gui.dialogs.statistics import export_fits
 from ufldl_gui.panels.live import LivePanel
@@ -136,9 +136,8 @@ class PopulationPanel(LivePanel):
 
     def present(self, fits: Gabors) -> None:
         self.fits = fits
-        counted = f"{fits.good.sum():,} of {len(fits.x):,} features fit a Gabor (R² ≥ {GOOD_FIT})."
-        advice = " × leans on a limit of the fit, and ▲ lies off the scale."
-        self.text.setText(counted + advice if fits.good.any() else counted)
+        marks = " × marks a fit at a limit, and ▲ one off the scale." if fits.good.any() else ""
+        self.text.setText(fits.describe() + marks)
         self._restyle()
 
     def _restyle(self, _: object = None) -> None:

@@ -31,7 +31,7 @@ def test_a_sound_run_reads_as_fine(preset):
     "trial",
     [
         trials.Trial("laplace", "ica", fault, 2)
-        for fault in ("sound", "few patches", "stopped early", "unwhitened")
+        for fault in ("sound", "few patches", "stopped early", "unwhitened", "outliers")
     ]
     + [trials.Trial("atoms", "sparse", fault, 2) for fault in ("sound", "λ too strong")]
     + [trials.Trial("laplace", "rica", "λ too weak", 2), trials.Trial("text", "ica", "sound", 2)],
@@ -103,7 +103,7 @@ def test_an_imported_basis_is_judged_on_its_data(tmp_path):
     ufldl_core.export_run(ufldl_core.train(data, "ica", layout="nhwc"), tmp_path / "learned.mat")
     noise = np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16)))[0]
     np.save(tmp_path / "random.npy", noise.reshape(16, 4, 4, 1))
-    about = {"data_settings": {"layout": "nhwc"}, "patches": 4000}
+    about = {"patches": 4000}
     assert summarise(ufldl_core.import_basis(tmp_path / "learned.mat", data, **about))[0].ok
     random = ufldl_core.import_basis(tmp_path / "random.npy", data, layout="nhwc", **about)
     assert summarise(random)[0].ok is False

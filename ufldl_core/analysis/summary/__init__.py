@@ -55,13 +55,12 @@ def summarise(run: Run) -> list[Finding]:
     if run.is_baseline:
         reasons = [Finding(each.title, each.text) for each in reasons]
     faults = [each for each in reasons if each.ok is False]
-    findings = [_verdict(evidence, faults), *reasons, _sample(run)]
-    return [
-        each._replace(advice=faults[0].advice, changes=faults[0].changes)
-        if each.ok is False
-        else each
-        for each in findings
-    ]
+    findings = []
+    for each in (_verdict(evidence, faults), *reasons, _sample(run)):
+        cause = faults[0] if each.ok is False else each
+        text, advice = map(run.shape.reword, (each.text, cause.advice))
+        findings.append(Finding(each.title, text, each.ok, advice, cause.changes))
+    return findings
 
 
 def without_repeats(findings: list[Finding]) -> list[Finding]:
@@ -84,7 +83,10 @@ def _verdict(evidence: Evidence, faults: list[Finding]) -> Finding:
     elif not len(run.evaluation):
         text = "There is no telling without data. Import the basis together with its data."
     elif not run.held_out:
-        text = "No fault shows, but no patches were held out to prove it on. Train it again."
+        text = (
+            "No fault shows, but no patches were held out to prove it on. Train again with a "
+            "tenth fewer Patches."
+        )
     elif not evidence.ample:
         text = f"No fault shows, but it takes {FEWEST_PATCHES} held-out patches to be sure."
     else:

@@ -16,9 +16,12 @@ from ufldl_core.whitening import is_white
 
 _LEAST_SPREAD = 0.1
 _EXACTLY_WHITE = 4  # the ratio of the largest variance to the smallest
+_SAFE = 4  # times the fewest patches; beyond it, a gap in cost is down to the sample
+_MOST_OVERFIT = 0.2
 _FEEBLE = 20  # times below the usual λ
 _NO_PENALTY = 1e-5  # a λ that cannot be to blame
-_SETTLED = 0.05  # of the cost's fall
+_FEWEST_ITERATIONS = 10
+_SETTLED = 0.03  # of the cost's fall
 
 
 def outliers(evidence: Evidence) -> Finding | None:
@@ -41,6 +44,12 @@ def structure(evidence: Evidence) -> Finding | None:
         f"{evidence.held_out.energy_spread:,.1f} times as much, and close likenesses between "
         f"them are {abs(excess):.0%} {'rarer' if excess < 0 else 'more pronounced'}."
     )
+    if evidence.run.settings.phases == "scramble":
+        advice = (
+            "This run is a control, and is meant to fail: scrambling leaves no sparse structure. "
+            "Set Phases to keep for the real data."
+        )
+        return Finding("Structure", text, False, advice, {"phases": "keep"})
     if shows is None or not (shows or evidence.run.stop_reason):
         return Finding("Structure", text)
     advice = (
@@ -66,7 +75,7 @@ def whiteness(evidence: Evidence) -> Finding | None:
         why = "on data that is not exactly white, filters flee to the faintest detail"
     else:
         chosen = run.settings.is_user_set("whitening")
-        fine = filtered or is_white(run.evaluation) or not chosen
+        fine = filtered or not chosen or ratio < _EXACTLY_WHITE or is_white(run.evaluation)
         why = "on data that is not white, the features crowd on whatever varies most"
     text = "By the frequency filter." if filtered else f"None is {'needed' if fine else 'applied'}."
     if not fine:
@@ -81,10 +90,12 @@ def patches(evidence: Evidence) -> Finding | None:
         return None
     run, least = evidence.run, evidence.standards.patches_per_feature
     each = run.settings.patches / len(run.weights)
-    text = (
-        f"Training has {each:,.1f} for each feature; with under {least}, it learns them by heart."
-    )
-    return judged("Patches", text, each >= least, more_patches(run))
+    text = f"Training has {each:,.1f} for each feature, and needs {least} or more."
+    fine = each >= least
+    if each < _SAFE * least and evidence.ample and (excess := evidence.overfit) is not None:
+        text += f" The cost on held-out patches differs from theirs by {excess:+.0%}."
+        fine = fine and excess < _MOST_OVERFIT
+    return judged("Patches", text, fine, more_patches(run))
 
 
 def variance(evidence: Evidence) -> Finding | None:
@@ -136,7 +147,7 @@ def training(evidence: Evidence) -> Finding | None:
         return Finding("Training", run.finished, True)
     if run.finished == DIVERGED:
         return Finding("Training", DIVERGED, False, *another_seed(run))
-    if run.iteration < 2:
+    if run.iteration < _FEWEST_ITERATIONS:
         return Finding("Training", "It has hardly begun.", False, *train_on(run))
     if not evidence.ample or (late := evidence.late_progress) is None:
         return None

@@ -8,6 +8,8 @@ from ufldl_core.settings import described, in_words
 
 AMPLE_PATCHES = 400  # for each feature; more make little difference
 
+_FULL_SAMPLE = 500  # fewer are held out only if the data has no more
+
 
 def move(run: Run, name: str, value: float, why: str) -> Remedy:
     """The advice to change a number. Its words come from its values, so the two agree."""
@@ -20,11 +22,15 @@ def move(run: Run, name: str, value: float, why: str) -> Remedy:
 def more_patches(run: Run) -> Remedy:
     """The advice to take more, if the data has them."""
     count = run.settings.patches
-    if any(note.startswith("Patches: ") for note in run.notes):  # It gave fewer than were asked.
-        advice = f"The data holds only {count:,} patches for training. Nothing will help but more."
+    lowered = any(note.startswith("Patches: ") for note in run.notes)
+    if lowered or not run.held_out or len(run.evaluation) < _FULL_SAMPLE:
+        advice = (
+            f"The data holds only {count:,} patches for training. Nothing will help but more "
+            "data, or settling for fewer features."
+        )
         return Remedy(advice, {})
     wanted = max(AMPLE_PATCHES * len(run.weights), 2 * count)
-    why = "features that see few learn their accidents. If the data holds fewer, take them all"
+    why = "features learn a few patches by heart. If the data has fewer, take nine tenths"
     return move(run, "patches", int(float(f"{wanted:.1g}")), why)
 
 

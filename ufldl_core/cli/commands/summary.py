@@ -14,6 +14,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     from ufldl_core.analysis.summary import summarise, without_repeats
+    from ufldl_core.analysis.why_sparse import Contest, conclude
     from ufldl_core.cli.bars import say
     from ufldl_core.cli.files import open_basis
 
@@ -26,6 +27,10 @@ def execute(arguments: Namespace) -> None:
     for finding in reasons:
         mark = "" if finding.ok is None else " (ok)" if finding.ok else " (needs attention)"
         say(f"{finding.title}{mark}: {finding.text}")
+    if len(run.evaluation) > 1:
+        contenders = Contest(run).measure(run)
+        figures = ", ".join(f"{each.name} {each.sparseness:z.1%}" for each in contenders)
+        say("", f"Why sparse: {run.shape.reword(conclude(contenders))} Sparseness: {figures}.")
     say("", f"Is it right? {verdict.text} {verdict.advice}".rstrip())
     if verdict.changes:
         flags = (f"{flag(name)} {str(value).lower()}" for name, value in verdict.changes.items())
