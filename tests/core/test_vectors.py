@@ -9,6 +9,8 @@ import ufldl_core
 from tests.core.data.scenes import scenes
 from ufldl_core.analysis.gabor import fit_gabors
 from ufldl_core.cli import main
+from ufldl_core.runs.preview import preview_data
+from ufldl_core.settings import make_settings
 
 RNG = np.random.default_rng(0)
 PEAKS = np.exp(-((np.arange(24) - np.linspace(2, 21, 8)[:, None]) ** 2) / 4)
@@ -78,3 +80,19 @@ def test_a_folder_of_one_spectrum_in_each_file(tmp_path, scales):
     for number, spectrum in enumerate(SPECTRA[:12]):
         np.savetxt(tmp_path / f"{number}.txt", np.transpose([*scales, spectrum]))
     assert_allclose(ufldl_core.load_patches(tmp_path, item_type="vectors"), SPECTRA[:12], atol=1e-6)
+
+
+@pytest.mark.parametrize("place", [0, 3, 24])
+def test_a_column_of_times_is_left_out_wherever_it_is(tmp_path, place):
+    titles = np.insert([f"Electrode {name}" for name in range(24)], place, "Time (s)")
+    table = np.insert(SPECTRA[:50], place, np.sort(RNG.random(50)), axis=1)
+    np.savetxt(tmp_path / "eeg.csv", table, delimiter=",", header=",".join(titles), comments="")
+    read = ufldl_core.load_patches(tmp_path / "eeg.csv", item_type="vectors")
+    assert_allclose(read, SPECTRA[:50], atol=1e-6)
+
+
+def test_a_presets_patches_shrink_for_a_hyperspectral_cube():
+    cube = scenes(1, 30, 30, 170)[0]
+    assert preview_data(cube, make_settings(layout="hwc")).patches.shape[1:] == (3, 3, 170)
+    with pytest.raises(ufldl_core.UfldlError, match="5,000 values"):
+        ufldl_core.train(RNG.normal(size=(9, 5000)), item_type="vectors", layout="rows")

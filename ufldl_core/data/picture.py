@@ -82,11 +82,7 @@ def read_image(path: str | Path) -> np.ndarray:
     >>> read_image(sample_photographs()[0]).shape
     (512, 512, 3)
     """
-    stack = _only_image(path)[0]
-    if stack.is_rgb or stack.measured or stack.shape[2] != 4 or not stack.image_file:
-        image = _values([without_alpha(stack, "ignore")])[0]
-    else:
-        image = _values([stack])[0, ..., :3]
+    image = _values([without_alpha(_only_image(path)[0], "blend")])[0]
     if not np.isfinite(image).all():
         raise DataError(
             f"{Path(path).name} holds NaN or Inf. Replace them, for example with numpy.nan_to_num."

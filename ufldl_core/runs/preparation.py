@@ -1,5 +1,6 @@
 """From a source to whitened patches in memory, ready for any number of runs."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -27,6 +28,7 @@ from ufldl_core.settings import Settings, settings_in
 
 EVALUATION_PATCHES = 2000
 MOST_VALUES = 4096  # in a patch: the covariance's eigenvectors take a time cubic in them
+_USUAL_VALUES = 1536  # at most, where a preset's patch size meets many channels
 _DATA_SETTINGS = ("reading", "sampling", "whitening")
 
 
@@ -84,8 +86,7 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
     pieces, notes = Pieces.load(settings, given or {}), list[str]()
     settings = pieces.fit_sampling(settings, notes)
     dataset = open_dataset(source, settings)
-    if dataset.stacks[0].vectors:
-        settings = _for_vectors(settings, notes)
+    settings = fit_to_items(dataset, settings, notes)
     preprocessing = model_for(settings).preprocessing
     choice = _choose_whitening(dataset, preprocessing.adapt(dataset, settings, notes))
     sample = _sample(dataset, choice.settings, choice.method)
@@ -95,11 +96,18 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
     return replace(prepared, pieces=pieces, notes=(*notes, *prepared.notes))
 
 
-def _for_vectors(settings: Settings, notes: list[str]) -> Settings:
-    if not settings.is_user_set("remove_mean"):
-        reason = "a vector's mean is not a brightness"
-        settings = settings.adapted("remove_mean", False, reason, "", notes)
-    return settings.with_derived_values(item_type="vectors")
+def fit_to_items(dataset: Dataset, settings: Settings, notes: list[str]) -> Settings:
+    """A preset is made for grey or colour pictures; this adapts it to vectors or many channels."""
+    shape = dataset.stacks[0].sample_shape
+    if shape.is_vector:
+        if not settings.is_user_set("remove_mean"):
+            reason = "a vector's mean is not a brightness"
+            settings = settings.adapted("remove_mean", False, reason, "", notes)
+        return settings.with_derived_values(item_type="vectors")
+    if shape.channels <= 3 or settings.colour == "grey" or settings.is_user_set("patch_size"):
+        return settings
+    side = min(settings.patch_size, max(2, math.isqrt(_USUAL_VALUES // shape.channels)))
+    return settings.adapted("patch_size", side, f"there are {shape.channels} channels", "", notes)
 
 
 def prepare_again(run: Run, source: Source | None = None) -> Prepared:
@@ -147,6 +155,11 @@ def probe(dataset: Dataset, settings: Settings) -> Sample:
     """A few thousand unfiltered patches from a few images: enough to judge the data by."""
     sample = sample_patches(dataset, settings.with_derived_values(patches=4000), max_images=8)
     values = int(np.prod(sample.patches.shape[1:]))
+    if values > MOST_VALUES and dataset.stacks[0].vectors:
+        raise DataError(
+            f"The vectors in {dataset.name} hold {values:,} values, past the limit of "
+            f"{MOST_VALUES:,}. Resample them, or cut them into windows."
+        )
     if values > MOST_VALUES:
         raise SettingError(
             f"A patch would hold {values:,} values, past the limit of {MOST_VALUES:,}. Use a "

@@ -9,7 +9,7 @@ from ufldl_core.data import SampleShape, Source, open_dataset
 from ufldl_core.data.limits import in_bytes
 from ufldl_core.models import model_for
 from ufldl_core.runs.basis_file import read_basis
-from ufldl_core.runs.preparation import probe
+from ufldl_core.runs.preparation import fit_to_items, probe
 from ufldl_core.settings import Settings, settings_in
 
 
@@ -22,6 +22,8 @@ class Preview(NamedTuple):
 def preview_data(source: Source, settings: Settings) -> Preview:
     dataset = open_dataset(source, settings)
     settings = model_for(settings).preprocessing.adapt(dataset, settings, [])
+    notes: list[str] = []
+    settings = fit_to_items(dataset, settings, notes)
     sample = probe(dataset, settings)
     count = min(settings.patches, dataset.count) if sample.ready_cut else settings.patches
     shape, (low, high) = SampleShape(sample.patches.shape[1:]), sample.value_range
@@ -31,6 +33,7 @@ def preview_data(source: Source, settings: Settings) -> Preview:
         f"{'' if sample.ready_cut else 'Up to '}{count:,} {shape.noun} ({shape.describe()}) "
         f"need {in_bytes(size)}.",
         f"The previewed values run from {low:.5g} to {high:.5g}.",
+        *notes,
         *sample.notes,
     ]
     return Preview(sample.patches, facts, dataset.reading)

@@ -7,15 +7,11 @@ from PIL import Image
 
 import ufldl_core
 from tests.core.data.scenes import chosen, items_in, scene
-from ufldl_core.data import as_source, open_dataset, read_picture
+from ufldl_core.data import as_source, open_dataset, read_image, read_picture
 
 COLOUR, GREY = scene(channels=3), scene(seed=1)
 ALPHA = np.clip(np.arange(50) * 20 - 300, 0, 255).astype(np.uint8) * np.ones((40, 1), np.uint8)
 RGBA = np.dstack([COLOUR, ALPHA])
-
-
-def read_image(path):
-    return items_in(path)[0]
 
 
 def viewed(image):

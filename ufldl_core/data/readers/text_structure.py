@@ -13,6 +13,7 @@ Line = tuple[int, str]  # with its number in the file
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _LABEL_NAMES = {"label", "labels", "class", "target", "category"}
 _INDEX_NAMES = {"", "id", "index", "unnamed: 0"}
+_SCALE_NAME = re.compile(r"(time|timestamp|wavelength|wavenumber)([ _]*([(\[].*|s|ms|nm))?")
 _SUMMARY_NAMES = {"total", "totals", "sum", "mean", "average"}
 _SAMPLE_CHARACTERS = 50_000
 
@@ -108,9 +109,11 @@ def find_pixels(header: list[str], sample: list[list[str]], width: int) -> tuple
     rows = [fields for fields in sample if len(fields) == width]
     titles = dict(enumerate(title.lower() for title in header))
 
+    scales = {column for column, title in titles.items() if _SCALE_NAME.fullmatch(title)}
+
     def kind(column: int) -> str:
         values, title = [fields[column] for fields in rows], titles.get(column)
-        if title in _INDEX_NAMES or not (title or any(values)):
+        if title in _INDEX_NAMES or column in scales or not (title or any(values)):
             return "nothing"
         words = sum(bool(value) and not is_number(value) for value in values)
         return "labels" if title in _LABEL_NAMES or 2 * words > len(values) else "pixels"
@@ -119,8 +122,10 @@ def find_pixels(header: list[str], sample: list[list[str]], width: int) -> tuple
     if "pixels" not in kinds:
         return list(range(width)), ""
     start, stop = kinds.index("pixels"), width - kinds[::-1].index("pixels")
-    # Between pixels, only a column that is titled as labels is anything else.
-    pixels = [column for column in range(start, stop) if titles.get(column) not in _LABEL_NAMES]
+    # Between pixels, only a column that is titled as labels or times is anything else.
+    pixels = [
+        c for c in range(start, stop) if titles.get(c) not in _LABEL_NAMES and c not in scales
+    ]
     # Sorting by name puts pixel10 before pixel2.
     numbered = {c: re.fullmatch(r"(\D*)(\d+)", titles.get(c, "")) for c in pixels}
     places = {column: int(title[2]) for column, title in numbered.items() if title}
