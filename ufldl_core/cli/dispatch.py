@@ -27,7 +27,7 @@ COMMANDS = {
     "compare": "Match bases up to order and sign, and draw them side by side.",
     "encode": "Write the codes of new data.",
     "denoise": "Remove noise from a picture.",
-    "check": "Run the exercises' gradient and projection checks.",
+    "check": "Check your own solution of an exercise, or our kernels.",
     "presets": "List the shipped presets.",
 }
 REFUSED, MISUSED = 1, 2

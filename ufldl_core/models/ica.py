@@ -78,18 +78,19 @@ class TextbookICA(Solver):
         state = TextbookState(self.geometry.project(weights), n_steps)
         return replace(state, step_size=_GROWTH * step_size) if step_size else state
 
+    def evaluate(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """The exercise's orthonormalICACost."""
+        return kernels.responses.response_cost(weights, Batch.evenly(self.patches), self.penalty)[
+            :2
+        ]
+
     def step(self, state: TextbookState) -> Step:
-        everything = Batch.evenly(self.patches)
-
-        def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            return kernels.responses.response_cost(weights, everything, self.penalty)[:2]
-
         def cost_of(weights: np.ndarray) -> float:
-            return evaluate(weights)[0]
+            return self.evaluate(weights)[0]
 
         costs, gradient = state.costs, state.gradient
         if len(costs) == 0:
-            cost, gradient = evaluate(state.weights)
+            cost, gradient = self.evaluate(state.weights)
             costs = (cost,)
         # Only the tangent part of the gradient can be turned into descent.
         tangent = self.geometry.tangent(state.weights, gradient)
@@ -100,7 +101,7 @@ class TextbookICA(Solver):
         )
         for size in backtracking_steps(state.step_size, _SHRINKAGE, 100):
             trial = self.geometry.project(state.weights - size * gradient)
-            cost, trial_gradient = evaluate(trial)
+            cost, trial_gradient = self.evaluate(trial)
             tracing.note(tracing.Trial(size, cost))
             if cost <= costs[-1] - _DEMAND * size * slope:
                 costs = (*costs, cost)[-WINDOW - 1 :]

@@ -81,6 +81,13 @@ class TextbookCoding(Solver):
         terms = {"residual": residual, "sparsity": settings.sparsity * penalty, "weight": decay}
         return Step(State(atoms, state.n_steps + 1), terms, step_size)
 
+    def evaluate(
+        self, codes: np.ndarray, atoms: np.ndarray, batch: np.ndarray
+    ) -> tuple[float, float, np.ndarray]:
+        """The exercise's sparseCodingFeatureCost, as sums: residual, penalty and gradient."""
+        sparsity = self.settings.sparsity
+        return kernels.smooth_codes.feature_cost(codes, atoms, batch, self.penalty, sparsity)
+
     def _infer(self, atoms: np.ndarray, batch: np.ndarray) -> tuple[np.ndarray, float, float]:
         """The codes, their mean penalty, and the mean length of a move per unit of gradient."""
         sparsity = self.settings.sparsity
@@ -88,9 +95,7 @@ class TextbookCoding(Solver):
         codes = kernels.products.product(batch, atoms.T) / np.maximum(
             np.einsum("ij,ij->i", atoms, atoms), 1e-12
         )
-        residual, penalty, gradient = kernels.smooth_codes.feature_cost(
-            codes, atoms, batch, self.penalty, sparsity
-        )
+        residual, penalty, gradient = self.evaluate(codes, atoms, batch)
         pairs: Pairs = ()
         sizes = []
         tracing.note_codes(batch, codes)
@@ -102,9 +107,7 @@ class TextbookCoding(Solver):
             ):
                 move = -float(size) * direction
                 trial = codes + move
-                there = kernels.smooth_codes.feature_cost(
-                    trial, atoms, batch, self.penalty, sparsity
-                )
+                there = self.evaluate(trial, atoms, batch)
                 if there[0] + sparsity * there[1] < cost - 1e-4 * size * slope:
                     break
             else:

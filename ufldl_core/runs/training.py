@@ -1,5 +1,6 @@
 """The training loop's one step. The window, the command line and sweeps all drive it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -19,10 +20,12 @@ from ufldl_core.solvers.base import Problem, Solver
 
 DIVERGED = "Diverged: the cost was no longer finite. The last good basis is kept."
 
+SolverMaker = Callable[[Problem], Solver]  # in place of the model's own
 
-def _solver(prepared: Prepared, run: Run) -> Solver:
+
+def _solver(prepared: Prepared, run: Run, make_solver: SolverMaker | None) -> Solver:
     problem = Problem(prepared.patches, prepared.whitening, run.shape, run.settings, run.groups)
-    return run.model.make_solver(problem)
+    return (make_solver or run.model.make_solver)(problem)
 
 
 class Training:
@@ -36,19 +39,23 @@ class Training:
     1
     """
 
-    def __init__(self, run: Run, prepared: Prepared) -> None:
-        self.run, self.prepared = run, prepared
-        self._solver, self._recorder = _solver(prepared, run), Recorder(run.history)
+    def __init__(
+        self, run: Run, prepared: Prepared, make_solver: SolverMaker | None = None
+    ) -> None:
+        self.run, self.prepared, self._make_solver = run, prepared, make_solver
+        self._solver, self._recorder = _solver(prepared, run, make_solver), Recorder(run.history)
 
     @classmethod
-    def start(cls, prepared: Prepared, settings: Settings) -> Self:
+    def start(
+        cls, prepared: Prepared, settings: Settings, make_solver: SolverMaker | None = None
+    ) -> Self:
         """A new run, at its random start or at the one that the settings name."""
         notes: list[str] = []
         settings = prepared.resolve(settings, notes)
         size = settings.features * (settings.features + prepared.whitening.size)
         require_memory(100 * size, f"{settings.features:,} features")
         run = prepared.make_run(settings, {}, notes)
-        solver = _solver(prepared, run)
+        solver = _solver(prepared, run, make_solver)
         with kernels.threads.cores(settings.threads):
             weights = solver.first_weights()
             if settings.start:
@@ -58,7 +65,7 @@ class Training:
             state = solver.state_type(weights, **known) if known else solver.first_state(weights)
         run = replace(run, state=vars(state))
         snapshots = with_snapshot((), 0, state.weights, **run.parameters)
-        return cls(replace(run, snapshots=snapshots), prepared)
+        return cls(replace(run, snapshots=snapshots), prepared, make_solver)
 
     @classmethod
     def resume(cls, run: Run, source: Source | None = None) -> Self:
@@ -102,7 +109,7 @@ class Training:
                 f"{flag(name)} is fixed once a run has started; {others} are not.", name
             )
         settings = resolve_settings(run.settings.with_user_values(**values), run.whitening.size, [])
-        solver = _solver(self.prepared, replace(run, settings=settings))
+        solver = _solver(self.prepared, replace(run, settings=settings), self._make_solver)
         if settings.sparsity != run.settings.sparsity:
             if not run.uses("sparsity"):
                 raise SettingError(f"Sparsity has no effect on {run.model.title}.", "sparsity")

@@ -69,6 +69,7 @@ PLACES = (
     #
     Place("Studying", "middle", "Why sparse", "why_sparse.WhySparsePanel"),
     Place("Studying", "middle", "Two dimensions", "plane.PlanePanel"),
+    Place("Studying", "middle", "Check my solution", "solution.SolutionPanel"),
     Place("Studying", "right", "Basis", "basis.BasisPanel"),
     Place("Studying", "lower right", "Runs", "runs.RunsPanel"),
     #

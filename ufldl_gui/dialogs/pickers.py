@@ -25,6 +25,7 @@ DATA_FILES = _filter(
     "Pictures, arrays and runs", IMAGE_SUFFIXES | _MATRICES | PACKED_SUFFIXES, "*ubyte"
 )
 PICTURE_FILES = _filter("Pictures", IMAGE_SUFFIXES | {".npy"})
+SOLUTION_FILES = _filter("Python and MATLAB code", {".py", ".m"})
 BASIS_FILES = _filter("Arrays", _MATRICES)
 
 

@@ -102,15 +102,23 @@ class Session(QObject):
         """Whether the shown run's data can be read again, for `vary`."""
         return bool(self.run and self.run.origin.kind in ("files", "samples"))
 
-    def train(self, *, paused: bool = False) -> None:
-        """Start a new run. The shown one stays in the list, and on screen until this one exists."""
+    def train(
+        self,
+        *,
+        paused: bool = False,
+        begin: "Callable[[Prepared, Settings], Training] | None" = None,
+    ) -> None:
+        """Start a new run. The shown one stays in the list, and on screen until this one exists.
+
+        `begin` takes the place of `Training.start`.
+        """
         if self.settings_model.mistakes:
             return
         self._let_go()
         self._enter(State.STARTING)
 
         def start(prepared: Prepared, settings: Settings) -> None:
-            self._start(lambda: _training().start(prepared, settings), paused=paused)
+            self._start(lambda: (begin or _training().start)(prepared, settings), paused=paused)
 
         self.patch_loader.when_ready(start)
 

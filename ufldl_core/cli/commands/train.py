@@ -1,6 +1,7 @@
 """ufldl train [DATA...] --preset NAME --out RUN.npz"""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from ufldl_core.cli import options
 from ufldl_core.cli.messages import describe_start, describe_unused
@@ -12,6 +13,8 @@ def configure(parser: ArgumentParser) -> None:
     options.add_data(parser)
     options.add_preset(parser, None, f"{DEFAULT_PRESET}, or the settings of the --start run")
     options.add_out(parser, "RUN.npz", "the run file, which is also the checkpoint")
+    meaning = "train a textbook preset with your own cost function, from this .py or .m file"
+    parser.add_argument("--solution", metavar="FILE", help=meaning)
     options.add_settings(parser, described())
 
 
@@ -28,7 +31,11 @@ def execute(arguments: Namespace) -> None:
     from ufldl_core.cli.training import train_to_file
     from ufldl_core.runs.preparation import prepare
     from ufldl_core.runs.training import Training
+    from ufldl_core.solutions.training import start_with_solution
 
-    training = Training.start(prepare(source, settings, given), settings)
+    begin = (
+        partial(start_with_solution, arguments.solution) if arguments.solution else Training.start
+    )
+    training = begin(prepare(source, settings, given), settings)
     say(*describe_start(training.run), *describe_unused(settings, chosen))
     train_to_file(training, arguments.out, arguments.overwrite)
