@@ -9,6 +9,7 @@ import ufldl_core
 from tests.core.data.scenes import scenes
 from ufldl_core.analysis.gabor import fit_gabors
 from ufldl_core.cli import main
+from ufldl_core.render.samples import as_pictures
 from ufldl_core.runs.preview import preview_data
 from ufldl_core.settings import make_settings
 
@@ -96,3 +97,11 @@ def test_a_presets_patches_shrink_for_a_hyperspectral_cube():
     assert preview_data(cube, make_settings(layout="hwc")).patches.shape[1:] == (3, 3, 170)
     with pytest.raises(ufldl_core.UfldlError, match="5,000 values"):
         ufldl_core.train(RNG.normal(size=(9, 5000)), item_type="vectors", layout="rows")
+
+
+def test_a_tile_shows_its_channels_in_a_block():
+    levels = scenes(2, 3, 4, 5)
+    pictures = as_pictures(levels)
+    assert pictures.shape == (2, 11, 9, 1)
+    for channel, (top, left) in enumerate([(0, 0), (0, 5), (4, 0), (4, 5), (8, 0)]):
+        assert_allclose(pictures[:, top : top + 3, left : left + 4, 0], levels[..., channel])

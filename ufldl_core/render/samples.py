@@ -1,4 +1,6 @@
-"""Samples of any shape as pictures: vectors as curves, movies as strips, channels stacked."""
+"""Samples of any shape as pictures: vectors as curves, movies as strips, channels in a block."""
+
+from math import isqrt
 
 import numpy as np
 
@@ -9,16 +11,19 @@ _PAPER, _AXIS, _INK = 245, 205, 20
 _GAP_GREY = 72  # between one sample's frames or channels
 
 
-def _planes(shape: SampleShape) -> int:
-    """How many pictures lie one under another. Three channels are one, in colour."""
-    return 1 if shape.channels == 3 else shape.channels
+def _planes(shape: SampleShape) -> tuple[int, int]:
+    """The rows and columns of a frame's channels. Three channels are one picture, in colour."""
+    count = 1 if shape.channels == 3 else shape.channels
+    columns = isqrt(count)
+    return -(-count // columns), columns
 
 
 def tile_size(shape: SampleShape) -> tuple[int, int]:
     """The height and width of a sample's picture."""
     if shape.is_vector:
         return _CURVE_HEIGHT, int(np.clip(shape.size, *_CURVE_WIDTHS))
-    return _planes(shape) * (shape.height + 1) - 1, shape.frames * (shape.width + 1) - 1
+    rows, columns = _planes(shape)
+    return rows * (shape.height + 1) - 1, shape.frames * columns * (shape.width + 1) - 1
 
 
 def as_pictures(levels: np.ndarray) -> np.ndarray:
@@ -26,15 +31,15 @@ def as_pictures(levels: np.ndarray) -> np.ndarray:
     shape = SampleShape(levels.shape[1:])
     if shape.is_vector:
         return _curves(levels, tile_size(shape)[1])
-    if shape.is_picture and _planes(shape) == 1:
+    if shape.is_picture and _planes(shape) == (1, 1):
         return levels
-    count, planes = len(levels), _planes(shape)
-    cells = levels.reshape(count, shape.frames, shape.height, shape.width, planes, -1)
-    cells = np.pad(
-        cells, [(0, 0), (0, 0), (0, 1), (0, 1), (0, 0), (0, 0)], constant_values=_GAP_GREY
-    )
+    count, (rows, columns), colours = len(levels), _planes(shape), 3 if shape.channels == 3 else 1
+    cells = levels.reshape(count, shape.frames, shape.height, shape.width, -1)
+    spare = rows * columns * colours - shape.channels
+    cells = np.pad(cells, [(0, 0), (0, 0), (0, 1), (0, 1), (0, spare)], constant_values=_GAP_GREY)
+    cells = cells.reshape(*cells.shape[:4], rows, columns, colours).transpose(0, 4, 2, 1, 5, 3, 6)
     height, width = tile_size(shape)
-    return cells.transpose(0, 4, 2, 1, 3, 5).reshape(count, height + 1, width + 1, -1)[:, :-1, :-1]
+    return cells.reshape(count, height + 1, width + 1, colours)[:, :-1, :-1]
 
 
 def as_frames(levels: np.ndarray) -> np.ndarray:
