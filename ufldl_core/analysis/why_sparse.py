@@ -117,9 +117,11 @@ def pursuit_errors(samples: np.ndarray, atoms: np.ndarray, most: int) -> np.ndar
 
 
 def budget(contenders: list[Contender]) -> int:
-    """A telling number of coefficients: an eighth of a patch's, within what was measured."""
-    own = contenders[0]
-    return max(1, min(own.weights.shape[1] // 8, (len(own.errors) - 1) // 2))
+    """A telling number of coefficients: an eighth of a patch's, or what two rivals can match."""
+    own, *rivals = contenders
+    second_best = sorted(each.errors[-1] for each in rivals)[1]
+    matched = int(np.sum(own.errors[1:] >= second_best))
+    return max(1, min(own.weights.shape[1] // 8, matched, len(own.errors) // 2))
 
 
 def conclude(contenders: list[Contender]) -> str:
@@ -132,6 +134,6 @@ def conclude(contenders: list[Contender]) -> str:
     )
     return (
         f"With {kept} of its features for each patch, this basis rebuilds {1 - error:.0%} of the "
-        f"whitened variance. To match that, PCA needs {pca_needs}, the DCT {dct_needs} and a "
+        f"variance. To match that, PCA needs {pca_needs}, the DCT {dct_needs} and a "
         f"random basis {random_needs}."
     )

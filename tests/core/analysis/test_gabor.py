@@ -57,6 +57,7 @@ def test_a_fit_that_leans_on_a_limit_is_flagged():
     outside = gabor(-4, 8, 30, 0.2, 0, 3, 3)
     tiles = np.array([*planted(5)[1], endless_stripes, outside / np.abs(outside).max()])
     assert fit_gabors(tiles).at_limit.tolist() == [False] * 5 + [True] * 2
+    assert fit_gabors(tiles).describe().startswith("5 of 7 features fit a Gabor (R² ≥ 0.7); 2 more")
 
 
 def test_dead_tiles_have_no_fit():

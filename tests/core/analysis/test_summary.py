@@ -79,6 +79,22 @@ def test_flat_sources_count_only_where_they_are_sought():
     assert unsought.changes == {"sources": "any"}
 
 
+def test_uniform_noise_is_past_help_and_samples_of_one_length_are_not():
+    random = np.random.default_rng(0)
+    about = {"item_type": "vectors", "layout": "rows", "features": 16, "patches": 2000}
+    verdict = summarise(ufldl_core.train(random.random((4000, 16)), "sparse", **about))[0]
+    assert "Nothing will help" in verdict.advice
+    spikes = random.laplace(size=(4000, 16)) ** 3
+    spikes /= np.linalg.norm(spikes, axis=1, keepdims=True)
+    assert summarise(ufldl_core.train(spikes, "ica", **about))[0].ok
+
+
+def test_a_control_says_that_it_is_one():
+    verdict = summarise(small_run("ica", phases="scramble"))[0]
+    assert "is a control" in verdict.advice
+    assert verdict.changes == {"phases": "keep"}
+
+
 def test_the_textbook_map_is_said_not_to_be_the_tutorials():
     run = photograph_run("topographic-textbook", patch_size=5, features=25, max_iterations=2)
     verdict = summarise(run)[0]

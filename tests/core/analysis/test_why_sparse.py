@@ -4,6 +4,7 @@ from scipy import stats
 from sklearn.linear_model import orthogonal_mp
 
 import ufldl_core
+from tests import trials
 from tests.core.analysis.examples import imported, photograph_run, small_run
 from ufldl_core.analysis.why_sparse import BIN_EDGES, Contest, conclude, pursuit_errors
 from ufldl_core.errors import DataError
@@ -72,6 +73,14 @@ def test_odd_runs_have_a_contest(shape, settings):
     assert "nan" not in conclude(contest.measure(run))
     assert contest.suits(run.at(3))
     assert not contest.suits(small_run("ica"))
+
+
+@pytest.mark.parametrize("data", ["vectors", "movie"])
+def test_vectors_and_movies_have_a_contest(data):
+    run = trials.Trial(data, "ica", "stopped early", 0).train()
+    contenders = Contest(run).measure(run)
+    assert all(np.all(np.diff(each.errors) <= 1e-6) for each in contenders)
+    assert contenders[0].sparseness > contenders[-1].sparseness
 
 
 def test_a_basis_without_data_is_refused(tmp_path):

@@ -17,7 +17,7 @@ from ufldl_core.whitening import is_white
 _LEAST_SPREAD = 0.1
 _EXACTLY_WHITE = 4  # the ratio of the largest variance to the smallest
 _SAFE = 4  # times the fewest patches; beyond it, a gap in cost is down to the sample
-_MOST_OVERFIT = 0.2
+_MOST_OVERFIT = 0.12
 _FEEBLE = 20  # times below the usual λ
 _NO_PENALTY = 1e-5  # a λ that cannot be to blame
 _FEWEST_ITERATIONS = 10

@@ -30,7 +30,7 @@ def more_patches(run: Run) -> Remedy:
         )
         return Remedy(advice, {})
     wanted = max(AMPLE_PATCHES * len(run.weights), 2 * count)
-    why = "features learn a few patches by heart. If the data has fewer, take nine tenths"
+    why = "so few are learned by heart. If the data is smaller, take all but a tenth of it"
     return move(run, "patches", int(float(f"{wanted:.1g}")), why)
 
 

@@ -15,6 +15,7 @@ from ufldl_core.analysis.summary.remedies import (
 from ufldl_core.solvers.geometry import ORTHONORMALITY_LIMIT, orthonormality_error
 
 _IMPORTED_ORTHONORMALITY = 1e-3
+_SCANT = 50  # patches for each feature: too few to say that there is nothing to find
 _ORDERED = 2  # times the best shuffled grid's order
 
 
@@ -31,19 +32,21 @@ def sparseness(evidence: Evidence) -> Finding | None:
         f"{better:,} of {count:,} features beat chance."
     )
     run = evidence.run
-    flat = aim == "sparse" and run.uses("sources") and evidence.is_flat
+    # The wrong aim finds blends of flat sources that look a little sparse.
+    flat = aim == "sparse" and evidence.is_flat and not evidence.plainly_sparse
     if evidence.beats_chance and not flat:
         return Finding("Sparseness", text, True)
     found = evidence.plainly_sparse
-    if flat:
+    few = run.settings.patches < (AMPLE_PATCHES / 2 if evidence.has_structure else _SCANT) * count
+    if flat and run.uses("sources"):
         advice = "Set Sources to any: this data is flatter than a Gaussian, not sparser."
         remedy = Remedy(advice, {"sources": "any"})
     elif found and (fewer := fewer_features(run, found, "the others find only noise")):
         remedy = fewer
-    elif run.settings.patches < AMPLE_PATCHES / 2 * count:
+    elif few and not flat:
         remedy = more_patches(run)
     else:
-        advice = "This model finds no sparse structure in this data. Nothing will help but another."
+        advice = "There is no sparse structure here for this model to find. Nothing will help it."
         remedy = Remedy(advice, {})
     return Finding("Sparseness", text, False, *once_trained(run, remedy))
 
