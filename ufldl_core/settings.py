@@ -212,13 +212,24 @@ class Settings(BaseModel):
     )
 
     model: Literal[
-        "ica", "rica", "sparse", "parts", "autoencoder", "linear-decoder", "pca", "dct", "random"
+        "ica",
+        "rica",
+        "sparse",
+        "parts",
+        "ksvd",
+        "kmeans",
+        "autoencoder",
+        "linear-decoder",
+        "pca",
+        "dct",
+        "random",
     ] = _setting(
         "sparse",
         "model",
         "Model",
-        "Orthonormal ICA, reconstruction ICA, sparse coding, non-negative parts, a sparse "
-        "autoencoder with a sigmoid or a linear output, or a baseline that is not learned.",
+        "Orthonormal ICA, reconstruction ICA, sparse coding, non-negative parts, K-SVD, "
+        "spherical k-means, a sparse autoencoder with a sigmoid or a linear output, or a baseline "
+        "that is not learned.",
     )
     features: int = _setting(
         121, "model", "Features", "How many features to learn (k).", ge=1, le=4096
@@ -231,6 +242,15 @@ class Settings(BaseModel):
         "Only parts allow 0.",
         ge=0,
         le=100,
+    )
+    active: int | None = _setting(
+        None,
+        "model",
+        "Active features",
+        "How many features are active in a patch (T). K-SVD gives each patch this many; empty "
+        "means 5.",
+        ge=1,
+        le=4096,
     )
     penalty: Literal["sqrt", "cauchy", "logcosh"] = _setting(
         "sqrt",

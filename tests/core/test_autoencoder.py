@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 import ufldl_core
 from tests.reference_autoencoder import exercise_cost, exercise_start, feed_forward
 from ufldl_core.analysis.encoding import decode, encode_patches, held_out_cost, rebuild
+from ufldl_core.analysis.summary import summarise
 from ufldl_core.errors import DataError
 from ufldl_core.export import export_run
 from ufldl_core.features import unit_rows
@@ -83,6 +84,13 @@ def test_a_start_or_a_new_sparsity_keeps_the_whole_network(preset):
     decoder = training.step().state["decoder"]
     training.change(sparsity=1.0)
     np.testing.assert_array_equal(training.run.next_state["decoder"], decoder)
+
+
+def test_small_items_keep_their_features_and_too_much_decay_is_named():
+    patches = ufldl_core.load_patches(patches=3000, colour="grey")
+    assert summarise(ufldl_core.train(patches, "autoencoder"))[0].ok
+    run = ufldl_core.train(patches, "autoencoder", weight_decay=0.1)
+    assert run.finished.startswith("Stalled")
 
 
 def test_a_patch_is_rebuilt_by_the_decoder():

@@ -10,13 +10,8 @@ from ufldl_core.analysis.stepping import trace_step
 from ufldl_core.analysis.summary import summarise
 from ufldl_core.export import FORMATS
 from ufldl_core.features import unit_rows
-from ufldl_core.settings import presets
 
-PRESETS = [
-    name
-    for name in ("parts", "ksvd", "kmeans", "autoencoder", "linear-decoder")
-    if name in presets()
-]
+PRESETS = ["parts", "ksvd", "kmeans", "autoencoder", "linear-decoder"]
 SMALL = {"patch_size": 5, "patches": 1500, "features": 12}
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("preset", PRESETS)]

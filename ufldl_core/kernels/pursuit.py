@@ -1,55 +1,41 @@
-"""Orthogonal matching pursuit of a picture's overlapping patches, on the Gram matrix.
+"""Codes of a few atoms each, by orthogonal matching pursuit on the Gram matrix."""
 
-Pictures are float32 planes (c, h, w) in units of the noise's standard deviation. A patch is named
-by its *corner*, the flat index of its first pixel, and each channel's mean is kept out of its code.
-"""
-
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numba import prange
 
-from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, blocks, padded_atoms, ranked
+from ufldl_core.kernels.batch import Batch
+from ufldl_core.kernels.chunks import (
+    INDEX_BITS,
+    aligned_zeros,
+    blocks,
+    gather,
+    padded_atoms,
+    ranked,
+)
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.products import product
 
-_MOST_ATOMS = 24  # in one code; the time grows with their square
 _CHUNK = 64
 _SPANNED = np.float32(1e-3)  # an atom with no more energy outside the chosen ones' span is spent
+_ROUNDING = np.float32(1e-6)  # of a patch's energy; no atom is spent on what is left below it
 
 
 class Coded(NamedTuple):
-    corners: np.ndarray  # (m,)
+    """The codes of m patches."""
+
     support: np.ndarray  # (m, most atoms): the atoms, in the order chosen
     codes: np.ndarray  # (m, most atoms), ending in zeros
-    estimates: np.ndarray  # (m, n): the patches without their noise
-    variances: np.ndarray  # (m,): how much noise each estimate has let through
+    residuals: np.ndarray  # (m, n)
+    errors: np.ndarray  # (m,): their energies
 
 
 @serial
-def _centred(
-    planes: np.ndarray, corners: np.ndarray, offsets: np.ndarray, means: np.ndarray
-) -> np.ndarray:
-    """A chunk of patches less their `means` (patches, c), which are filled in."""
-    chunk = np.empty((len(corners), len(planes) * len(offsets)), np.float32)
-    for i in range(len(corners)):
-        for channel in range(len(planes)):
-            source, target = planes[channel, corners[i] :], chunk[i, channel * len(offsets) :]
-            total = np.float32(0)
-            for pixel in range(len(offsets)):
-                target[pixel] = value = source[offsets[pixel]]
-                total += value
-            means[i, channel] = mean = total / np.float32(len(offsets))
-            for pixel in range(len(offsets)):
-                target[pixel] -= mean
-    return chunk
-
-
-@serial
-def _inner(left: np.ndarray, right: np.ndarray) -> np.float32:
+def _energy(values: np.ndarray) -> np.float32:
     total = np.float32(0)
-    for i in range(len(left)):
-        total += left[i] * right[i]
+    for i in range(len(values)):
+        total += values[i] * values[i]
     return total
 
 
@@ -63,11 +49,11 @@ def _choose(
     overlaps: np.ndarray,
     support: np.ndarray,
     heights: np.ndarray,
-) -> tuple[int, np.float32]:
+) -> int:
     """Choose atoms for one patch, each time the one that lowers the residual's `energy` most.
 
     Gram-Schmidt turns them into orthonormal directions u. `overlaps[t]` becomes A u_t, and
-    `heights[t]` the patch's coordinate on u_t. Returns their number and the energy left.
+    `heights[t]` the patch's coordinate on u_t. Returns their number.
     """
     count = 0
     for j in range(len(correlations)):
@@ -95,143 +81,83 @@ def _choose(
         support[count], heights[count] = atom, height
         energy -= height * height
         count += 1
-    return count, max(energy, np.float32(0))
+    return count
 
 
 @serial
 def _code_chunk(
-    noisy: np.ndarray,
-    corners: np.ndarray,
-    offsets: np.ndarray,
+    chunk: np.ndarray,
     atoms: np.ndarray,
     gram: np.ndarray,
-    residual: np.float32,
+    enough: np.float32,
     support: np.ndarray,
     codes: np.ndarray,
-    estimates: np.ndarray,
-    variances: np.ndarray,
+    residuals: np.ndarray,
+    errors: np.ndarray,
 ) -> None:
-    one = np.float32(1)
-    freedom = np.float32(len(noisy) * (len(offsets) - 1))
-    enough = residual * freedom
-    means = np.empty((len(corners), len(noisy)), np.float32)
-    patches = _centred(noisy, corners, offsets, means)
-    correlations = np.dot(patches, atoms.T, aligned_zeros(len(corners), len(atoms)))
-    work, heights = aligned_zeros(_MOST_ATOMS + 1, len(atoms)), np.empty(_MOST_ATOMS, np.float32)
+    correlations = np.dot(chunk, atoms.T, aligned_zeros(len(chunk), len(atoms)))
+    work = aligned_zeros(codes.shape[1] + 1, len(atoms))
     outside, overlaps = work[0], work[1:]
-    for i in range(len(corners)):
-        patch, chosen, code, estimate = patches[i], support[i], codes[i], estimates[i]
-        energy = _inner(patch, patch)
-        count, left = _choose(
-            correlations[i], energy, gram, enough, outside, overlaps, chosen, heights
-        )
-        # Detail that the atoms missed is not noise, so a share of the residual is kept.
-        rest = max(freedom - np.float32(count), one)
-        missed = max(left - enough, np.float32(0))
-        kept = missed / (missed + rest)
-        variances[i] = one + np.float32(count) + kept * kept * rest
-        for t in range(count):
-            code[t] = (one - kept) * heights[t]
-
-        for channel in range(len(noisy)):
-            start, mean = np.uint32(channel * len(offsets)), means[i, channel]
-            for pixel in range(start, start + np.uint32(len(offsets))):
-                estimate[pixel] = mean + kept * patch[pixel]
+    for i in range(len(chunk)):
+        patch, chosen, code, residual = chunk[i], support[i], codes[i], residuals[i]
+        energy = _energy(patch)
+        least = max(enough, _ROUNDING * energy)
+        count = _choose(correlations[i], energy, gram, least, outside, overlaps, chosen, code)
+        for pixel in range(len(patch)):
+            residual[pixel] = patch[pixel]
         for t in range(count - 1, -1, -1):  # from coordinates on the directions to codes of atoms
             for later in range(t + 1, count):
                 code[t] -= overlaps[t, chosen[later]] * code[later]
             code[t] = value = code[t] / overlaps[t, chosen[t]]
             atom = atoms[chosen[t]]
             for pixel in range(len(atom)):
-                estimate[pixel] += value * atom[pixel]
+                residual[pixel] -= value * atom[pixel]
+        errors[i] = _energy(residual)
 
 
 @parallel
 def _code(
-    noisy: np.ndarray,
-    corners: np.ndarray,
-    offsets: np.ndarray,
+    patches: np.ndarray,
+    rows: np.ndarray,
     atoms: np.ndarray,
     gram: np.ndarray,
-    residual: np.float32,
+    enough: np.float32,
     support: np.ndarray,
     codes: np.ndarray,
-    estimates: np.ndarray,
-    variances: np.ndarray,
+    residuals: np.ndarray,
+    errors: np.ndarray,
 ) -> None:
-    for index in prange(-(-len(corners) // _CHUNK)):
+    for index in prange(-(-len(rows) // _CHUNK)):
         start = np.int64(index) * _CHUNK
         stop = start + _CHUNK
         _code_chunk(
-            noisy,
-            corners[start:stop],
-            offsets,
+            gather(patches, rows[start:stop]),
             atoms,
             gram,
-            residual,
+            enough,
             support[start:stop],
             codes[start:stop],
-            estimates[start:stop],
-            variances[start:stop],
+            residuals[start:stop],
+            errors[start:stop],
         )
-
-
-@parallel
-def _overlay(
-    corners: np.ndarray,
-    offsets: np.ndarray,
-    estimates: np.ndarray,
-    weights: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """Add weighted estimates to the planes of `sums`, and their weights to its last one."""
-    for plane in prange(len(sums)):
-        for i in range(len(corners)):
-            target, weight = sums[plane, corners[i] :], weights[i]
-            if plane == len(sums) - 1:
-                for pixel in range(len(offsets)):
-                    target[offsets[pixel]] += weight
-            else:
-                source = estimates[i, np.int64(plane) * len(offsets) :]
-                for pixel in range(len(offsets)):
-                    target[offsets[pixel]] += weight * source[pixel]
-
-
-def _offsets(planes: np.ndarray, atoms: np.ndarray) -> np.ndarray:
-    """Where a patch's pixels lie in a flat plane, from its corner."""
-    rows, columns = np.indices(atoms.shape[2:])
-    return (rows * planes.shape[2] + columns).astype(np.uint64).ravel()
 
 
 def pursue(
-    noisy: np.ndarray, corners: np.ndarray, atoms: np.ndarray, residual: float
-) -> Iterator[Coded]:
-    """Code patches block by block, with `atoms` (k, c, h, w) of unit norm and zero means.
+    atoms: np.ndarray, batch: Batch, most: int, *, enough: float = 0.0, stage: str = ""
+) -> Coded:
+    """Code float32 patches with `most` atoms, or with fewer if they leave only `enough` energy.
 
-    A pursuit ends when it leaves `residual` noise variances per pixel.
+    `atoms` (k, n) have unit norm. Each choice is the atom that lowers the error most, as in SPAMS.
     """
-    rows, offsets = padded_atoms(atoms), _offsets(noisy, atoms)
-    gram = np.matmul(rows, rows.T, out=aligned_zeros(len(rows), len(rows)))
-    flat = noisy.reshape(len(noisy), -1)
-    for block in blocks(len(corners), 4 * rows.size + 4 * _MOST_ATOMS**2 * len(rows)):
-        count = len(corners[block])
-        coded = Coded(
-            corners[block],
-            np.zeros((count, _MOST_ATOMS), np.uint32),
-            np.zeros((count, _MOST_ATOMS), np.float32),
-            np.empty((count, rows.shape[1]), np.float32),
-            np.empty(count, np.float32),
-        )
-        _code(flat, coded.corners, offsets, rows, gram, np.float32(residual), *coded[1:])
-        yield coded
-
-
-def overlay(coded: Coded, atoms: np.ndarray, sums: np.ndarray) -> None:
-    """Add estimates to `sums` (c + 1, h, w), the quieter ones with more weight."""
-    _overlay(
-        coded.corners,
-        _offsets(sums, atoms),
-        coded.estimates,
-        1 / coded.variances,
-        sums.reshape(len(sums), -1),
+    atoms, count = padded_atoms(atoms), len(batch.rows)
+    gram = product(atoms, atoms.T, out=aligned_zeros(len(atoms), len(atoms)))
+    coded = Coded(
+        np.zeros((count, most), np.uint16),
+        np.zeros((count, most), np.float32),
+        np.empty((count, atoms.shape[1]), np.float32),
+        np.empty(count, np.float32),
     )
+    for block in blocks(count, 4 * atoms.size + 4 * most * (most + 8) * len(atoms), stage):
+        parts = (each[block] for each in coded)
+        _code(batch.patches, batch.rows[block], atoms, gram, np.float32(enough), *parts)
+    return coded

@@ -47,7 +47,8 @@ class AutoencoderModel(Model):
     name, title, objective, paper = "autoencoder", "sparse autoencoder", "autoencoder", _PAPER
     uses = ("features", "sparsity", "activation", "weight_decay", "solver", "tolerance")
     parameters = Network._fields[1:]
-    preprocessing: Preprocessing = CodingPreprocessing((REACH / 3) ** 2)
+    # On exactly white data no direction is strong enough to withstand the exercise's weight decay.
+    preprocessing: Preprocessing = CodingPreprocessing((REACH / 3) ** 2, regularisation=2.0)
     squashed = True  # whether the output goes through a sigmoid
     formulas: Mapping[str, str] = {
         "residual": r"\frac{1}{2} \Vert \sigma(W_2 h + b_2) - x\Vert^2",

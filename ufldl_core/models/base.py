@@ -19,7 +19,14 @@ from ufldl_core.whitening import Whitening
 
 PENALTY_SETTINGS = ("penalty", "smoothing", "pool", "groups", "group_matrix")
 # What these must be where they do not apply, or a run would claim what it did not do.
-_NEUTRAL = {"pool": 1, "group_matrix": None, "penalty": "sqrt", "sources": "sparse", "start": None}
+_NEUTRAL = {
+    "active": None,
+    "pool": 1,
+    "group_matrix": None,
+    "penalty": "sqrt",
+    "sources": "sparse",
+    "start": None,
+}
 
 
 class Fit(Protocol):

@@ -66,7 +66,7 @@ class PartsPreprocessing(Preprocessing):
 class NonNegativeCoding(Alternation):
     """Codes by the modulus iteration, and atoms by hierarchical alternating least squares."""
 
-    schedule = Schedule(patches_per_feature=8, hot=8, growth=1.2, momentum=0.9)
+    schedule = Schedule(patches_per_feature=8, hot=8, renewing=24, growth=1.2, momentum=0.9)
 
     def first_weights(self) -> np.ndarray:
         return self.project(self.random().random(self.shape, np.float32))

@@ -10,7 +10,6 @@ from ufldl_core.data import Dataset, Sample, sample_patches
 from ufldl_core.errors import UfldlError
 from ufldl_core.settings import Settings
 
-_CODING_REGULARISATION = 0.02
 _SPECTRUM_SIDE = 8  # in smaller patches, filtered photographs look raw
 
 
@@ -47,10 +46,11 @@ class CodingPreprocessing(Preprocessing):
     """Olshausen and Field's: roughly white, without amplifying noise, at a variance of 0.1."""
 
     variance: float = 0.1
+    regularisation: float = 0.02  # of the ZCA for what cannot be filtered
 
     def choose(self, dataset: Dataset, probe: Sample, settings: Settings) -> Choice:
         if probe.patches.ndim != 4:
-            return _regularised("The frequency filter is for still pictures only.", settings)
+            return self._regularised("The frequency filter is for still pictures only.", settings)
         room = min(dataset.item_shape[:2]) / settings.downscale if dataset.item_shape else np.inf
         side, patches = probe.settings.patch_size, probe.patches
         filterable = not probe.ready_cut and room >= side + 8 * white.FREQUENCY_FILTER.border
@@ -66,9 +66,14 @@ class CodingPreprocessing(Preprocessing):
         if filterable:
             reason = f"{measured}, so the images are filtered as a whole."
             return Choice("frequency", reason, settings)
-        return _regularised(
+        return self._regularised(
             f"{measured}, and the items are too small to filter as a whole.", settings
         )
+
+    def _regularised(self, reason: str, settings: Settings) -> Choice:
+        if not settings.is_user_set("regularisation") and not settings.regularisation:
+            settings = settings.with_derived_values(regularisation=self.regularisation)
+        return Choice("zca", reason, settings)
 
 
 def _larger_patches(dataset: Dataset, probe: Sample) -> np.ndarray:
@@ -77,9 +82,3 @@ def _larger_patches(dataset: Dataset, probe: Sample) -> np.ndarray:
         return sample_patches(dataset, larger, max_images=8).patches
     except UfldlError:  # The images are tiny, or full of holes.
         return probe.patches
-
-
-def _regularised(reason: str, settings: Settings) -> Choice:
-    if not settings.is_user_set("regularisation") and not settings.regularisation:
-        settings = settings.with_derived_values(regularisation=_CODING_REGULARISATION)
-    return Choice("zca", reason, settings)

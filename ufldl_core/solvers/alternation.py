@@ -29,7 +29,8 @@ class Schedule(NamedTuple):
 
     patches_per_feature: int  # in the first batches
     hot: int  # iterations before they start to grow
-    growth: float  # in each later iteration
+    renewing: int  # iterations in which wasted atoms are replaced
+    growth: float  # in each iteration after the hot ones
     momentum: float
 
     @property
@@ -84,7 +85,7 @@ class Alternation(Solver):
 
     def step(self, state: AlternationState) -> Step:
         atoms, move, energy, cost = state.weights, state.move, state.energy, state.cost
-        if len(energy) and state.n_steps <= 3 * self.schedule.hot:
+        if len(energy) and state.n_steps <= self.schedule.renewing:
             atoms, move, energy = self._renewed(state)
         batches, seen = self._draw(state.n_steps), []
         for batch in batches:

@@ -24,6 +24,7 @@ _WARM_UP = 10  # steps
 _RATE = 0.8  # of a weight's usual size
 _OUTPUT_BIAS_RATE = 0.1  # beside the others'; it starts all but right
 
+FADED = "Stalled: the weights have decayed to nothing. Lower the weight decay."
 MILESTONES = [
     Milestone(_ROUNDS[0][0], "round 2"),
     Milestone(_ROUNDS[0][0] + _ROUNDS[1][0], "L-BFGS"),
@@ -142,6 +143,8 @@ class Backpropagation(Descent):
         step = self._advance(replace(state, weights=self.pack(network)))
         net = self._split(step.state.weights)
         net = net._replace(output_bias=net.output_bias - self._level * net.decoder.sum(axis=0))
+        if step.finished and np.abs(net.weights).max() < 0.1 * self._scale:
+            step = step._replace(finished=FADED)
         return step._replace(state=replace(step.state, **net._asdict()))
 
     def _advance(self, state: NetworkState) -> Step:

@@ -12,7 +12,8 @@ import numpy as np
 from ufldl_core import kernels, progress
 from ufldl_core.data import require_memory
 from ufldl_core.data.stacks import spread
-from ufldl_core.tasks.denoising_atoms import cosine_atoms, learned_atoms, run_atoms
+from ufldl_core.kernels.batch import Batch
+from ufldl_core.tasks.denoising_atoms import MOST_ATOMS, cosine_atoms, learned_atoms, run_atoms
 from ufldl_core.tasks.noise import Noise, checked_sigma
 from ufldl_core.tasks.noise_estimation import resolve_noise
 from ufldl_core.tasks.pictures import (
@@ -28,6 +29,7 @@ from ufldl_core.tasks.pictures import (
 if TYPE_CHECKING:
     from ufldl_core.runs.run import Run
 
+_BLOCK = 4096  # patches, which stay in cache
 _RESIDUAL = 1.1  # noise variances per pixel that a patch's code may leave
 _LARGE = 4_000_000  # values in a picture, past which patches are taken at longer strides
 
@@ -147,10 +149,28 @@ def code_patches(noisy: np.ndarray, atoms: np.ndarray, stride: int) -> np.ndarra
         planes = slice(first, first + channels)
         sums = np.zeros((channels + 1, *noisy.shape[1:]), np.float32)
         with progress.part("", planes.start / len(noisy), planes.stop / len(noisy)):
-            for coded in kernels.pursuit.pursue(noisy[planes], corners, atoms, _RESIDUAL):
-                kernels.pursuit.overlay(coded, atoms, sums)
+            for start in range(0, len(corners), _BLOCK):
+                stop = min(start + _BLOCK, len(corners))
+                with progress.part("", start / len(corners), stop / len(corners)):
+                    _add_noise_found(noisy[planes], corners[start:stop], atoms, sums)
         np.divide(sums[:-1], sums[-1], out=estimate[planes])
-    return estimate
+    return np.subtract(noisy, estimate, out=estimate)
+
+
+def _add_noise_found(
+    planes: np.ndarray, corners: np.ndarray, atoms: np.ndarray, sums: np.ndarray
+) -> None:
+    """Overlay what the atoms leave of each patch, with more weight where they keep less noise."""
+    size = atoms.shape[2:]
+    patches, freedom = kernels.overlap.cut(planes, corners, size), atoms[0].size - len(planes)
+    enough = _RESIDUAL * freedom
+    coded = kernels.pursuit.pursue(atoms, Batch.evenly(patches), MOST_ATOMS, enough=enough)
+    # Detail that the atoms missed is not noise, so a share of the residual is kept.
+    used = np.count_nonzero(coded.codes, axis=1).astype(np.float32)
+    rest, missed = np.maximum(freedom - used, 1), np.maximum(coded.errors - enough, 0)
+    kept = missed / (missed + rest)
+    noise = np.multiply(coded.residuals, 1 - kept[:, None], out=patches)
+    kernels.overlap.overlay(noise, 1 / (1 + used + kept**2 * rest), corners, size, sums)
 
 
 def as_tiles(atoms: np.ndarray) -> np.ndarray:

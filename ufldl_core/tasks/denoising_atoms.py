@@ -3,25 +3,33 @@
 Atoms are (k, c, h, w), on the planes of `colour_axes`, with zero means and unit norm.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from ufldl_core import kernels
+from ufldl_core.data import SampleShape
 from ufldl_core.errors import UfldlError
+from ufldl_core.kernels.batch import Batch
+from ufldl_core.models.ksvd import KSVD
 from ufldl_core.progress import report
-from ufldl_core.tasks.pictures import colour_axes, strips
+from ufldl_core.runs.mat_basis import no_whitening
+from ufldl_core.settings import Settings
+from ufldl_core.solvers.alternation import Schedule
+from ufldl_core.solvers.base import Problem
+from ufldl_core.solvers.groups import Groups
+from ufldl_core.tasks.pictures import colour_axes
 
 if TYPE_CHECKING:
     from ufldl_core.runs.run import Run
 
+MOST_ATOMS = 24  # in one code; the time grows with their square
+
 _PATCH_SIDE = 8
-_ROUNDS = 24
-_ROUND_PATCHES = 4000
+_ITERATIONS = 6
 _POOL_PATCHES = 100_000
 _RESIDUAL = 1.25  # noise variances per pixel that a code may leave
 _INERTIA = 300.0  # code energy that holds an atom in place, so that a rare one cannot fit noise
-_MOMENTUM = 0.6
 
 
 def _normalised(atoms: np.ndarray) -> np.ndarray:
@@ -47,50 +55,43 @@ def cosine_atoms(planes: np.ndarray) -> np.ndarray:
     return _normalised(products.reshape(-1, 1, height, width))
 
 
+class _NoisyKSVD(KSVD):
+    """On patches in units of their noise. No atom is replaced, as a patch would bring its noise."""
+
+    schedule = Schedule(patches_per_feature=18, hot=0, renewing=0, growth=1, momentum=0.6)
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem, MOST_ATOMS)
+        self.enough = _RESIDUAL * (problem.shape.size - 1)
+
+    def inertia(self, batch: Batch) -> float:
+        return _INERTIA / len(batch.rows)
+
+
 def learned_atoms(planes: np.ndarray) -> np.ndarray:
-    """Grey atoms that start as cosines, and are fitted to a fresh sample in each round.
+    """Grey atoms that start as cosines, and are trained by K-SVD (Elad and Aharon, 2006).
 
     They are learned on the brightness. Colour has the same edges, and less signal to learn from.
     """
     atoms, random = cosine_atoms(planes), np.random.default_rng(0)
-    windows = sliding_window_view(planes[0], atoms.shape[2:])
-    places = windows.shape[0] * windows.shape[1]
-    picks = random.choice(places, min(places, _POOL_PATCHES), replace=False)
+    rows, columns = np.subtract(planes.shape[1:], atoms.shape[2:]) + 1
+    picks = random.choice(rows * columns, min(rows * columns, _POOL_PATCHES), replace=False)
+    tops, lefts = np.divmod(np.sort(picks), columns)
+    pool = kernels.overlap.cut(planes[:1], tops * planes.shape[2] + lefts, atoms.shape[2:])
     # A patch that is no stronger than noise has an empty code, and teaches nothing.
-    strengths = [
-        windows[np.divmod(picks[part], windows.shape[1])].var(axis=(1, 2))
-        for part in strips(picks, _ROUND_PATCHES)
-    ]
-    pool = picks[np.concatenate(strengths) > _RESIDUAL]
-    velocity = np.zeros_like(atoms)
-    for done in range(_ROUNDS if len(pool) else 0):
-        report("Learning the dictionary", done / _ROUNDS)
-        sample = np.sort(random.choice(pool, min(len(pool), _ROUND_PATCHES), replace=False))
-        tops, lefts = np.divmod(sample, windows.shape[1])
-        corners = tops * planes.shape[2] + lefts
-        velocity = _MOMENTUM * velocity + _step(planes[:1], corners, windows[tops, lefts], atoms)
-        atoms = _normalised(atoms + velocity)
-    return atoms
-
-
-def _step(
-    plane: np.ndarray, corners: np.ndarray, patches: np.ndarray, atoms: np.ndarray
-) -> np.ndarray:
-    """The damped least-squares move of all atoms at once, with the patches' codes held fixed."""
-    from scipy import linalg, sparse
-
-    from ufldl_core.kernels.pursuit import Coded, pursue
-
-    parts = pursue(plane, corners, atoms, _RESIDUAL)
-    coded = Coded(*map(np.concatenate, zip(*parts, strict=True)))
-    used = coded.codes != 0
-    starts = np.append(0, used.sum(axis=1).cumsum())
-    # Faint noise makes the codes huge, and float32 would round the inertia away.
-    entries = (coded.codes[used].astype(float), coded.support[used], starts)
-    codes = sparse.csr_array(entries, (len(corners), len(atoms)))
-    usage = (codes.T @ codes).toarray() + _INERTIA * np.eye(len(atoms))
-    neg_gradient = codes.T @ (patches.reshape(coded.estimates.shape) - coded.estimates)
-    return linalg.cho_solve(linalg.cho_factor(usage), neg_gradient).reshape(atoms.shape)
+    pool = pool[np.einsum("ij,ij->i", pool, pool) > _RESIDUAL * pool.shape[1]]
+    if not len(pool):
+        return atoms
+    count, size = len(atoms), pool.shape[1]
+    settings = Settings(features=count, tolerance=0)
+    solver = _NoisyKSVD(
+        Problem(pool, no_whitening(size), SampleShape((size,)), settings, Groups(count))
+    )
+    state: Any = solver.first_state(atoms.reshape(count, size).astype(np.float32))
+    for done in range(_ITERATIONS):
+        report("Learning the dictionary", done / _ITERATIONS)
+        state = solver.step(state).state
+    return _normalised(state.weights.reshape(atoms.shape).astype(float))
 
 
 def run_atoms(run: "Run", planes: np.ndarray) -> np.ndarray:

@@ -4,6 +4,8 @@ from skimage import data, metrics
 
 import ufldl_core
 from ufldl_core.errors import UfldlError
+from ufldl_core.kernels.batch import Batch
+from ufldl_core.kernels.overlap import cut
 from ufldl_core.kernels.pursuit import pursue
 from ufldl_core.kernels.similar import Grouping, filter_groups
 from ufldl_core.kernels.threads import cores
@@ -44,12 +46,15 @@ def test_pursuit_matches_least_squares():
     atoms /= np.linalg.norm(atoms, axis=(2, 3), keepdims=True)
     plane = random.normal(7, 3, (1, 6, 30)).astype(np.float32)
     with cores():
-        (coded,) = pursue(plane, 30 + np.arange(12), atoms, residual=1)
+        patches = cut(plane, 30 + np.arange(12), (4, 5))
+        coded = pursue(atoms, Batch.evenly(patches), 24, enough=19)
     for left in range(12):
         patch = plane[0, 1:5, left : left + 5].ravel().astype(float)
         support, estimate = plain_pursuit(patch - patch.mean(), atoms.reshape(40, -1), 19)
         assert coded.support[left][coded.codes[left] != 0].tolist() == support
-        np.testing.assert_allclose(coded.estimates[left], estimate + patch.mean(), atol=1e-3)
+        np.testing.assert_allclose(
+            patch - coded.residuals[left], estimate + patch.mean(), atol=1e-3
+        )
 
 
 def test_learning_beats_cosines_which_beat_the_noise():
