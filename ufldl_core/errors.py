@@ -8,6 +8,9 @@ from typing import Literal
 
 Interface = Literal["python", "command line", "window"]
 
+# Each setting's title and choices. The settings fill it in, as they depend on this module.
+setting_names: dict[str, tuple[str, tuple[str, ...]]] = {}
+
 _interface: ContextVar[Interface] = ContextVar("interface", default="python")
 _FLAG = re.compile(r"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)(?: (\w(?:[\w-]*\w)?))?")
 
@@ -23,14 +26,11 @@ def addressing(interface: Interface) -> Iterator[None]:
 
 
 def _reword_flag(match: re.Match[str]) -> str:
-    from ufldl_core.settings import described
-
     name, word = match[1].replace("-", "_"), match[2] or ""
-    about = described().get(name)
-    is_value = word[:1].isdigit() or (about is not None and word in about.choices)
+    title, choices = setting_names.get(name, (name.replace("_", " ").capitalize(), ()))
+    is_value = word[:1].isdigit() or word in choices
     if _interface.get() == "window":
-        name = about.title if about else name.replace("_", " ").capitalize()
-        return f"{name}: {word}" if is_value else f"{name} {word}".strip()
+        return f"{title}: {word}" if is_value else f"{title} {word}".strip()
     value = word if word.isdigit() else repr(word)
     return f"{name}={value}" if is_value else f"{name} {word}".strip()
 

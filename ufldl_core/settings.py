@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import (
     BaseModel,
@@ -19,7 +19,7 @@ from pydantic import (
     field_validator,
 )
 
-from ufldl_core.errors import SettingError
+from ufldl_core.errors import SettingError, setting_names
 
 DEFAULT_PRESET = "sparse"
 CHANGEABLE = ("sparsity", "max_iterations", "max_seconds", "threads")  # once a run has started
@@ -414,6 +414,12 @@ def in_words(value: Any) -> str:
     if isinstance(value, int | float):
         return f"{value:,}" if isinstance(value, int) else f"{value:.12g}"
     return "none" if value is None else str(value)
+
+
+setting_names.update(
+    (name, (str(field.title), get_args(field.annotation)))
+    for name, field in Settings.model_fields.items()
+)
 
 
 def _refusal(error: ValidationError) -> SettingError:

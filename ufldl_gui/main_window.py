@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMainWindow
 
 from ufldl_core.errors import UfldlError
-from ufldl_core.runs.run import Origin
+from ufldl_core.runs.record import Origin
 from ufldl_gui.controllers.commands import Commands
 from ufldl_gui.controllers.navigation import Navigation
 from ufldl_gui.controllers.opening import Opening

@@ -49,8 +49,8 @@ class Whitening(Transformer):
         if self.method not in ("zca", "pca"):
             raise ValueError(f"method cannot be {self.method!r}. Use 'zca' or 'pca'.")
         values = {"components": self.n_components, "regularisation": self.regularisation}
-        shift = X[:1000].mean(axis=0, dtype=float)
-        found = _fit_map(np.subtract(X, shift, dtype=X.dtype), self.method, values)
+        shift = X[:1000].mean(axis=0)
+        found = _fit_map(X - shift, self.method, values)
         back = found.rotation.T if self.method == "zca" else np.eye(found.size)
         self.components_, self.mixing_ = back @ found.matrix, (back @ found.inverse).T
         self.mean_, self.n_components_ = shift + found.mean, found.size
@@ -114,8 +114,8 @@ class ICA(Transformer):
         )
 
     def _fit(self, X: np.ndarray) -> None:
-        some = X[:: -(-len(X) // 2000)]
-        shift, units = some.mean(axis=0, dtype=float), some.std(axis=0, dtype=float)
+        shift = X.mean(axis=0, dtype=float)
+        units = np.abs(X[:: -(-len(X) // 2000)] - shift).mean(axis=0)
         # Each feature's own unit keeps a faint one from being lost, but would change a cut by PCA.
         if (self.n_components or np.inf) < X.shape[1] or not (units > 1e-12 * np.abs(shift)).all():
             units = np.full(len(units), units.max() or 1)
@@ -129,7 +129,7 @@ class ICA(Transformer):
         with kernels.threads.cores():
             white = whiten_in_place(rows, found)
         run = train_on_rows(white, settings, start=self.w_init)
-        self.whitening_, self.mean_ = found.matrix / units, shift + found.mean * units
+        self.whitening_, self.mean_ = found.matrix / units, shift
         self.components_ = run.weights @ self.whitening_
         self.mixing_ = (run.weights @ found.inverse * units).T
         self._note_end(run)

@@ -141,7 +141,7 @@ class ICAModel(LinearModel):
         usual = super().milestones(fit)
         return shift_milestones(usual, fit.state) if fit.settings.sources == "any" else usual
 
-    def unused_settings(self, settings: Settings = Settings()) -> set[str]:  # noqa: B008
+    def unused_settings(self, settings: Settings) -> set[str]:
         unused = super().unused_settings(settings)
         return unused | {"sources"} if settings.pool > 1 or settings.group_matrix else unused
 

@@ -9,7 +9,8 @@ import numpy as np
 from ufldl_core.data import SampleShape, list_arrays, read_items
 from ufldl_core.errors import DataError, SettingError
 from ufldl_core.runs.mat_basis import no_whitening, read_exercise, read_export
-from ufldl_core.runs.run import Origin, Run
+from ufldl_core.runs.record import Origin
+from ufldl_core.runs.run import Run
 from ufldl_core.settings import UNKNOWN, Settings
 
 IMPORTED = "Imported: learned elsewhere."

@@ -9,10 +9,13 @@ from ufldl_core import kernels
 from ufldl_core.runs.driver import finish
 from ufldl_core.runs.pieces import Pieces, set_aside_pieces
 from ufldl_core.runs.preparation import Prepared
-from ufldl_core.runs.run import Origin, Run
+from ufldl_core.runs.record import Origin
+from ufldl_core.runs.run import Run
 from ufldl_core.runs.training import Training
 from ufldl_core.settings import Settings
 from ufldl_core.whitening import Whitening
+
+_ROWS = 256
 
 
 def train_on_rows(rows: np.ndarray, settings: Settings, **pieces: Any) -> Run:
@@ -41,5 +44,8 @@ def encode_rows(run: Run, weights: np.ndarray, rows: np.ndarray, sparsity: float
     """The codes of `rows` (m, n) under the run's model, with these weights and this λ."""
     settings = run.settings.with_derived_values(sparsity=sparsity)
     run = replace(run, settings=settings, state={"weights": weights})
+    # BLAS rounds a product of a few rows differently, and a code must not depend on its company.
+    whole = np.zeros((-(-len(rows) // _ROWS) * _ROWS, rows.shape[1]), np.float32)
+    whole[: len(rows)] = rows
     with kernels.threads.cores():
-        return run.model.encode(run, np.ascontiguousarray(rows, np.float32))
+        return run.model.encode(run, whole)[: len(rows)]

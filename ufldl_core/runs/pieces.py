@@ -11,7 +11,8 @@ from ufldl_core.errors import DataError, SettingError
 from ufldl_core.features import is_dead
 from ufldl_core.runs.basis_file import read_basis
 from ufldl_core.runs.run import Run
-from ufldl_core.runs.runfile import is_run_file, open_run
+from ufldl_core.runs.runfile import open_run
+from ufldl_core.runs.saving import is_run_file
 from ufldl_core.settings import IN_MEMORY, Settings, described
 from ufldl_core.solvers.groups import Groups, recognise_groups
 from ufldl_core.whitening import Whitening

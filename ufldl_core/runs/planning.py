@@ -7,7 +7,8 @@ from ufldl_core.data import Data, Source, as_source
 from ufldl_core.errors import MissingData
 from ufldl_core.runs.pieces import set_aside_pieces
 from ufldl_core.runs.run import Run
-from ufldl_core.runs.runfile import is_run_file, open_run
+from ufldl_core.runs.runfile import open_run
+from ufldl_core.runs.saving import is_run_file
 from ufldl_core.settings import (
     DEFAULT_PRESET,
     UNKNOWN,

@@ -23,8 +23,9 @@ from ufldl_core.errors import DataError, MissingData, SettingError
 from ufldl_core.models import model_for, resolve_settings
 from ufldl_core.models.preprocessing import Choice
 from ufldl_core.runs.pieces import Pieces
-from ufldl_core.runs.run import Origin, Run
-from ufldl_core.settings import Settings, settings_in
+from ufldl_core.runs.record import Origin
+from ufldl_core.runs.run import Run
+from ufldl_core.settings import IN_MEMORY, Settings, settings_in
 
 EVALUATION_PATCHES = 2000
 MOST_VALUES = 4096  # in a patch: the covariance's eigenvectors take a time cubic in them
@@ -54,6 +55,9 @@ class Prepared:
     def resolve(self, settings: Settings, notes: list[str]) -> Settings:
         """Settings that work on these patches. `notes` gets the data's, and what had to move."""
         notes += self.notes
+        if settings.start:
+            name = "the given basis" if settings.start == IN_MEMORY else settings.describe("start")
+            notes.append(f"Starts from {name}, and not from random weights.")
         settings = self.pieces.fit_features(settings.with_derived_values(**self.resolved), notes)
         return resolve_settings(settings, self.whitening.size, notes)
 

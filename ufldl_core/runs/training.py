@@ -14,7 +14,8 @@ from ufldl_core.models import resolve_settings
 from ufldl_core.runs.history import Recorder, with_snapshot
 from ufldl_core.runs.pieces import overlay_start
 from ufldl_core.runs.preparation import Prepared, prepare_again
-from ufldl_core.runs.run import Change, Run
+from ufldl_core.runs.record import Change
+from ufldl_core.runs.run import Run
 from ufldl_core.settings import CHANGEABLE, Settings, flag
 from ufldl_core.solvers.base import Problem, Solver
 

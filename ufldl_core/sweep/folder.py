@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ufldl_core.data.own_files import SUMMARY, is_overview, is_result
-from ufldl_core.runs.runfile import is_run_file
+from ufldl_core.runs.saving import is_run_file
 
 
 def run_files(folder: str | Path) -> list[Path]:

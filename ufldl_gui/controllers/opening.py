@@ -12,7 +12,7 @@ from ufldl_core.data import paths_of
 from ufldl_core.errors import MissingData, SettingError, UfldlError
 from ufldl_core.export.recipes import nearest_preset
 from ufldl_core.runs.imported import import_basis, measure_basis
-from ufldl_core.runs.runfile import is_run_file
+from ufldl_core.runs.saving import is_run_file
 from ufldl_core.settings import DEFAULT_PRESET, IN_MEMORY, settings_in
 from ufldl_core.sweep import is_sweep, run_files
 from ufldl_gui.dialogs.importing import ImportDialog
