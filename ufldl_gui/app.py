@@ -37,6 +37,7 @@ def _collect_garbage_here(application: QApplication) -> None:
 
 
 def main() -> int:
+    """Open the window, and return its exit status."""
     parser = argparse.ArgumentParser(
         prog="ufldl-gui", description="Watch image features being learned."
     )

@@ -20,6 +20,8 @@ _BLINK = 0.25  # seconds
 
 
 class Priority(IntEnum):
+    """Which job a worker takes next."""
+
     URGENT = 0  # short, and somebody is looking
     LONG = 1  # lends a turn to another job at each progress report
     ROUTINE = 2
@@ -33,6 +35,8 @@ class Again(NamedTuple):
 
 @dataclass(eq=False)
 class Job:
+    """A piece of work, with the callbacks for its result."""
+
     work: Work
     done: Callback
     failed: Callback

@@ -39,6 +39,8 @@ _LEAVE_THE_COST = {
 
 
 class Basis(NamedTuple):
+    """One run's tiles as they are drawn, with their captions."""
+
     name: str
     tiles: np.ndarray  # (k, h, w, c)
     columns: int
@@ -48,6 +50,8 @@ class Basis(NamedTuple):
 
 @dataclass
 class Lineup:
+    """What a comparison shows. `axis` is what the costs are drawn against."""
+
     axis: str
     names: list[str] = field(default_factory=list)
     settings: list[Settings] = field(default_factory=list)

@@ -11,6 +11,8 @@ _MOST_ROWS = 256  # of a covariance matrix; more would not show
 
 
 class Correlations(NamedTuple):
+    """How pixels vary together at one stage."""
+
     spectrum: np.ndarray  # the covariance's eigenvalues, as shares of the largest
     covariance: np.ndarray  # between the first pixels
 

@@ -113,6 +113,7 @@ def type_defect(dtype: np.dtype) -> str:
 
 
 def in_memory(name: str, values: np.ndarray, **details: Any) -> StoredArray:
+    """An array that has been read already. `details` are fields of `StoredArray`."""
     defect = type_defect(values.dtype)
     return StoredArray(
         name, values.shape, values.dtype.name, values.__getitem__, defect=defect, **details

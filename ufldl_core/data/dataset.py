@@ -124,6 +124,7 @@ def open_dataset(source: Source, settings: Settings) -> Dataset:
 
 
 def sample_photographs() -> list[Path]:
+    """The files that are used where no data is given."""
     package = find_spec("skimage")  # found without the cost of importing it
     if package is None or package.origin is None:
         raise DataError("The sample photographs come with scikit-image. Install it.")

@@ -30,6 +30,8 @@ class Damaged(NamedTuple):
 
 @dataclass
 class Contents:
+    """The images and arrays that one path holds, and what was left out."""
+
     name: str
     images: list[Stack] = field(default_factory=list)
     arrays: list[StoredArray] = field(default_factory=list)

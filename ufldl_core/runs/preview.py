@@ -14,12 +14,15 @@ from ufldl_core.settings import Settings, settings_in
 
 
 class Preview(NamedTuple):
+    """What the import dialog shows."""
+
     patches: np.ndarray  # some, as read: (count, h, w, c)
     facts: list[str]
     reading: dict[str, str]  # what the reading settings that apply resolved to
 
 
 def preview_data(source: Source, settings: Settings) -> Preview:
+    """Some patches as they would be read, from a few images at most."""
     dataset = open_dataset(source, settings)
     settings = model_for(settings).preprocessing.adapt(dataset, settings, [])
     notes: list[str] = []
@@ -40,6 +43,7 @@ def preview_data(source: Source, settings: Settings) -> Preview:
 
 
 def preview_basis(path: Path, settings: Settings) -> Preview:
+    """The features of a basis as they would be read."""
     reading = {
         name: getattr(settings, name)
         for name in settings_in("reading")

@@ -23,6 +23,8 @@ class State:
 
 
 class Step(NamedTuple):
+    """What one iteration gives."""
+
     state: State
     terms: dict[str, float]  # the cost per patch is their sum
     step_size: float

@@ -36,6 +36,8 @@ _DEMAND = 1e-4  # Armijo's constant
 
 
 class Evaluation(NamedTuple):
+    """A cost's terms, its gradient (k, n), and each row's curvature (k,)."""
+
     terms: dict[str, float]
     gradient: np.ndarray
     curvature: np.ndarray
@@ -47,6 +49,8 @@ class Evaluation(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class DescentState(State):
+    """The momentum, and then the memory of L-BFGS."""
+
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(1, np.float32))
     # The rest is L-BFGS's: the latest costs, and the gradient and curvature at `weights`.
     costs: Sequence[float] = ()

@@ -45,6 +45,7 @@ def advance(prepared: Prepared, settings: Settings, run: Run | None, seconds: fl
 
 
 def work_through(tasks: Iterator[Task], tell: Listener, address: str) -> None:
+    """Train the tasks on the workers of the scheduler at `address`, and `tell` each outcome."""
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

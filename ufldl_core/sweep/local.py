@@ -11,6 +11,7 @@ from ufldl_core.sweep.tasks import Listener, Task, ended, failed, training_of
 
 
 def work_through(tasks: Iterator[Task], tell: Listener) -> None:
+    """Train the tasks, and `tell` each outcome."""
     for outcome in map(_train, tasks):  # holds no task while the next one's data is prepared
         tell(outcome)
 

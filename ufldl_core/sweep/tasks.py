@@ -26,6 +26,7 @@ class Task:
 
 
 def training_of(prepared: Prepared, settings: Settings, run: Run | None) -> Training:
+    """A new training or, given its saved `run`, the continuation of one."""
     if run is None:
         return Training.start(prepared, settings)
     settings = run.settings.with_derived_values(threads=settings.threads)
@@ -33,6 +34,7 @@ def training_of(prepared: Prepared, settings: Settings, run: Run | None) -> Trai
 
 
 def ended(job: Job, run: Run, status: Status) -> Outcome:
+    """The outcome of a job whose run has stopped."""
     status = "failed" if run.finished == DIVERGED else status
     read = f"Read {run.origin.name} as {run.origin.summary}."
     whitened = f"Whitening: {run.whitening.method}."

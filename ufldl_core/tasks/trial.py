@@ -12,11 +12,15 @@ from ufldl_core.tasks.quality import Quality, quality
 
 
 class Scored(NamedTuple):
+    """A picture, and how near it is to the clean one."""
+
     image: np.ndarray  # of the clean picture's shape and type
     quality: Quality
 
 
 class Trial(NamedTuple):
+    """A noisy picture, and two ways of restoring it."""
+
     noisy: Scored
     learned: Scored
     baseline: Scored  # by the DCT

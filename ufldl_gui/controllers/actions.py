@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 
 class Actions:
+    """Makes menu entries, and keeps their icons and their enabling current."""
+
     def __init__(self) -> None:
         self.accented: QAction | None = None  # the one whose icon is in colour
         self._icons: dict[QAction, str] = {}

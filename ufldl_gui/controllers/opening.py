@@ -40,6 +40,8 @@ def _remember(paths: Sequence[Path]) -> None:
 
 @dataclass
 class Opening:
+    """The flows that bring data, runs and bases into the window."""
+
     window: QWidget
     session: Session
     pickers: Pickers

@@ -9,6 +9,8 @@ from ufldl_gui.state.view_state import ViewState
 
 @dataclass
 class Transport:
+    """Sends Pause and Step to the training or to the replay."""
+
     session: Session
     view_state: ViewState
     timeline: Timeline

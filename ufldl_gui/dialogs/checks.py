@@ -10,6 +10,8 @@ from ufldl_gui.worker import LatestJob, Priority, Worker
 
 
 class ChecksDialog(QDialog):
+    """The table of checks, filled in as they finish."""
+
     def __init__(self, parent: QWidget, worker: Worker) -> None:
         super().__init__(parent)
         self.setWindowTitle("Gradient and projection checks")

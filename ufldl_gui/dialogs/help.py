@@ -10,6 +10,8 @@ _PAGES = {"start": "Getting started", "models": "The models", "plots": "Reading 
 
 
 class HelpDialog(QDialog):
+    """The help pages, as tabs."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("UFLDL Studio help")

@@ -42,6 +42,8 @@ def confirmed(parent: QWidget, question: str, verb: str = "Discard") -> bool:
 
 
 class Pickers:
+    """Asks for files and folders without blocking the window."""
+
     def __init__(self, window: QWidget, session: Session) -> None:
         self._window, self._session = window, session
 

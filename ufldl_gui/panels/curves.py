@@ -19,6 +19,8 @@ from ufldl_gui.worker import Work
 
 
 class CurvesPanel(LivePanel):
+    """The run's history. A click on a curve seeks to that moment."""
+
     reading = (
         "Learning lowers the cost, and ends when the basis stops changing. Dotted lines mark the "
         "solver's turns. Click a curve to rewind."

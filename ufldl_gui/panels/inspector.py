@@ -16,6 +16,8 @@ from ufldl_gui.worker import Work
 
 
 class InspectorPanel(LivePanel):
+    """One feature's spectrum, Gabor fit, responses and strongest patches."""
+
     reading = (
         "A sparse feature is nearly silent on most patches and loud on a few, so its responses "
         "peak above the dashed Gaussian and have longer tails."

@@ -13,6 +13,8 @@ _SIDE = 6
 
 
 class PatchesPanel(LivePanel):
+    """Raw and whitened patches, side by side."""
+
     reading = "The model sees only such patches, cut at random and whitened."
 
     def __init__(self, context: Context) -> None:

@@ -29,6 +29,8 @@ _MAIN = ("features", "sparsity", "patch_size", "patches", "whitening")
 
 
 class SettingsPanel(Panel):
+    """The form for the next run."""
+
     review_requested = Signal()
     reuse_requested = Signal()
 

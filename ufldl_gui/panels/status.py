@@ -13,6 +13,8 @@ _NOTICE = 5000  # ms
 
 
 class StatusBar(QStatusBar):
+    """Says what the session is doing, and what Resume would do."""
+
     def __init__(self, session: Session, view_state: ViewState) -> None:
         super().__init__()
         self._session, self._view_state = session, view_state

@@ -21,6 +21,8 @@ _LIMITS = {"max_iterations", "max_seconds"}
 
 
 class SummaryPanel(LivePanel):
+    """The verdict with its reasons, and a button that follows its advice."""
+
     reading = "The verdict comes first, then its reasons."
     least_rest = 1.0
 

@@ -14,6 +14,8 @@ _REPLAY_RATE = 20  # snapshots per second, unless the pace is slower
 
 
 class Timeline(QWidget):
+    """A slider over the snapshots, with Replay."""
+
     mode_changed = Signal()  # a replay began or halted, or the run was rewound or caught up
 
     def __init__(self, session: Session, view_state: ViewState) -> None:

@@ -17,6 +17,8 @@ _METHODS = {"zca": "ZCA", "pca": "PCA", "frequency": "Frequency filter", "none":
 
 
 class WhiteningPanel(LivePanel):
+    """The spectrum and the covariance, before and after."""
+
     reading = (
         "Before whitening a few smooth directions hold nearly all the variance. After it the "
         "spectrum is flatter, and pixels say less about their neighbours."

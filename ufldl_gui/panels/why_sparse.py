@@ -51,6 +51,8 @@ class _Card(QWidget):
 
 
 class WhySparsePanel(LivePanel):
+    """The learned basis against PCA, the DCT and a random one."""
+
     reading = _REAL
     least_rest = 0.5
 

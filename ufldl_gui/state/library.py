@@ -24,6 +24,8 @@ _IN_MEMORY = 3
 
 @dataclass(eq=False)
 class Entry:
+    """One run in the list: where it is stored, and whether that is current."""
+
     number: int
     run: Run | None = None  # None once it has been dropped from memory
     title: str = ""
@@ -60,6 +62,8 @@ class Entry:
 
 
 class Library(QObject):
+    """The list of runs. It reads and writes their files in the background."""
+
     changed = Signal()
 
     def __init__(self, parent: QObject, worker: Worker, recovery: Recovery) -> None:

@@ -17,6 +17,8 @@ _TYPING_PAUSE = 400  # ms
 
 
 class PatchLoader(QObject):
+    """Prepares the data again whenever a setting that shapes it changes."""
+
     changed = Signal()  # loading began or ended, or `notes` or `objection` changed
     delivered = Signal()  # `prepared` is new
     failed = Signal(object)

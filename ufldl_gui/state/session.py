@@ -28,6 +28,8 @@ _FRAME_INTERVAL = 33  # ms
 
 
 class State(Enum):
+    """What the shown run is doing, in the status bar's words."""
+
     IDLE = "Ready"
     STARTING = "Starting"
     RUNNING = "Training"

@@ -11,6 +11,8 @@ _OF_THE_DATA = ("reading", "sampling")  # these outlive a change of preset
 
 
 class SettingsModel(QObject):
+    """A preset, with the values that the user has `chosen` on top."""
+
     changed = Signal()
     edited = Signal(str)  # the user gave this setting a valid value
 

@@ -12,6 +12,8 @@ _STRIPE = 6
 
 
 class Banner(QWidget):
+    """A message with buttons, striped in `colour`."""
+
     def __init__(self, colour: str) -> None:
         super().__init__()
         self._colour = QColor(colour)

@@ -35,6 +35,7 @@ STRETCH = None
 
 
 def named(widget: W, name: str, tip: str = "") -> W:
+    """The widget, with a name for screen readers and a tooltip."""
     widget.setAccessibleName(name)
     if isinstance(widget, QAbstractButton | QComboBox):  # A click leaves Space to Pause.
         widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -65,6 +66,7 @@ def clipped() -> QLabel:
 
 
 def heading(text: str) -> QLabel:
+    """A label in bold."""
     widget = label(text)
     font = widget.font()
     font.setBold(True)
@@ -73,6 +75,7 @@ def heading(text: str) -> QLabel:
 
 
 def error_label() -> QLabel:
+    """A red label, hidden until `show_text` gives it something to say."""
     widget = label(wrap=True)
     palette = QPalette()
     palette.setColor(QPalette.ColorRole.WindowText, theme.BAD)
@@ -88,6 +91,7 @@ def show_text(widget: QLabel, text: str) -> None:
 
 
 def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
+    """A button that calls `action`."""
     widget = named(QPushButton(text, autoDefault=False), text.rstrip("…"), tip)
     widget.clicked.connect(lambda: action())
     return widget
@@ -96,6 +100,7 @@ def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButto
 def checkbox(
     text: str, toggled: Callable[[bool], object] | None = None, tip: str = "", checked: bool = False
 ) -> QCheckBox:
+    """A check box that calls `toggled` with its new state."""
     widget = named(QCheckBox(text), text, tip)
     widget.setChecked(checked)
     if toggled:
@@ -151,6 +156,7 @@ def shrinkable(widget: QComboBox) -> QComboBox:
 
 
 def table(name: str, *headers: str) -> QTreeWidget:
+    """An empty table whose columns fit their contents."""
     widget = named(QTreeWidget(), name)
     widget.setHeaderLabels(headers)
     widget.setRootIsDecorated(False)
@@ -187,6 +193,7 @@ class _Scrolling(QScrollArea):
 
 
 def scrolling(content: QWidget, name: str) -> QScrollArea:
+    """The content in an area that scrolls up and down only."""
     area = named(_Scrolling(widgetResizable=True), name)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # It scrolls to whatever is focused within.
     area.setFrameShape(QFrame.Shape.NoFrame)
@@ -196,6 +203,7 @@ def scrolling(content: QWidget, name: str) -> QScrollArea:
 
 
 def holding(layout: QLayout) -> QWidget:
+    """A widget with this layout."""
     widget = QWidget()
     widget.setLayout(layout)
     return widget
@@ -204,12 +212,14 @@ def holding(layout: QLayout) -> QWidget:
 def row(
     *items: QWidget | QLayout | None, grow: QWidget | QLayout | None = None, margin: int = 0
 ) -> QBoxLayout:
+    """The items side by side. `grow` takes the spare room, and `STRETCH` leaves a gap."""
     return _filled(QHBoxLayout(), items, grow, margin)
 
 
 def column(
     *items: QWidget | QLayout | None, grow: QWidget | QLayout | None = None, margin: int = 0
 ) -> QBoxLayout:
+    """As `row`, from top to bottom."""
     return _filled(QVBoxLayout(), items, grow, margin)
 
 

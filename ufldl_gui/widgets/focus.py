@@ -15,6 +15,8 @@ from PySide6.QtWidgets import (
 
 
 class FocusRing(QFocusFrame):
+    """A ring round the focused widget, where its own style draws none."""
+
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._window = window

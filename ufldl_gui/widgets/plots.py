@@ -112,6 +112,8 @@ class _Axis(pg.AxisItem):
 
 
 class Plot(Canvas):
+    """Axes labelled `x` and `y`, to which `line` adds curves."""
+
     def __init__(
         self, name: str, x: str = "", y: str = "", *, legend: int = 0, counts: bool = False
     ) -> None:

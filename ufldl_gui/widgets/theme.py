@@ -34,6 +34,7 @@ _DARK_FIELDS = {"QCheckBox": "#565b63", "QLineEdit": "#41454d", "QAbstractSpinBo
 
 
 def apply(theme: str, text_size: str) -> None:
+    """Give the whole application this palette and size of text."""
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
     font.setPointSizeF(font.pointSizeF() * _TEXT_SIZES[text_size])
     QApplication.setFont(font)

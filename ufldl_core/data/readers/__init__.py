@@ -29,10 +29,12 @@ _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 
 
 def named_as_image(file: File) -> bool:
+    """Whether the extension is a picture's."""
     return file.suffix in IMAGE_SUFFIXES or file.suffix in FOREIGN_PICTURES
 
 
 def named_as_data(file: File) -> bool:
+    """Whether the name is that of a table or an array file."""
     known = file.suffix in TEXT_SUFFIXES | ARRAY_SUFFIXES
     return known or bool(re.search(r"idx\d-ubyte", file.name.lower()))
 

@@ -24,10 +24,12 @@ _BIN_RECORDS = {
 
 
 def is_idx(head: bytes) -> bool:
+    """Whether these first bytes are those of MNIST's format."""
     return len(head) > 3 and head[:2] == b"\0\0" and head[2] in _IDX_TYPES and head[3] > 0
 
 
 def read_idx(file: File, head: bytes) -> StoredArray:
+    """The array in a file of MNIST's format, mapped where it lies on disk."""
     dtype, axes = np.dtype(_IDX_TYPES[head[2]]), head[3]
     shape = struct.unpack_from(f">{axes}I", head, 4)
     values = mapper(file, dtype, shape, offset=4 + 4 * axes)
@@ -68,6 +70,7 @@ def _records(
 
 
 def read_van_hateren(file: File) -> Stack:
+    """One linear image of 1024 x 1536, which has no header."""
     size = len(file.read()) if file.gzipped else file.size
     expected = 2 * math.prod(_VAN_HATEREN_SHAPE)
     if size != expected:

@@ -39,6 +39,7 @@ _WORTH_READING_THROUGH = 16  # one slice beats picking items when it holds so fe
 
 
 def read(file: File, matlab: bool) -> list[StoredArray]:
+    """Every data set in the file. With `matlab`, their axes are reversed."""
     import h5py
 
     walk = _Walk(file, file.random_access(), matlab)

@@ -49,11 +49,13 @@ def upright(image: np.ndarray, orientation: int) -> np.ndarray:
 
 
 def upright_size(height: int, width: int, orientation: int) -> tuple[int, int]:
+    """Height and width once the EXIF orientation is applied."""
     return (width, height) if orientation in TURNED else (height, width)
 
 
 @contextmanager
 def opened(file: File, formats: tuple[str, ...] = FORMATS) -> Iterator[Any]:
+    """The file as a Pillow image, with Pillow's refusals in our words."""
     from PIL import Image, PngImagePlugin
 
     # Editors leave megabytes of their own history in a PNG's text.
@@ -77,6 +79,7 @@ def opened(file: File, formats: tuple[str, ...] = FORMATS) -> Iterator[Any]:
 
 
 def read(file: File, head: bytes) -> Stack:
+    """The file's frames, from its header alone. They are decoded on demand."""
     from PIL import Image
 
     with opened(file) as image:

@@ -51,6 +51,7 @@ _BY_SUFFIX = {
 
 
 def refuse_impostor(file: File, head: bytes) -> None:
+    """Raise a `DataError` if the file's first bytes or its name show it to be no data."""
     found = next((what for start, what in _BY_CONTENT.items() if re.match(start, head)), None)
     # Phones and browsers save a JPEG under the name of the HEIC that it came from.
     if head and not head.startswith(images.MAGIC):

@@ -23,6 +23,7 @@ _VALUE_BYTES = {"int8": 1, "uint8": 1, "logical": 1, "int16": 2, "uint16": 2, "s
 
 
 def read(file: File) -> list[StoredArray]:
+    """Every array in the file, those in cells and structs too."""
     from scipy.io import loadmat, whosmat
 
     with file.random_access()() as stream:

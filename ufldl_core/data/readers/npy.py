@@ -20,6 +20,7 @@ _OWN_LAYOUTS = {
 
 
 def read(file: File) -> StoredArray:
+    """The one array of a .npy."""
     with file.open() as stream:
         if np.lib.format.read_magic(stream) == (1, 0):
             shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
@@ -34,6 +35,7 @@ def read(file: File) -> StoredArray:
 
 
 def read_npz(file: File) -> list[StoredArray]:
+    """The named arrays of a .npz."""
     members = {m.name.removesuffix(".npy"): m for m in in_zip(file) if m.suffix == ".npy"}
     if {"format", "shape", "data"} <= members.keys():  # as scipy.sparse.save_npz writes
         from scipy.sparse import load_npz

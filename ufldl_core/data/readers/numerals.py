@@ -20,6 +20,7 @@ _PLAIN = {
 
 
 def is_number(field: str) -> bool:
+    """Whether the field is a number under either decimal mark."""
     return any(numeral.fullmatch(field) for numeral in _NUMERALS.values())
 
 

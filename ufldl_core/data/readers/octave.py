@@ -33,10 +33,12 @@ _MATRIX = re.compile(r"((float|bool|null_|u?int\d+) ?)?matrix")
 
 
 def is_octave_text(head: bytes) -> bool:
+    """Whether these first bytes hold Octave's header."""
     return bool(re.search(rb"\A[#%] Created by Octave|^[#%] name: .*\n[#%] type: ", head, re.M))
 
 
 def read(file: File) -> list[StoredArray]:
+    """Every array in the file, those in cells and structs too."""
     records = map(_record, _START.split("\n" + decode(file))[1:])
     return [array for record in records for array in _arrays(record[0]["name"], record, records, 0)]
 

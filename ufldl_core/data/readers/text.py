@@ -44,6 +44,7 @@ def decode(file: File) -> str:
 
 
 def read(file: File, decimal: str) -> StoredArray:
+    """The table's numbers, without its titles, header and footer."""
     lines = _lines(file)
     delimiter = find_delimiter(some_lines(lines)) if lines else " "
     header, rows, width = find_rows(lines, delimiter, file.name)

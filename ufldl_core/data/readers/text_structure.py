@@ -19,6 +19,7 @@ _SAMPLE_CHARACTERS = 50_000
 
 
 def some_lines(lines: list[Line]) -> list[Line]:
+    """Lines from across the file, enough to judge it by."""
     most = max(9, _SAMPLE_CHARACTERS // len(lines[len(lines) // 2][1]))
     return [lines[index] for index in spread(len(lines), most)]
 

@@ -18,6 +18,7 @@ _LARGE_OFFSET = 256  # times the range: float32 would keep fewer than 16 bits of
 
 
 def not_finite(name: str) -> DataError:
+    """The refusal of data that holds NaN or Inf."""
     return DataError(
         f"{name} holds NaN or Inf, or values too large for float32. Replace them, for example "
         "with numpy.nan_to_num, or remove those items."

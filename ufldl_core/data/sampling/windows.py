@@ -22,6 +22,8 @@ _SPARSE_SHARE = 0.004  # of a mapped image's pixels: cutting fewer leaves most o
 
 
 class ImageFilter(NamedTuple):
+    """What is done to whole images before they are cut."""
+
     apply: Callable[[np.ndarray], np.ndarray]  # to a whole (h, w, c) float image
     border: int  # pixels at the edges that it spoils, and that no patch is cut from
 
