@@ -128,7 +128,7 @@ class Model(ABC):
         """Which questions "Is it right?" asks of a run with these settings, and their limits."""
         return Standards()
 
-    def unused_settings(self, settings: Settings) -> set[str]:
+    def unused_settings(self, settings: Settings = Settings()) -> set[str]:  # noqa: B008
         """The settings that have no effect on this model, given the others."""
         optional = {*settings_in("model"), "solver", "batch_size", "tolerance"} - {"model"}
         unused = optional - set(self.uses)
