@@ -21,6 +21,7 @@ _HOMES = {
     "encode_with_places": "analysis.encoding",
     "decode": "analysis.encoding",
     "denoise": "tasks.denoising",
+    "inpaint": "tasks.inpainting",
     "UfldlError": "errors",
 }
 __all__ = list(_HOMES)

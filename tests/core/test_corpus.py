@@ -216,6 +216,19 @@ def try_denoise(scene):
     assert errors[0] < errors[1] or scene.kind == "noise"
 
 
+@command
+def try_inpaint(scene):
+    clean = scene.pictures[0]
+    missing = np.random.default_rng(0).random(clean.shape[:2]) < 0.3
+    mask, restored = scene.data.with_name("mask.png"), scene.data / "restored.png"
+    Image.fromarray(missing).save(mask)
+    succeed("inpaint", scene.data / "0000.png", "--mask", mask, "--out", restored)
+    with Image.open(restored) as file:
+        errors = np.array(file, float) - clean
+    assert not errors[~missing].any()
+    assert 0 < np.std(errors[missing]) < np.std(clean) or scene.kind == "noise"
+
+
 def test_every_command_has_joined():
     reading_no_data = {"check", "presets"}
     assert set(SCENARIOS) == set(COMMANDS) - reading_no_data

@@ -27,6 +27,7 @@ COMMANDS = {
     "compare": "Match bases up to order and sign, and draw them side by side.",
     "encode": "Write the codes of new data.",
     "denoise": "Remove noise from a picture.",
+    "inpaint": "Fill in a picture's missing pixels.",
     "check": "Check your own solution of an exercise, or our kernels.",
     "presets": "List the shipped presets.",
 }

@@ -10,12 +10,14 @@ from ufldl_core.cli import options
 from ufldl_core.cli.bars import say
 from ufldl_core.data.own_files import write_array
 from ufldl_core.errors import UfldlError
+from ufldl_core.export.picture import check_picture_path
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
 from ufldl_core.runs.imported import import_basis
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import is_run_file, open_run
 from ufldl_core.settings import UNKNOWN
+from ufldl_core.tasks.pictures import Original, open_picture
 
 _BASIS_SUFFIXES = (".mat", ".npy", ".csv", ".txt", ".h5")
 
@@ -41,6 +43,16 @@ def open_encoder(path: Path, data: Sequence[str]) -> Run:
         return open_result(path)
     run = import_basis(path)
     return import_basis(path, data) if data and run.settings.model == UNKNOWN else run
+
+
+def open_for_restoring(arguments: Namespace, *others: Path | None) -> tuple[Original, Run | None]:
+    """A command's picture and `--run`, once `--out` is known to hold it and to spare the inputs."""
+    run = open_result(arguments.run) if arguments.run else None
+    inputs = [arguments.image, arguments.run, *others, *(run.origin.paths if run else ())]
+    check_output(arguments.out, list(filter(None, inputs)), overwrite=arguments.overwrite)
+    original = open_picture(arguments.image)
+    check_picture_path(original.image, arguments.out)
+    return original, run
 
 
 def check_run_output(path: Path, inputs: Sequence[str | Path], overwrite: bool) -> None:

@@ -75,6 +75,7 @@ PLACES = (
     #
     Place("Applying", "left", "Runs", "runs.RunsPanel"),
     Place("Applying", "middle", "Denoise", "denoise.DenoisePanel"),
+    Place("Applying", "middle", "Inpaint", "inpaint.InpaintPanel"),
     #
     Place("Comparing", "left", "Settings", "settings.SettingsPanel"),
     Place("Comparing", "lower left", "Runs", "runs.RunsPanel"),

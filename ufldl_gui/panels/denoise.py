@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QLineEdit
 
+from ufldl_core.data import sample_photographs
 from ufldl_core.errors import UfldlError
 from ufldl_core.runs.run import Run
 from ufldl_core.tasks.denoising import denoise
@@ -43,7 +44,7 @@ class DenoisePanel(RestoringPanel):
 
     def open_sample(self) -> None:
         self.lesson.setChecked(True)
-        super().open_sample()
+        self.open(sample_photographs()[0])
 
     def inspect(self, original: Original) -> Shown:
         sigma = estimate_sigma(pages(original.image)[0])

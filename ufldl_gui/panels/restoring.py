@@ -9,7 +9,6 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QSpinBox
 
-from ufldl_core.data import sample_photographs
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.picture import picture_suffixes, save_picture
 from ufldl_core.export.targets import check_output
@@ -37,6 +36,7 @@ class Shown(NamedTuple):
 
     pictures: dict[str, np.ndarray]  # by caption; uint8 (n, h, w, c)
     result: np.ndarray | None = None
+    missing: np.ndarray | None = None  # bool (n, h, w), in a picture that was just opened
 
 
 def to_screen(images: dict[str, np.ndarray], reference: np.ndarray) -> dict[str, np.ndarray]:
@@ -108,11 +108,11 @@ class RestoringPanel(Panel):
         """What Save would write."""
         return self.shown.result
 
-    def open(self, path: Path, prepare: Callable[[Original], Original] | None = None) -> None:
-        """Show a file, as `prepare` changes it."""
+    def open(self, path: Path, then: Callable[[], None] | None = None) -> None:
+        """Show a file, and `then` go on."""
 
         def work() -> tuple[Original, Shown]:
-            original = prepare(open_picture(path)) if prepare else open_picture(path)
+            original = open_picture(path)
             return original, self.inspect(original)
 
         def done(loaded: tuple[Original, Shown]) -> None:
@@ -120,12 +120,14 @@ class RestoringPanel(Panel):
             self.present(loaded[1])
             self.opened()
             self.zoom(None)
+            if then:
+                then()
 
         self.submit(work, done)
 
     def open_sample(self) -> None:
-        """Open the first sample photograph."""
-        self.open(sample_photographs()[0])
+        """Open one of the sample photographs, ready to be restored."""
+        raise NotImplementedError
 
     def submit(self, work: Callable[[], Any], done: Callable[[Any], None]) -> None:
         """Run a job in place of any other of this panel's."""

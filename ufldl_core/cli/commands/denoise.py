@@ -17,18 +17,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     from ufldl_core.cli.bars import say
-    from ufldl_core.cli.files import open_result
-    from ufldl_core.export.picture import check_picture_path, save_picture
-    from ufldl_core.export.targets import check_output
+    from ufldl_core.cli.files import open_for_restoring
+    from ufldl_core.export.picture import save_picture
     from ufldl_core.tasks.denoising import denoise
-    from ufldl_core.tasks.pictures import open_picture
 
-    run, out = open_result(arguments.run) if arguments.run else None, arguments.out
-    inputs = [arguments.image, arguments.run, *run.origin.paths] if run else [arguments.image]
-    check_output(out, inputs, overwrite=arguments.overwrite)
-    original = open_picture(arguments.image)
-    check_picture_path(original.image, out)
+    original, run = open_for_restoring(arguments)
     result = denoise(original.image, arguments.sigma, run)
-    save_picture(result.image, out, original)
+    save_picture(result.image, arguments.out, original)
     how = "estimated" if arguments.sigma is None else "given"
-    say(f"Noise: sigma {result.sigma:.4g}, as {how}.", f"Saved {out}.")
+    say(f"Noise: sigma {result.sigma:.4g}, as {how}.", f"Saved {arguments.out}.")
