@@ -275,9 +275,6 @@ def held_out_cost(folder, kind):
 
 
 @pytest.mark.parametrize(("spoiler", "kind"), paired(corpus.SPOILERS, SCENES))
-def test_spoiled_data_gives_the_clean_datas_basis(spoiler, kind, folder_of, tmp_path, request):
-    if (spoiler, kind) == ("hidden", "galaxies"):
-        reason = "Blended on white, a dark picture's transparent frame becomes a strong edge."
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_spoiled_data_gives_the_clean_datas_basis(spoiler, kind, folder_of, tmp_path):
     spoiled = corpus.write(corpus.spoil(corpus.pictures(kind), spoiler), tmp_path)
     assert held_out_cost(spoiled, kind) < 1.02 * held_out_cost(folder_of(kind), kind)

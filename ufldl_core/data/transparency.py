@@ -52,7 +52,7 @@ def without_alpha(stack: Stack, treatment: str) -> Stack:
 
 
 def blended(items: np.ndarray, premultiplied: bool = False) -> np.ndarray:
-    """(n, h, w, c + 1) items on white, or on black where all that shows of an item is white."""
+    """(n, h, w, c + 1) items on white or, where that suits them better, on black."""
     white = opaque_value(items[..., -1])
     if (items[..., -1] == white).all():
         return items[..., :-1]
@@ -61,7 +61,16 @@ def blended(items: np.ndarray, premultiplied: bool = False) -> np.ndarray:
     shown = np.where(cover > 0, items[..., :-1], exact.type(0))  # what is hidden may be NaN
     if not premultiplied:
         shown *= cover
-    white_ink = (shown >= 0.98 * white * cover).all(axis=(1, 2, 3), keepdims=True)
-    white_ink &= cover.any(axis=(1, 2, 3), keepdims=True)
-    shown += np.where(white_ink, exact.type(0), white * (1 - cover))
+    for item, covered in zip(shown, cover, strict=True):
+        if not _belongs_on_black(item / white, covered):
+            item += white * (1 - covered)
     return shown if items.dtype.kind == "f" else shown.round().clip(0, white).astype(items.dtype)
+
+
+def _belongs_on_black(shown: np.ndarray, cover: np.ndarray) -> bool:
+    """White ink would vanish on white, and a dark photograph would gain its strongest edges."""
+    if cover.any() and (shown >= 0.98 * cover).all():
+        return True
+    solid = shown[cover[..., 0] == 1]
+    fills = len(solid) > cover.size / 2
+    return bool(fills and solid.mean() < 0.25 and solid.std(axis=0).max() > 0.02)
