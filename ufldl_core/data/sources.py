@@ -146,6 +146,12 @@ def choose(contents: Contents, variable: str | None) -> tuple[list[Stack], list[
         return contents.images, []
     if variable and contents.arrays:
         return [], _named(contents, variable)
+    if any(array.name.lower() == "opttheta" for array in contents.arrays):
+        raise SettingError(
+            f"{contents.name} holds an autoencoder's optTheta, so it is a basis to import and not "
+            "data to learn from. To read one of its arrays all the same, name it with --variable.",
+            "variable",
+        )
     if not usable:
         raise _nothing_usable(contents, contents.arrays)
     if not contents.images and (len(usable) == 1 or contents.series):

@@ -175,3 +175,12 @@ def test_pictures_in_memory_equal_their_files_and_resume(tmp_path):
 def test_an_empty_list_is_not_the_sample_photographs(data):
     with pytest.raises(DataError, match="empty"):
         ufldl_core.train(data)
+
+
+def test_an_autoencoders_file_is_not_taken_for_data(tmp_path):
+    """Its only matrix is the whitening, which is smooth enough to pass for a picture."""
+    path = tmp_path / "STL10Features.mat"
+    savemat(path, {"optTheta": np.ones((500, 1)), "ZCAWhite": scene(48, 48)[..., 0]})
+    with pytest.raises(ufldl_core.UfldlError, match="basis to import"):
+        ufldl_core.load_patches(path)
+    assert len(ufldl_core.load_patches(path, variable="ZCAWhite", layout="hw", patches=9)) == 9
