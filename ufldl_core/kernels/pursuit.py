@@ -68,7 +68,13 @@ def _choose(
         height = correlations[atom] * scale
         if not (outside[atom] > _SPANNED and height * height > 0):
             break
-        new = overlaps[count]
+        support[count], heights[count], new = atom, height, overlaps[count]
+        energy -= height * height
+        if (
+            count + 1 == len(support) or energy <= enough
+        ):  # No choice follows, so one entry will do.
+            new[atom] = np.sqrt(outside[atom])
+            return count + 1
         for j in range(len(correlations)):
             new[j] = scale * gram[atom, j]
         for earlier in range(count):
@@ -78,8 +84,6 @@ def _choose(
         for j in range(len(correlations)):
             correlations[j] -= height * new[j]
             outside[j] -= new[j] * new[j]
-        support[count], heights[count] = atom, height
-        energy -= height * height
         count += 1
     return count
 

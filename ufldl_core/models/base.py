@@ -128,7 +128,7 @@ class Model(ABC):
         """Which questions "Is it right?" asks of a run with these settings, and their limits."""
         return Standards()
 
-    def unused_settings(self, settings: Settings = Settings()) -> set[str]:  # noqa: B008
+    def unused_settings(self, settings: Settings) -> set[str]:
         """The settings that have no effect on this model, given the others."""
         optional = {*settings_in("model"), "solver", "batch_size", "tolerance"} - {"model"}
         unused = optional - set(self.uses)
@@ -168,6 +168,13 @@ class Model(ABC):
         if settings.max_iterations is None:
             settings = settings.with_derived_values(max_iterations=self.max_iterations)
         return settings
+
+
+def limit_features(settings: Settings, most: int, reason: str, notes: list[str]) -> Settings:
+    """At most so many, unless the user or a start has asked for more."""
+    if settings.is_user_set("features") or settings.start:
+        return settings
+    return settings.adapted("features", min(settings.features, max(1, most)), reason, "", notes)
 
 
 def _resolve_features(settings: Settings, most: int | None, notes: list[str]) -> Settings:

@@ -7,13 +7,14 @@ import numpy as np
 from ufldl_core import kernels
 from ufldl_core.features import is_dead, living_rows, norms
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.models.base import Fit, Model
+from ufldl_core.models.base import Fit, Model, limit_features
 from ufldl_core.models.preprocessing import CodingPreprocessing
 from ufldl_core.settings import Settings
 from ufldl_core.solvers import tracing
 from ufldl_core.solvers.alternation import Alternation, AlternationState, Refit, Schedule
 from ufldl_core.solvers.base import Milestone, Problem, Solver
 
+_PATCHES_PER_ATOM = 50
 _USUAL_ACTIVE = 5
 _MOST_ACTIVE = 64  # a pursuit's time grows with their square
 _INERTIA = 0.1  # of the mean atom's share of the energy
@@ -50,6 +51,12 @@ class KSVD(Alternation):
         return patches[np.argsort(-coded.errors, kind="stable")]
 
 
+class KMeans(KSVD):
+    """With one atom for each patch, an atom needs more patches to see as many."""
+
+    schedule = Schedule(patches_per_feature=16, hot=2, renewing=12, growth=1.4, momentum=0.7)
+
+
 class KSVDModel(Model):
     """Every patch gets the same number of atoms, and their codes are not shrunk."""
 
@@ -60,14 +67,17 @@ class KSVDModel(Model):
     )
     uses: tuple[str, ...] = ("features", "active", "solver", "tolerance")
     preprocessing = CodingPreprocessing()
+    solver_type = KSVD
     step_label, mat_layout = "batch size", "columns"
     formulas: Mapping[str, str] = {"residual": r"\Vert sA - x\Vert^2"}
     subject_to = r"\Vert s\Vert_0 \leq T,\ \Vert A_j\Vert = 1"
 
     def make_solver(self, problem: Problem) -> Solver:
-        return KSVD(problem, self._count_active(problem.settings))
+        return self.solver_type(problem, self._count_active(problem.settings))
 
     def resolve_settings(self, settings: Settings, dimensions: int, notes: list[str]) -> Settings:
+        reason = f"more would learn the {settings.patches:,} patches by heart"
+        settings = limit_features(settings, settings.patches // _PATCHES_PER_ATOM, reason, notes)
         settings = super().resolve_settings(settings, dimensions, notes)
         if "active" not in self.uses:
             return settings
@@ -93,7 +103,7 @@ class KSVDModel(Model):
         return {"residual": float(self._code(fit, white).errors.mean(dtype=float))}
 
     def milestones(self, fit: Fit) -> list[Milestone]:
-        return KSVD.schedule.milestones
+        return self.solver_type.schedule.milestones
 
     def _count_active(self, settings: Settings) -> int:
         return settings.active or _USUAL_ACTIVE
@@ -109,6 +119,7 @@ class KMeansModel(KSVDModel):
     name, title, objective = "kmeans", "spherical k-means", "kmeans"
     paper = "Coates and Ng, Learning feature representations with k-means, 2012"
     uses = ("features", "solver", "tolerance")
+    solver_type = KMeans
     subject_to = r"\Vert s\Vert_0 \leq 1,\ \Vert A_j\Vert = 1"
 
     def _count_active(self, settings: Settings) -> int:

@@ -9,7 +9,7 @@ from ufldl_core import kernels
 from ufldl_core.data import Dataset, Sample
 from ufldl_core.features import is_dead, living_rows, norms
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.models.base import Fit, Model
+from ufldl_core.models.base import Fit, Model, limit_features
 from ufldl_core.models.preprocessing import Choice, Preprocessing
 from ufldl_core.models.standards import Standards
 from ufldl_core.settings import Settings, in_words
@@ -124,9 +124,8 @@ class PartsModel(Model):
     def resolve_settings(self, settings: Settings, dimensions: int, notes: list[str]) -> Settings:
         """Given few samples, or a part for each value, NMF copies those and finds no parts."""
         most = min(settings.patches // _PATCHES_PER_PART, dimensions // 2 or 1)
-        if settings.features > most and not (settings.is_user_set("features") or settings.start):
-            reason = f"there are only {settings.patches:,} samples of {dimensions:,} values"
-            settings = settings.adapted("features", max(1, most), reason, "", notes)
+        reason = f"there are only {settings.patches:,} samples of {dimensions:,} values"
+        settings = limit_features(settings, most, reason, notes)
         return super().resolve_settings(settings, dimensions, notes)
 
     def milestones(self, fit: Fit) -> list[Milestone]:

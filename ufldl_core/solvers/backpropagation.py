@@ -18,10 +18,10 @@ from ufldl_core.solvers.geometry import Free
 from ufldl_core.solvers.network import Network, divergence, inputs
 
 _STEPS = 10  # mini-batches in an iteration
-_ROUNDS = ((30, 512), (40, 1024))  # iterations, and the batches' size
+_ROUNDS = ((10, 1024), (30, 2048))  # iterations, and the batches' size
 _MOMENTUM, _MEMORY = 0.9, 0.97  # Adam's β₁ and β₂
 _WARM_UP = 10  # steps
-_RATE = 0.8  # of a weight's usual size
+_RATE = 1.3  # of a weight's usual size
 _OUTPUT_BIAS_RATE = 0.1  # beside the others'; it starts all but right
 
 FADED = "Stalled: the weights have decayed to nothing. Lower the weight decay."
@@ -76,10 +76,10 @@ class Backpropagation(Descent):
 
     @cached_property
     def _curvature(self) -> np.ndarray:
-        """Rough, and in units of a weight's."""
+        """Rough. Only the ratios count after L-BFGS's first step, which must not be tiny."""
         weight = 3 * self.settings.weight_decay + 1e-5
         biases = [self.settings.sparsity * self._level, 1 / 16 if self._squashed else 1]
-        return np.repeat([1, 1, *(1 + each / weight for each in biases)], self._sizes)
+        return 0.01 * np.repeat([1, 1, *(1 + each / weight for each in biases)], self._sizes)
 
     def first_weights(self) -> np.ndarray:
         return self._scale * self.random().standard_normal(self.shape, self.patches.dtype)
