@@ -61,6 +61,10 @@ class MissingData(DataError):
     """A run's data is gone or has changed, and the user has to say where it is."""
 
 
+class FileLocked(UfldlError):
+    """Another program holds a file, and has not let go of it in time."""
+
+
 class SettingError(UfldlError):
     """A setting cannot work; `setting` names it, so that a form can flag the field."""
 

@@ -4,9 +4,10 @@ import os
 import platform
 import re
 import secrets
+import stat
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -16,12 +17,13 @@ import psutil
 from ufldl_core.data.files import in_folder
 from ufldl_core.data.own_files import is_result
 from ufldl_core.data.sources import survey
-from ufldl_core.errors import UfldlError
+from ufldl_core.errors import FileLocked, UfldlError
 from ufldl_core.settings import Settings
 
 _MACHINE = f"{zlib.crc32(ascii(platform.node()).encode()):08x}"
 _DRAFT = re.compile(r"\..+\.[0-9a-f]{8}(?:-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9}))?\.part")
 _ABANDONED_SECONDS = 3600  # without a write, where the writer is unknown or on another machine
+LOCK_SECONDS = 5.0  # how long to wait for another program to let go of a file
 
 
 @contextmanager
@@ -31,8 +33,7 @@ def writing(path: str | Path, *, tidy: bool = True) -> Iterator[BinaryIO]:
     With `tidy`, the drafts that killed writers left in the same folder are removed first.
     """
     target = Path(path).resolve()
-    unique = f"{secrets.token_hex(4)}-{_MACHINE}-{os.getpid()}"
-    draft = target.with_name(f".{target.name[:50]}.{unique}.part")
+    draft = _name_draft(target)
     try:
         if tidy:
             _remove_abandoned_drafts(target.parent)
@@ -42,12 +43,48 @@ def writing(path: str | Path, *, tidy: bool = True) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         if target.exists():
             draft.chmod(target.stat().st_mode)
-        draft.replace(target)
+        wait_for_lock(target, lambda: draft.replace(target))
     except OSError as error:
         raise UfldlError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         with suppress(OSError):
+            draft.chmod(stat.S_IWRITE)  # Windows deletes no read-only file.
+        with suppress(OSError):
             draft.unlink()
+
+
+def try_writing(target: Path) -> None:
+    """Raise the `OSError` that writing beside `target` would.
+
+    Not by `tempfile`, which on Windows takes a refusal for a name in use, and goes on for hours.
+    """
+    draft = _name_draft(target)
+    draft.touch(exist_ok=False)
+    with suppress(OSError):
+        draft.unlink()
+
+
+def wait_for_lock(path: Path, action: Callable[[], object]) -> None:
+    """Do `action` as soon as it is allowed.
+
+    On Windows a file cannot be replaced or deleted while a scanner or a sync client has it open.
+    """
+    due = time.monotonic() + LOCK_SECONDS
+    while True:
+        try:
+            action()
+            return
+        except PermissionError as error:
+            if time.monotonic() >= due:
+                raise FileLocked(
+                    f"Cannot write {path}: it is open in another program, or protected."
+                ) from error
+            time.sleep(0.05)
+
+
+def _name_draft(target: Path) -> Path:
+    unique = f"{secrets.token_hex(4)}-{_MACHINE}-{os.getpid()}"
+    return target.with_name(f".{target.name[:50]}.{unique}.part")
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
@@ -74,7 +111,11 @@ def protect_inputs(path: str | Path, inputs: Iterable[str | Path]) -> None:
 
 
 def _is_kept_in(folder: Path, target: Path) -> bool:
-    if not folder.is_dir() or is_result(target):
+    if not folder.is_dir():
+        return False
+    if target.is_file():  # or a run that cannot be read just now would pass for the user's data
+        wait_for_lock(target, lambda: target.open("rb").close())
+    if is_result(target):
         return False
     size = target.stat().st_size
     inside = target.resolve().is_relative_to(folder.resolve()) or any(

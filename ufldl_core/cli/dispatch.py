@@ -14,7 +14,9 @@ from importlib import import_module
 from typing import NoReturn
 
 from ufldl_core.cli.signals import Interrupted, interruptible
+from ufldl_core.environment import limit_accelerate
 from ufldl_core.errors import SettingError, UfldlError, addressing
+from ufldl_core.shell import expand_wildcards
 
 COMMANDS = {
     "train": "Learn a basis, and save the run.",
@@ -45,6 +47,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
+    limit_accelerate()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
@@ -77,6 +80,9 @@ def _dispatch(words: list[str]) -> None:
     # Only the intermixed parser lets files come after flags, and only the plain one knows "--".
     parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
     arguments = parse(words[1:])
+    for option, value in vars(arguments).items():
+        if isinstance(value, list):  # Only paths come in lists.
+            setattr(arguments, option, expand_wildcards(value))
 
     from ufldl_core.cli.bars import stage_bars
 

@@ -1,9 +1,14 @@
-"""Ctrl-C and SIGTERM, which both stop a command in good order."""
+"""The signals that stop a command in good order."""
 
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+# Ctrl-C, a request to end, and Ctrl-Break: on Windows, the one that another program can send.
+STOP_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)
+]
 
 
 class Interrupted(KeyboardInterrupt):
@@ -17,7 +22,7 @@ class Interrupted(KeyboardInterrupt):
 @contextmanager
 def _handling(handler: Callable[[int], None]) -> Iterator[None]:
     allowed = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if allowed else ()
+    numbers = STOP_SIGNALS if allowed else []
     before = {each: signal.signal(each, lambda number, _: handler(number)) for each in numbers}
     try:
         yield

@@ -1,6 +1,5 @@
 """Driving a run to its end, for `train` and `resume`."""
 
-import shlex
 from pathlib import Path
 
 from ufldl_core.cli.bars import say, stage_bars, training_bar
@@ -10,6 +9,7 @@ from ufldl_core.errors import UfldlError
 from ufldl_core.runs.driver import finish
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.training import DIVERGED, Training
+from ufldl_core.shell import command_line
 
 
 def train_to_file(training: Training, out: Path, overwrite: bool) -> None:
@@ -27,7 +27,7 @@ def train_to_file(training: Training, out: Path, overwrite: bool) -> None:
 
             run = finish(training, out, overwrite=overwrite, on_step=on_step)
     except Interrupted as stop:
-        command = shlex.join(["ufldl", "resume", str(out)])
+        command = command_line(["ufldl", "resume", str(out)])
         stop.advice = f"The run is saved. Continue it with: {command}"
         raise
     if run.finished == DIVERGED:

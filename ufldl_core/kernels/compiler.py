@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -23,6 +24,8 @@ if "NUMBA_THREADING_LAYER_PRIORITY" not in os.environ:
 # By default idle threads spin for milliseconds. When the window or another program wants a core,
 # they then keep a working thread off it, and training takes twenty times as long.
 os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+if sys.platform != "linux":  # Microsoft's and LLVM's OpenMP do not read that.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 # Everything in fastmath but the promise of no NaN or Inf, which would hide divergence.
 _FAST_MATH = {"arcp", "contract", "afn", "nsz", "reassoc"}

@@ -1,10 +1,13 @@
 """Driving a run to its end without a window, with checkpoints on the way."""
 
+import itertools
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ufldl_core.errors import FileLocked
 from ufldl_core.runs.run import Run
 
 if TYPE_CHECKING:
@@ -23,7 +26,7 @@ def finish(
     """Step until the run stops. `out` is written at once, every few seconds, and at the end.
 
     The first write shows a bad path before any work is at stake. The last is made however the
-    loop ends, on Ctrl-C too.
+    loop ends, on Ctrl-C too. While another program holds the file, training goes on.
     """
     if out is not None:
         training.run.save(out, overwrite=overwrite)
@@ -34,9 +37,19 @@ def finish(
             if on_step:
                 on_step(run)
             if out is not None and time.monotonic() >= due:
+                with suppress(FileLocked):
+                    run.save(out, overwrite=True)
                 due = time.monotonic() + CHECKPOINT_SECONDS
-                run.save(out, overwrite=True)
     finally:
         if out is not None:
-            training.run.save(out, overwrite=True)
+            _save_at_last(training.run, Path(out))
     return training.run
+
+
+def _save_at_last(run: Run, out: Path) -> None:
+    try:
+        run.save(out, overwrite=True)
+    except FileLocked as error:
+        names = (out.with_stem(f"{out.stem}-{number}") for number in itertools.count(2))
+        run.save(spare := next(name for name in names if not name.exists()))
+        raise FileLocked(f"{error} The run is saved as {spare} instead.") from error

@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.targets import check_output
+from ufldl_core.output import wait_for_lock
 from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import open_run
@@ -166,7 +167,7 @@ class Library(QObject):
     def discard(self, *paths: Path) -> None:
         """Delete copies in the recovery folder, after any write to them."""
         for path in paths:
-            self._worker.submit(partial(path.unlink, missing_ok=True))
+            self._worker.submit(partial(wait_for_lock, path, partial(path.unlink, missing_ok=True)))
 
     def _write(
         self,
