@@ -136,7 +136,7 @@ class RestoringPanel(Panel):
 
     def present(self, shown: Shown) -> None:
         """Show a job's pictures, side by side."""
-        count, before = len(shown.pictures), len(self.shown.pictures)
+        count = len(shown.pictures)
         self.shown = shown
         self._placeholder.say("")
         self.page.setMaximum(len(next(iter(shown.pictures.values()))))
@@ -149,8 +149,10 @@ class RestoringPanel(Panel):
         self._grid.setRowStretch(1, 1)
         self._grid.setRowStretch(3, int(count > 2))
         self._draw()
-        if count != before:
+        if any(self.boxes[0].autoRangeEnabled()):
             self.zoom(None)
+        else:  # stay on the detail that was being looked at
+            self._follow(self.boxes[0])
         self.refresh()
 
     def refresh(self) -> None:
