@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _BLOCK = 4096  # patches, which stay in cache
 _RESIDUAL = 1.1  # noise variances per pixel that a patch's code may leave
+_DROWNED = 2.0  # a contrast, in units of the noise, below which it takes large patches to match
 _LARGE = 4_000_000  # values in a picture, past which patches are taken at longer strides
 
 
@@ -127,6 +128,8 @@ def _restore(noisy: np.ndarray, atoms: np.ndarray) -> np.ndarray:
         similar.Grouping(side=6, size=32, stride=5, enough=2, ridge=0.7, blend=0.2, match=0.5),
         similar.Grouping(side=8, size=48, stride=4, enough=1, ridge=0.25, match=0.2),
     ]
+    if not large and noisy[0].std() < _DROWNED:
+        passes.insert(0, passes[0]._replace(side=12, stride=8, enough=1, ridge=0.8, blend=0.35))
     shares = np.linspace(0, 1, len(passes) + 2)
     with progress.part("", *shares[:2]):
         estimate = code_patches(noisy, atoms, stride=3 if large else 1)

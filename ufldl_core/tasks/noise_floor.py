@@ -60,7 +60,8 @@ def noise_spectra(waves: np.ndarray, contrast: float) -> np.ndarray:
     found = brightness.spectrum
     # What would leave little of the picture is likely its texture: sand, gravel or clouds.
     slight = np.average(found**2, weights=BAND_SIZES) < contrast**2 / 8
-    if found[2] < (1.6 if slight else 1.35) * found[4]:  # level up to what JPEG rounds away
+    level = found[2] < (1.6 if slight else 1.35) * found[4] or found[3] < 1.35 * found[5]
+    if level:  # up to the fine bands, which JPEG rounds away
         spectra[0] = np.minimum(brightness.levelled(1.1), max(1.25 * found[4], found[3]))
     elif hues and np.ptp(spectra[1:], axis=1).all():  # a sensor's is no stronger than in the hues
         allowed = np.maximum(1.1 * spectra[1:].max(axis=0), spectra[0])
@@ -90,11 +91,10 @@ def _white_level(spectrum: np.ndarray) -> float:
 
     if not spectrum[2:].all():
         return 0.0
-    weights = np.sqrt(BAND_SIZES[2:]) / spectrum[2:] ** 2
-    fits = (
-        nnls(np.c_[weights, weights / BAND_RADII[2:] ** power], np.sqrt(BAND_SIZES[2:]))
-        for power in (2, 2.5, 3, 4, 5)
-    )
+    fitted = slice(3 if spectrum[4] < 1.15 * spectrum[6] else 2, None)  # the fall may be over
+    targets, radii = np.sqrt(BAND_SIZES[fitted]), BAND_RADII[fitted]
+    weights = targets / spectrum[fitted] ** 2
+    fits = (nnls(np.c_[weights, weights / radii**p], targets) for p in (2, 2.5, 3, 4, 6, 8))
     return math.sqrt(min(fits, key=lambda fit: fit[1])[0][0])
 
 
