@@ -5,6 +5,7 @@
 Pictures are turned grey. They get unclipped noise, by default of σ = 25, or lose half of their
 pixels. Times include learning. Without a folder, scikit-image's photographs are used. `--large`
 instead denoises a colour picture of 12 megapixels, and gives the time and the peak memory.
+It needs `pip install bm3d`, which has a licence of its own.
 """
 
 import argparse
