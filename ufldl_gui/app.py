@@ -1,34 +1,44 @@
-"""`ufldl-gui`: starts the window."""
+"""`ufldl-gui`: starts the window. Qt is imported late, once it is known that it can be."""
 
 import argparse
 import signal
 import sys
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from platformdirs import user_data_path
-from PySide6.QtCore import QEventLoop, Qt, QTimer
-from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication
+
+from ufldl_core.cli.signals import STOP_SIGNALS
+from ufldl_core.environment import limit_accelerate
+from ufldl_core.errors import UfldlError
+from ufldl_core.shell import expand_wildcards
+from ufldl_gui.libraries import find_obstacle
 
 if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
     from ufldl_core.data import Data
     from ufldl_core.runs.run import Run
     from ufldl_gui.main_window import MainWindow
 
 
-def configure(application: QApplication) -> None:
+def configure(application: "QApplication") -> None:
+    from PySide6.QtGui import QIcon
+
+    from ufldl_gui.launcher import ICON
+
     application.setOrganizationName("ufldl-studio")
     application.setApplicationName("ufldl-studio")
+    application.setDesktopFileName("ufldl-studio")
     application.setStyle("Fusion")  # the one style that takes both palettes on every system
-    application.setWindowIcon(QIcon(str(files("_ufldl_resources") / "icons" / "app.svg")))
+    application.setWindowIcon(QIcon(ICON))
     _collect_garbage_here(application)
     # Every event waits this long for the interpreter while a worker compiles or imports.
-    sys.setswitchinterval(0.0005)
+    # Windows counts whole milliseconds, and would spin on less.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)
 
 
-def _collect_garbage_here(application: QApplication) -> None:
+def _collect_garbage_here(application: "QApplication") -> None:
     """Otherwise a worker may collect a discarded plot item, and destroy it off this thread."""
     from pyqtgraph.util.garbage_collector import GarbageCollector
 
@@ -44,9 +54,16 @@ def main() -> int:
     parser.add_argument(
         "paths", nargs="*", type=Path, metavar="DATA | RUN", help="files or a folder to open"
     )
-    paths = parser.parse_args().paths
-    window = _make_window()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    paths = expand_wildcards(parser.parse_args().paths)
+    limit_accelerate()
+    try:
+        window = _make_window()
+    except UfldlError as error:
+        parser.exit(1, f"ufldl-gui: {error}\n")
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     window.begin(paths)
     return QApplication.exec()
@@ -71,8 +88,10 @@ def watch(
     from ufldl_core.runs.planning import plan_run
 
     plan = plan_run(data, preset, settings)
-    window, closed = _make_window(), QEventLoop()
-    session = window.session
+    window = _make_window()
+    from PySide6.QtCore import QEventLoop, Qt
+
+    session, closed = window.session, QEventLoop()
     window.begin([])
     session.settings_model.given = plan.given
     session.settings_model.use(*nearest_preset(plan.settings))
@@ -85,6 +104,10 @@ def watch(
 
 
 def _make_window() -> "MainWindow":
+    if obstacle := find_obstacle():
+        raise UfldlError(obstacle)
+    from PySide6.QtWidgets import QApplication
+
     if QApplication.instance() is None:
         QApplication(sys.argv[:1])
     application = QApplication.instance()

@@ -7,6 +7,8 @@ import qtawesome
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QPalette
 from PySide6.QtWidgets import QApplication, QMenu
 
+from ufldl_gui.widgets.keys import shortcut, spell
+
 
 class Actions:
     """Makes menu entries, and keeps their icons and their enabling current."""
@@ -26,11 +28,12 @@ class Actions:
         when: Callable[[], object] | None = None,
     ) -> QAction:
         action = menu.addAction(text)
-        action.setShortcut(QKeySequence(keys))
+        action.setShortcut(shortcut(keys))
+        action.setMenuRole(QAction.MenuRole.NoRole)  # or macOS moves entries, by their first word
         action.triggered.connect(lambda: does())
         if icon:
             self._icons[action] = icon
-            action.setToolTip(f"{action.iconText()} ({action.shortcut().toString()})")
+            action.setToolTip(f"{action.iconText()} ({spell(keys)})")
         if when:
             self._conditions[action] = when
         return action

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ufldl_core.errors import UfldlError
 from ufldl_core.export.recipes import as_command, as_python
 from ufldl_gui.controllers.actions import Actions
 from ufldl_gui.controllers.navigation import Navigation
@@ -24,6 +25,7 @@ from ufldl_gui.controllers.transport import Transport
 from ufldl_gui.controllers.view_menu import ViewMenu
 from ufldl_gui.dialogs.checks import ChecksDialog
 from ufldl_gui.dialogs.help import HelpDialog
+from ufldl_gui.launcher import LAUNCHER, add_to_launcher
 from ufldl_gui.panels.timeline import Timeline
 from ufldl_gui.state.session import State
 from ufldl_gui.widgets import theme
@@ -104,7 +106,7 @@ class Commands(QObject):
         self.export = of_run("&Export…", self._export, "Ctrl+E", "export-variant")
         self.export_fits = of_run("Export &Gabor statistics…", saving.export_fits)
         menu.addSeparator()
-        add("&Quit", self._window.close, "Ctrl+Q")
+        add("&Quit", self._window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     def _edit_menu(self, menu: QMenu) -> None:
         saving, view_state = self._saving, self._saving.view_state
@@ -170,7 +172,15 @@ class Commands(QObject):
         window, add = self._window, partial(self._actions.add, menu)
         about = "UFLDL Studio {Version}\n\n{Summary}.".format_map(metadata("ufldl-studio"))
         self.help = add("&Help", lambda: HelpDialog(window).show(), "F1", "help-circle-outline")
-        add("&About", lambda: QMessageBox.about(window, "UFLDL Studio", about))
+        self.add_to_launcher = add(f"Add to {LAUNCHER}", self._add_to_launcher)
+        credit = add("&About", lambda: QMessageBox.about(window, "UFLDL Studio", about))
+        credit.setMenuRole(QAction.MenuRole.AboutRole)
+
+    def _add_to_launcher(self) -> None:
+        try:
+            self._session.noticed.emit(f"Added. To undo that, delete {add_to_launcher()}.")
+        except UfldlError as error:
+            self._session.failed.emit(error)
 
     def _toolbar(self) -> None:
         bar = named(self._window.addToolBar("Toolbar"), "Toolbar")
