@@ -58,6 +58,7 @@ class MainWindow(QMainWindow):
         self.settings.reuse_requested.connect(self.opening.reuse_data)
         session.failed.connect(self.opening.explain)
         session.noticed.connect(self.problems.hide)
+        view_state.figure_wanted.connect(self.saving.export)
         view_state.marked.connect(self._feature_selected)
         view_state.switched.connect(self._run_switched)
         view_state.data_changed.connect(self._data_changed)

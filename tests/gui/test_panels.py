@@ -41,7 +41,9 @@ def test_the_population_sorts_and_colours_the_grid(user):
     run, population = user.train(), user.look_at(user.window.population)
     user.pick(population.sort, "orientation")
     user.settle()
-    order = np.argsort(population.fits.orientation)
+    order = np.argsort(
+        np.where(population.fits.good, population.fits.orientation, np.nan), kind="stable"
+    )
     assert user.likeness_on_screen(run.weight_tiles[order]) > 0.99
     user.click_tile(0)
     assert user.window.view_state.feature == order[0]
@@ -50,7 +52,7 @@ def test_the_population_sorts_and_colours_the_grid(user):
     assert user.window.basis.grid.tiles.shape[3] == 3
 
     run = user.train("topographic", features=25)
-    user.pick(population.colour, "")
+    user.pick(population.colour, "none")
     user.settle()
     assert not population.sort.isEnabled()
     assert user.likeness_on_screen(run.weight_tiles) > 0.99
@@ -62,7 +64,7 @@ def test_ringachs_plot_has_equal_axes_and_keeps_outliers_at_its_edge(user):
     same = np.ones(16)
     length = np.r_[np.linspace(4, 6, 15), 900]
     values = {"width": same, "length": length, "frequency": same / 4, "r_squared": same}
-    population.present(replace(population.fits, **values, at_limit=same < 0))
+    population.present((replace(population.fits, **values, at_limit=same < 0), None))
     box, dots = population.plots["nx", "ny"].item.vb, population.points["nx", "ny"].data
     across, up = box.viewPixelSize()
     assert across == pytest.approx(up, rel=0.02)
@@ -74,9 +76,11 @@ def test_the_colour_key_has_room_of_its_own(user):
     user.train()
     population = user.look_at(user.window.population)
     user.pick(population.colour, "phase")
-    key = user.look_at(population).key
+    user.settle()
+    key, basis = user.window.basis.key, user.window.basis
+    assert key.isVisible()
     assert key.height() >= key.fontMetrics().height()
-    others = population.findChildren(QAbstractButton) + list(population.plots.values())
+    others = [*basis.findChildren(QAbstractButton), basis.grid]
     assert not [each for each in others if each.geometry().intersects(key.geometry())]
 
 

@@ -38,16 +38,16 @@ def compare(a: Run, b: Run, view: str = "weights") -> Comparison:
             f"{second.describe()}. Compare runs of one patch size."
         )
     shape = max(first, second)  # Against colour, a grey tile is one of three equal channels.
-    mine, theirs = _directions(a, view, shape), _directions(b, view, shape)
-    order, cosines = _assignment(mine, theirs)
+    mine, theirs = directions(a, view, shape), directions(b, view, shape)
+    order, cosines = assign(mine, theirs)
     noise = unit_rows(np.random.default_rng(0).standard_normal(theirs.shape))
     pairs, similarities = min(len(mine), len(theirs)), np.minimum(np.abs(cosines), 1)
-    chance = float(np.abs(_assignment(mine, noise)[1]).sum() / pairs)
+    chance = float(np.abs(assign(mine, noise)[1]).sum() / pairs)
     signs, mean = np.where(cosines < 0, -1, 1), float(similarities.sum() / pairs)
     return Comparison(order, signs, similarities, mean, chance, differences(a, b))
 
 
-def _assignment(mine: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def assign(mine: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each of `mine`, its partner among `theirs` and their cosine; or else -1 and 0."""
     from scipy.optimize import linear_sum_assignment
 
@@ -59,7 +59,8 @@ def _assignment(mine: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.nd
     return order, matched
 
 
-def _directions(run: Run, view: str, shape: tuple[int, ...]) -> np.ndarray:
+def directions(run: Run, view: str, shape: tuple[int, ...]) -> np.ndarray:
+    """The features, as samples of `shape`, in rows of unit length. A dead one is zero."""
     report("Matching features")
     tiles = run.tiles(view)
     return living_rows(np.broadcast_to(tiles, (len(tiles), *shape)))
@@ -67,17 +68,19 @@ def _directions(run: Run, view: str, shape: tuple[int, ...]) -> np.ndarray:
 
 def differences(a: Run, b: Run) -> dict[str, tuple[Any, Any]]:
     """Both values of each setting that differs, and that had a say in both runs."""
-    first, second = _effective_settings(a), _effective_settings(b)
+    first, second = effective_settings(a), effective_settings(b)
     pairs = {name: (first[name], second[name]) for name in first if name in second}
     return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
 
 
-def _effective_settings(run: Run) -> dict[str, Any]:
+def effective_settings(run: Run) -> dict[str, Any]:
     """The settings that shaped the result, as they were really used."""
     settings = run.settings
     if not len(run.evaluation):
         return {"features": settings.features}
-    idle = {name for name, _ in settings if not run.uses(name)} | {"threads"}
+    idle = run.model.unused_settings(settings) | {"threads"}
+    if run.imported:
+        idle = {name for name, _ in settings if not run.uses(name)} | {"threads"}
     if settings.pool == 1:
         idle.add("groups")
     colour = "grey" if run.shape.channels == 1 else "keep"

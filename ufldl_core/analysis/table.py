@@ -1,6 +1,6 @@
 """Every feature's figures, as the columns of one table."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,9 @@ import numpy as np
 from ufldl_core.analysis import statistics
 from ufldl_core.analysis.encoding import contributions
 from ufldl_core.analysis.gabor import fit_gabors
+from ufldl_core.analysis.matching import directions
 from ufldl_core.analysis.motion import measure_motion
+from ufldl_core.analysis.stability import experiment_key, mean_similarity
 from ufldl_core.features import norms
 from ufldl_core.runs.run import Run
 
@@ -60,17 +62,35 @@ def _gabor_columns(tiles: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def analyze_together(runs: Iterable[tuple[str, Run]], view: str = "weights") -> dict[str, Any]:
-    """The tables of named runs end to end, led by the name and by the settings that vary."""
-    tables, owners = [], []
+    """The tables of named runs end to end, led by the name and by the settings that vary.
+
+    Where runs differ only in their seed, each feature's `stability` is the last column.
+    """
+    tables, owners, bases = [], [], []
+    experiments: dict[Hashable, dict[int, np.ndarray]] = {}
     for name, run in runs:
         tables.append(analyze(run, view))
         owner = {"run": name, "finished": int(bool(run.stop_reason)), **dict(run.settings)}
         owners += [owner] * len(run.weights)
+        basis, seeds = (
+            directions(run, view, run.shape),
+            experiments.setdefault(experiment_key(run), {}),
+        )
+        if run.stop_reason:
+            seeds.setdefault(run.settings.seed, basis)
+        bases.append((basis, run.settings.seed, seeds))
+    stability = np.concatenate(
+        [
+            mean_similarity(basis, (seeds[s] for s in seeds if s != own))
+            for basis, own, seeds in bases
+        ]
+    )
     leading = {key: [owner[key] for owner in owners] for key in owners[0]}
     always = ("run", "finished")
     varying = {key: each for key, each in leading.items() if key in always or len(set(each)) > 1}
     blanks = [np.full(len(table["index"]), np.nan) for table in tables]  # Stills have no speed.
-    return varying | {
+    columns = varying | {
         key: np.concatenate([t.get(key, blank) for t, blank in zip(tables, blanks, strict=True)])
         for key in max(tables, key=len)
     }
+    return columns if np.isnan(stability).all() else columns | {"stability": stability}

@@ -1,7 +1,8 @@
 """The files that commands read and write."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from ufldl_core.runs.imported import import_basis
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import is_run_file, open_run
 from ufldl_core.settings import UNKNOWN
+from ufldl_core.sweep import run_files
 from ufldl_core.tasks.pictures import Original, open_picture
 
 _BASIS_SUFFIXES = (".mat", ".npy", ".csv", ".txt", ".h5")
@@ -65,3 +67,10 @@ def check_run_output(path: Path, inputs: Sequence[str | Path], overwrite: bool) 
 def save_array(array: np.ndarray, path: Path) -> None:
     with writing(path) as file:
         write_array(file, array)
+
+
+def open_neighbours(path: Path) -> Iterator[Run]:
+    """The runs in a file's folder, opened only when asked for. Damaged ones are passed over."""
+    for each in run_files(path.parent):
+        with suppress(UfldlError):
+            yield open_run(each)

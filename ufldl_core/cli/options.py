@@ -2,6 +2,7 @@
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,29 @@ def add_view(parser: ArgumentParser) -> None:
     meaning = "the weights in whitened space (default), the filters on pixels, or their basis"
     views = ("weights", "filters", "basis")
     parser.add_argument("--view", choices=views, default=views[0], help=meaning)
+
+
+def add_layout(parser: ArgumentParser, panels: str) -> None:
+    """The flags that `layout` gathers. `panels` names this command's default ones."""
+    add = partial(parser.add_argument_group("figures").add_argument, default=SUPPRESS)
+    add("--panels", metavar="A,B", help=f"which to draw (default: {panels})")
+    add("--width", type=float, metavar="INCHES", help="of the figure (default: 7)")
+    for name, axis in (("x", "the curves' horizontal axis"), ("cost", "the cost's axis")):
+        meaning = f"of {axis}; auto leaves an end to the data"
+        add(f"--{name}-limits", type=limit, nargs=2, metavar=("LOW", "HIGH"), help=meaning)
+    add("--shape-limit", type=float, metavar="X", help="where both axes of Ringach's plot end")
+
+
+def limit(text: str) -> float | None:
+    """One end of an axis. argparse names this function in its refusal."""
+    return None if text == "auto" else float(text)
+
+
+def layout(arguments: Namespace) -> dict[str, Any]:
+    """What was given of a figure's layout."""
+    from ufldl_core.export.layout import LAYOUT_OPTIONS
+
+    return {name: value for name, value in vars(arguments).items() if name in LAYOUT_OPTIONS}
 
 
 def add_settings(parser: ArgumentParser, names: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ufldl_core.export.captions import captioned
+from ufldl_core.export.grid import draw_grid
 from ufldl_core.export.rendering import MOST_PIXELS, RunRendering
 from ufldl_core.progress import report
 
@@ -31,10 +32,8 @@ def write_gif(rendering: RunRendering, file: BinaryIO) -> None:
     )
 
 
-def _frame(picture: np.ndarray, caption: str) -> Any:
-    from PIL import Image
-
-    frame = captioned(Image.fromarray(picture), [caption])
+def _frame(picture: Any, caption: str, caveat: str) -> Any:
+    frame = captioned(picture, [caption, caveat] if caveat else [caption])
     return frame if frame.mode == "L" else frame.quantize()
 
 
@@ -42,7 +41,8 @@ def _loops(rendering: RunRendering) -> tuple[list[Any], list[int]]:
     count, frames = rendering.run.shape.frames, []
     for frame in range(count):
         report("Drawing frames", frame / count)
-        frames.append(_frame(rendering.picture(frame), f"frame {frame + 1} of {count}"))
+        caption = f"frame {frame + 1} of {count}"
+        frames.append(_frame(draw_grid(rendering, frame), caption, rendering.caveat))
     return frames, [_LOOP_MILLISECONDS] * count
 
 
@@ -60,5 +60,6 @@ def _training(rendering: RunRendering) -> tuple[list[Any], list[int]]:
     for index in np.linspace(0, len(moments) - 1, count).round().astype(int):
         report("Drawing frames", len(frames) / count)
         moment = moments[index]
-        frames.append(_frame(moment.picture(), f"iteration {moment.iteration:,}"))
+        caption = f"iteration {moment.iteration:,}"
+        frames.append(_frame(draw_grid(moment), caption, rendering.caveat))
     return frames, [_FRAME_MILLISECONDS] * (count - 1) + [_LAST_FRAME_MILLISECONDS]

@@ -5,6 +5,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from ufldl_core.analysis.arrangement import QUANTITIES
 from ufldl_core.export.fonts import split_by_font
 
 if TYPE_CHECKING:
@@ -33,6 +36,18 @@ def captioned(picture: "Image", lines: Sequence[str]) -> "Image":
             draw.text((left, baseline), piece, "#e8e8e8", font, anchor="ls")
             left += font.getlength(piece)
     return result
+
+
+def with_key(picture: np.ndarray, colour_by: str) -> "Image":
+    """A grid, above the scale of what it is coloured by, if anything."""
+    from PIL import Image
+
+    if colour_by == "none":
+        return Image.fromarray(picture)
+    quantity, width = QUANTITIES[colour_by], picture.shape[1]
+    ramp = quantity.colours[np.linspace(0, 255, width).round().astype(int)]
+    keyed = np.concatenate([picture, np.broadcast_to(ramp, (max(6, width // 40), width, 3))])
+    return captioned(Image.fromarray(keyed), [f"{quantity.title}, from 0 to {quantity.top:g}"])
 
 
 def _pieces(line: str, size: float) -> list[tuple[str, Any]]:

@@ -1,17 +1,19 @@
 """The table of export formats, and the one way in to them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.export import animation, arrays, figure, grid, recipes, tables
-from ufldl_core.export.rendering import RunRendering, checked_style
+from ufldl_core.export.layout import LAYOUT_OPTIONS
+from ufldl_core.export.rendering import RunRendering
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
 from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
+from ufldl_core.settings import flag
 
 
 class _Format(NamedTuple):
@@ -41,7 +43,7 @@ _FORMATS = {
     ".npy": _Format("NumPy tiles", arrays.write_npy),
     ".toml": _Format("TOML preset", _write_preset, needs_training=True),
 }
-TILE_FORMATS = (".png", ".tif", ".tiff")
+TILE_FORMATS, FIGURES = (".png", ".tif", ".tiff"), (".svg", ".pdf")
 
 FORMATS = {extension: each.label for extension, each in _FORMATS.items()}
 PICTURES = {extension for extension, each in _FORMATS.items() if each.picture}
@@ -63,12 +65,14 @@ def export_run(
     *,
     tiles: bool = False,
     iteration: int | None = None,
+    seeds: Iterable[Run] = (),
     overwrite: bool = False,
-    **style: Any,
+    **options: Any,
 ) -> list[Path]:
     """Write `run` in the format that the extension names, and return the files written.
 
-    `style` takes the fields of `mosaic.Style`. Pictures show the last snapshot up to `iteration`.
+    `options` are the fields of `render.grid.Style` and, for a figure, of `layout.Layout`. Pictures
+    show the last snapshot up to `iteration`. Stability is measured against the runs in `seeds`.
     With `tiles`, each tile goes to a numbered file named after `path`. An earlier export is
     replaced, a run file only with `overwrite`, and the run's data never.
     """
@@ -78,7 +82,9 @@ def export_run(
     form = _FORMATS[extension]
     if extension not in formats_for(run):
         raise UfldlError(f"An imported basis was not trained here, so it has no {form.label}.")
-    rendering = RunRendering.of(run, checked_style(style), iteration if form.picture else None)
+    if extension not in FIGURES and (name := next((n for n in LAYOUT_OPTIONS if n in options), "")):
+        raise SettingError(f"{flag(name)} is for figures. Use .pdf or .svg.", name)
+    rendering = RunRendering.choose(run, iteration if form.picture else None, seeds, **options)
 
     parts = {path: rendering}
     if tiles:

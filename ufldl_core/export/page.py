@@ -60,7 +60,7 @@ def write_page(
             figure = Figure(layout="constrained")
             draw(figure)
             room = int(11.5 * figure.get_figwidth())
-            figure.suptitle(wrap(title, room, max_lines=2), fontsize=9, fontweight="bold")
+            figure.suptitle(wrap(title, room, max_lines=3), fontsize=9, fontweight="bold")
             _choose_fonts(figure)
             title = "".join(c if c.isprintable() else "?" for c in title)
             about: dict[str, dict[str, str | None]] = {
@@ -134,3 +134,11 @@ def use_log_scale(axes: "Axes", which: str) -> None:
     axis.set_major_locator(LogLocator(subs=(1, 3) if high < 300 * low else (1,)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter("")
+
+
+def use_whole_ticks(axes: "Axes") -> None:
+    """For iterations along x, however few."""
+    from matplotlib.ticker import MaxNLocator
+
+    locator = MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+    axes.xaxis.set_major_locator(locator)

@@ -1,50 +1,50 @@
-"""All features' Gabor fits as a figure: their tuning, their places and their shapes."""
+"""All features' Gabor fits as plots: their tuning, their places and their shapes."""
 
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ufldl_core.analysis.gabor import Gabors, fit_gabors
-from ufldl_core.export.page import COLOURS, WIDTH, save_page
-from ufldl_core.export.rendering import RunRendering
-from ufldl_core.render.grid import Style
-from ufldl_core.runs.run import Run
+import numpy as np
+
+from ufldl_core.analysis.gabor import Gabors
+from ufldl_core.analysis.outliers import robust_top
+from ufldl_core.export.page import COLOURS
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
+
+PLOTS = {"tuning": ("orientation", "frequency"), "centres": ("x", "y"), "shapes": ("nx", "ny")}
 
 
-def export_population(
-    run: Run, path: str | Path, view: str = "weights", *, overwrite: bool = False
-) -> None:
-    """Write the figure as PDF, SVG or PNG."""
-    rendering = RunRendering.of(run, Style(view=view))
-    draw = partial(_draw, fit_gabors(rendering.tiles()), rendering)
-    save_page(draw, path, run.title, rendering.description(), run.inputs, overwrite)
+def draw_fits(
+    axes: "Axes", plot: str, fits: Gabors, tints: np.ndarray | None, shape_limit: float | None
+) -> bool:
+    """One of the `PLOTS`, in the grid's colours. Returns whether a fit is off the scale."""
+    from matplotlib.colors import to_rgb
 
+    points, top = np.array([getattr(fits, name) for name in PLOTS[plot]]), np.inf
+    if plot == "tuning":
+        axes.set(xlabel="orientation (°)", xlim=(0, 180), xticks=range(0, 181, 45))
+        axes.set(ylabel="cycles per pixel")
+    elif plot == "centres":
+        height, width = fits.size
+        axes.set(xlabel="x (pixels)", ylabel="y (pixels)", xlim=(-1, width), ylim=(height, -1))
+    else:
+        top = shape_limit or 1.05 * robust_top(points.max(axis=0)[fits.good & ~fits.at_limit])
+        axes.set(xlabel="nx (width, cycles)", ylabel="ny (length, cycles)")
+        axes.set(xlim=(0, top), ylim=(0, top))
+        axes.axline((0, 0), slope=1, color="0.6", linestyle="--", linewidth=0.6, zorder=0)
+    axes.set_box_aspect(1)
 
-def _draw(fits: Gabors, rendering: RunRendering, figure: "Figure") -> None:
-    figure.set_size_inches(WIDTH, 3.0)
-    tuning, places, shapes = figure.subplots(1, 3)
-    for axes, x, y in (
-        (tuning, fits.orientation, fits.frequency),
-        (places, fits.x, fits.y),
-        (shapes, fits.nx, fits.ny),
-    ):
-        for held, face in ((False, COLOURS[0]), (True, "none")):
-            shown = fits.good & (fits.at_limit == held)
-            (dots,) = axes.plot(x[shown], y[shown], "o", ms=3, mew=0.6, mec=COLOURS[0], mfc=face)
-            dots.set(clip_on=False, in_layout=False)  # or no dots at all collapse the layout
-        axes.set_box_aspect(1)
-    tuning.set(title="(a) Tuning", xlabel="orientation (°)", ylabel="cycles per pixel")
-    tuning.set(xlim=(0, 180), xticks=range(0, 181, 45), ylim=(0, None))
-    height, width = fits.size
-    places.set(title="(b) Centres", xlabel="x (pixels)", ylabel="y (pixels)")
-    places.set(xlim=(-1, width), ylim=(height, -1))
-    shapes.set(title="(c) Shapes", xlabel="nx (width, cycles)", ylabel="ny (length, cycles)")
-    shapes.set(xlim=(0, None), ylim=(0, None))
-    figure.supxlabel(
-        f"{rendering.caption()}.\nAs {rendering.style.view}, {fits.describe()}\n"
-        "Open circles are the fits at a limit.",
-        fontsize=8,
-    )
+    colours = np.tile(to_rgb(COLOURS[0]), (len(fits.x), 1)) if tints is None else tints / 255
+    beyond = (points > top).any(axis=0)
+    for held in (False, True):
+        for marker, where in (("o", ~beyond), ("^", beyond)):
+            shown = fits.good & (fits.at_limit == held) & where
+            if not shown.any():
+                continue
+            face = "none" if held else colours[shown]
+            x, y = np.minimum(points[:, shown], top)
+            dots = axes.scatter(x, y, 9, marker=marker, facecolors=face, edgecolors=colours[shown])
+            dots.set(linewidth=0.6, clip_on=False, in_layout=False)
+    if plot == "tuning":
+        axes.set_ylim(bottom=0)
+    return bool((beyond & fits.good).any())

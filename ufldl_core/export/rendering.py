@@ -1,14 +1,16 @@
 """What an export shows: a run, at one moment of its timeline, in one style."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
+from ufldl_core.analysis.arrangement import QUANTITIES, Arrangement, arrange_run
 from ufldl_core.errors import SettingError
+from ufldl_core.export.layout import LAYOUT_OPTIONS, Layout
 from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, MOVIES, Style, make_grid, normalise_tiles
 from ufldl_core.render.samples import tile_size
 from ufldl_core.runs.run import Run
@@ -16,7 +18,14 @@ from ufldl_core.whitening import VIEWS
 
 MOST_PIXELS = 64_000_000  # many programs refuse to open a larger picture
 
-_CHOICES = {"view": VIEWS, "contrast": CONTRASTS, "colour_map": COLOUR_MAPS, "movies": MOVIES}
+_CHOICES = {
+    "view": VIEWS,
+    "contrast": CONTRASTS,
+    "colour_map": COLOUR_MAPS,
+    "movies": MOVIES,
+    "colour_by": ("none", *QUANTITIES),
+    "sort_by": ("none", *QUANTITIES),
+}
 _RANGES = {"scale": range(1, 257), "gap": range(257)}
 
 
@@ -43,19 +52,45 @@ def _check_within(name: str, value: Any, allowed: range) -> None:
 
 @dataclass(frozen=True, eq=False)
 class RunRendering:
+    """All that a format is written from."""
+
     run: Run
     style: Style
     iteration: int
     weights: np.ndarray
+    arrangement: Arrangement = field(default_factory=Arrangement)
+    layout: Layout = field(default_factory=Layout)  # of a figure
     tile: np.ndarray | None = None  # one shaded tile, to be shown in place of the grid
 
     @classmethod
-    def of(cls, run: Run, style: Style, iteration: int | None = None) -> Self:
+    def of(
+        cls, run: Run, style: Style, iteration: int | None = None, seeds: Iterable[Run] = ()
+    ) -> Self:
         """The run as it is, or its last snapshot up to `iteration`."""
         if iteration is not None:
             _check_within("iteration", iteration, range(run.iteration + 1))
         then = run.at(iteration)
-        return cls(run, style, then.iteration, then.weights)
+        return cls(run, style, then.iteration, then.weights, arrange_run(then, style, seeds))
+
+    @classmethod
+    def choose(
+        cls, run: Run, iteration: int | None = None, seeds: Iterable[Run] = (), **options: Any
+    ) -> Self:
+        """The same, from the fields of `Style` and `Layout` as a user gives them."""
+        layout = Layout(**{name: options.pop(name) for name in LAYOUT_OPTIONS if name in options})
+        return replace(cls.of(run, checked_style(options), iteration, seeds), layout=layout)
+
+    @property
+    def caveat(self) -> str:
+        """Why this is not the run's result, if it is not."""
+        if self.iteration < self.run.iteration:
+            return f"snapshot of iteration {self.iteration:,} of {self.run.iteration:,}"
+        return "" if self.run.stop_reason else f"unfinished at iteration {self.iteration:,}"
+
+    @property
+    def title(self) -> str:
+        """The run's. A caveat comes first, where a long heading cannot cut it off."""
+        return f"{self.caveat.capitalize()}: {self.run.title}" if self.caveat else self.run.title
 
     def tiles(self) -> np.ndarray:
         """(k, h, w, c) float64, in the style's view."""
@@ -63,7 +98,8 @@ class RunRendering:
 
     def each_tile(self) -> Iterator[Self]:
         """A subject for each tile. They are shaded together, as a shared contrast needs."""
-        return (replace(self, tile=tile) for tile in self._shades())
+        unsorted = replace(self, arrangement=self.arrangement._replace(order=None))
+        return (replace(self, tile=tile) for tile in unsorted._shades())
 
     @property
     def plays(self) -> bool:
@@ -103,8 +139,13 @@ class RunRendering:
             parts.append(f"λ = {later[0] if later else settings.sparsity:g}")
         if run.groups.grouped:
             parts.append(run.groups.description)
-        parts += ["log intensity"] * (settings.intensity == "log")
-        return ", ".join(parts + [f"seed {settings.seed}"] * run.uses("solver"))
+        if settings.intensity == "log":
+            parts.append("log intensity")
+        if run.uses("solver"):
+            parts.append(f"seed {settings.seed}")
+        if self.style.sort_by != "none":
+            parts.append(f"sorted by {self.style.sort_by}")
+        return ", ".join(parts)
 
     def description(self) -> str:
         """The metadata of a picture: JSON in ASCII. It names the data, but not where it is kept."""
@@ -114,7 +155,10 @@ class RunRendering:
         about["settings"] = dict(run.settings) | files
         about["changes"] = [change._asdict() for change in run.changes]
         about |= {"shape": run.shape, "whitening": run.whitening.method}
+        about["finished"] = not self.caveat
         return json.dumps(about)
 
     def _shades(self) -> np.ndarray:
-        return normalise_tiles(self.tiles(), self.style.contrast, self.style.colour_map, play=True)
+        style = self.style
+        shades = normalise_tiles(self.tiles(), style.contrast, style.colour_map, play=True)
+        return self.arrangement.apply(shades)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ufldl_core.errors import UfldlError
 from ufldl_core.output import protect_inputs
-from ufldl_core.runs.runfile import is_run_file
+from ufldl_core.runs.saving import is_run_file
 
 
 def check_output(

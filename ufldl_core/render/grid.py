@@ -8,7 +8,11 @@ import numpy as np
 from ufldl_core.features import is_dead
 from ufldl_core.render.samples import as_frames, as_pictures
 
-CONTRASTS = {"tile": "Each tile at full contrast", "shared": "One scale for all tiles"}
+CONTRASTS = {
+    "tile": "Each tile at full contrast",
+    "shared": "One scale for all tiles",
+    "channel": "Each colour apart, as the tutorial does",
+}
 MOVIES = {"loops": "Play as loops", "strips": "Lie as strips"}
 COLOUR_MAPS = {
     "grey": "gray",
@@ -18,6 +22,7 @@ COLOUR_MAPS = {
 }
 
 _GAP_GREY = 24
+_EMPTY_CHANNEL = 1e-4  # of its tile's peak; what it holds is rounding
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Style:
     contrast: str = "tile"
     colour_map: str = "grey"  # colour tiles keep their own colours
     movies: str = "loops"  # where they can play; a still picture always has strips
+    colour_by: str = "none"  # or one of analysis.arrangement.QUANTITIES
+    sort_by: str = "none"
 
 
 def normalise_tiles(
@@ -35,6 +42,7 @@ def normalise_tiles(
 ) -> np.ndarray:
     """Features (k, ...) as uint8 pictures. Channels share a scale, which keeps the hues.
 
+    The contrast `channel` gives each its own, which is the tutorial's way and changes them.
     Movies lie as strips or, to `play` them, keep their frames apart.
     """
     flat = np.asarray(tiles, np.float32).reshape(len(tiles), -1)
@@ -44,12 +52,17 @@ def normalise_tiles(
         peaks[:] = top
     else:
         peaks[is_dead(flat)] = np.inf
+    values, peaks = flat[:, :, None], peaks[:, None, None]
+    if contrast == "channel" and tiles.ndim > 2:
+        values = flat.reshape(len(tiles), -1, tiles.shape[-1])
+        own = np.abs(values).max(axis=1, keepdims=True)
+        peaks = np.where(own > _EMPTY_CHANNEL * peaks, own, np.float32(np.inf))
     gains = 127 / np.where(peaks > 1e-30, peaks, np.float32(np.inf))
-    levels: np.ndarray = (flat * gains[:, None] + 128.5).astype(np.uint8).reshape(tiles.shape)
+    levels: np.ndarray = (values * gains + 128.5).astype(np.uint8).reshape(tiles.shape)
     levels = as_frames(levels) if play else as_pictures(levels)
     if colour_map == "grey" or levels.shape[-1] == 3 or tiles.ndim == 2:
         return levels
-    return _palette(colour_map)[levels[..., 0]]
+    return palette(colour_map)[levels[..., 0]]
 
 
 def to_uint8(pixels: np.ndarray, reference: np.ndarray | None = None) -> np.ndarray:
@@ -69,7 +82,8 @@ def tinted(shades: np.ndarray, colours: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _palette(name: str) -> np.ndarray:
+def palette(name: str) -> np.ndarray:
+    """One of the `COLOUR_MAPS`, as (256, 3) uint8."""
     from matplotlib import colormaps
 
     return colormaps[COLOUR_MAPS[name]](np.arange(256), bytes=True)[:, :3]

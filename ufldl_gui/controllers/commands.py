@@ -134,7 +134,7 @@ class Commands(QObject):
         self.remove = add("&Remove selected runs", remove, "Del", when=lambda: view_state.selection)
         self.remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         export = QAction("&Export…", self)  # this run, even among several
-        export.triggered.connect(saving.export)
+        export.triggered.connect(lambda: saving.export())
         self.for_a_run = [self.save, export, self.reuse, self.train_on, self.measure, self.remove]
 
     def _run_menu(self, menu: QMenu) -> None:

@@ -1,6 +1,6 @@
 """Getting a run out: saving, exporting and copying. Each takes the run as it is at that moment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,9 @@ import numpy as np
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from ufldl_core.analysis.arrangement import needs_fits
 from ufldl_core.export import FORMATS, export_run
+from ufldl_core.export.grid import draw_grid
 from ufldl_core.export.rendering import RunRendering
 from ufldl_core.render.grid import Style
 from ufldl_core.runs.run import Run
@@ -43,7 +45,8 @@ class Saving:
                 "Save the run", {".npz": "Run"}, entry.stem, lambda path: self._save(entry, path)
             )
 
-    def export(self) -> None:
+    def export(self, panels: Collection[str] = ()) -> None:
+        """Open the dialog: on the last format or, with `panels`, on a figure of those."""
         entry, run = self.session.entry, self.session.run
         if entry is None or run is None:
             return
@@ -51,12 +54,20 @@ class Saving:
         def choose_path(suffix: str, options: dict[str, Any]) -> None:
             self.suffix, kinds = suffix, {suffix: FORMATS[suffix]}
             self.pickers.write(
-                "Export", kinds, entry.stem, lambda path: export_run(run, path, **options)
+                "Export",
+                kinds,
+                entry.stem,
+                lambda path: export_run(run, path, **options),
+                dialog.worker,
             )
 
-        pictures, cursor = self.session.workers.pictures, self.view_state.cursor
-        dialog = ExportDialog(self.window, pictures, entry.name, run, cursor, self._style())
-        dialog.format.setCurrentIndex(max(0, dialog.format.findData(self.suffix)))
+        workers, cursor = self.session.workers, self.view_state.cursor
+        seeds, style = self.session.library.other_seeds(entry), self._style()
+        dialog = ExportDialog(self.window, workers, entry.name, run, cursor, style, seeds)
+        for name, box in dialog.figure.panels.items() if panels else ():
+            box.setChecked(name in panels)
+        suffix = ".pdf" if panels else self.suffix
+        dialog.format.setCurrentIndex(max(0, dialog.format.findData(suffix)))
         dialog.chosen.connect(choose_path)
         dialog.open()
 
@@ -64,15 +75,16 @@ class Saving:
         export_fits(self.session, self.view_state, self.pickers)
 
     def copy_picture(self) -> None:
-        run, style = self.view_state.run, self._style()
+        run, entry, workers = self.view_state.run, self.session.entry, self.session.workers
 
         def copy(picture: np.ndarray) -> None:
             QGuiApplication.clipboard().setImage(to_image(picture))
             self.session.noticed.emit("Copied the basis.")
 
-        if run:
-            self.session.workers.pictures.submit(
-                lambda: RunRendering.of(run, style).picture(), copy
+        if run and entry:
+            style, seeds = self._style(), self.session.library.other_seeds(entry)
+            (workers.kernels if needs_fits(style) else workers.pictures).submit(
+                lambda: np.asarray(draw_grid(RunRendering.of(run, style, seeds=seeds()))), copy
             )
 
     def copy_recipe(self, recipe: Callable[[Run], str]) -> None:
@@ -91,7 +103,9 @@ class Saving:
             self.session.remove(entries)
 
     def _style(self) -> Style:
-        return Style(view=self.view_state.view, contrast=self.view_state.contrast)
+        """The grid's, as it is on screen."""
+        at = self.view_state
+        return Style(at.view, contrast=at.contrast, colour_by=at.colour_by, sort_by=at.sort_by)
 
     def _save(self, entry: Entry, path: Path) -> None:
         session, announce = self.session, self.pickers.announce

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from ufldl_core.render.grid import CONTRASTS, MOVIES, normalise_tiles, tinted
+from ufldl_core.analysis.arrangement import QUANTITIES
+from ufldl_core.render.grid import CONTRASTS, MOVIES, normalise_tiles
 from ufldl_core.runs.run import Run
 from ufldl_core.whitening import VIEWS
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
-from ufldl_gui.widgets.builders import STRETCH, column, combo, row
+from ufldl_gui.widgets.builders import STRETCH, column, combo, row, shrinkable
+from ufldl_gui.widgets.colour_key import ColourKey
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
 
@@ -24,16 +26,24 @@ class BasisPanel(LivePanel):
         self.home = self.grid
         views = {name: name.capitalize() for name in VIEWS}
         self.view = combo("View", views, self.view_state.set_view, " ".join(VIEWS.values()))
-        contrast = combo(
+        self.contrast = combo(
             "Contrast",
-            {"tile": "Own contrast", "shared": "Shared contrast"},
+            {
+                "tile": "Own contrast",
+                "shared": "Shared contrast",
+                "channel": "Per-channel contrast",
+            },
             lambda value: self.view_state.restyle(contrast=value),
             ", or: ".join(CONTRASTS.values()),
         )
         tip = "A strip shows a tile's frames from left to right."
         self.movies = combo("Movies", MOVIES, lambda value: self.grid.play(value == "loops"), tip)
-        controls = row(self.view, contrast, self.movies, STRETCH)
-        self.set_content(column(controls, self.grid, grow=self.grid, margin=4))
+        controls = row(self.view, shrinkable(self.contrast), self.movies, STRETCH)
+        controls.setStretch(1, 3)
+        self.contrast.setMaximumWidth(24 * self.fontMetrics().averageCharWidth() + 70)
+        self.key = ColourKey()
+        self.key.hide()
+        self.set_content(column(controls, self.grid, self.key, grow=self.grid, margin=4))
 
         self.view_state.moved.connect(self.outdate)
         self.view_state.restyled.connect(self.answer)
@@ -43,23 +53,25 @@ class BasisPanel(LivePanel):
 
     def request(self) -> Work | str:
         at = self.view_state
-        run, view, contrast, order, tints = at.run, at.view, at.contrast, at.order, at.tints
+        run, view, contrast, arrangement = at.run, at.view, at.contrast, at.arrangement
         if run is None:
             self.shown = None
             return "Press Train to watch features form.\nFile > Open loads your own pictures."
 
         def work() -> tuple[Run, np.ndarray, np.ndarray]:
             tiles = normalise_tiles(run.tiles(view, run.state["weights"]), contrast, play=True)
-            tiles = tiles if tints is None else tinted(tiles, tints)
-            if order is None:
-                return run, tiles, np.arange(len(tiles))
-            return run, tiles[order], order
+            order = np.arange(len(tiles)) if arrangement.order is None else arrangement.order
+            return run, arrangement.apply(tiles), order
 
         return work
 
     def present(self, result: tuple[Run, np.ndarray, np.ndarray]) -> None:
         self.shown, tiles, features = result
         self.movies.setVisible(self.shown.shape.frames > 1)
+        quantity = QUANTITIES.get(self.view_state.colour_by)
+        self.key.setVisible(bool(quantity))
+        if quantity:
+            self.key.show_scale(quantity.title, 0, quantity.top, quantity.colours)
         self.grid.show_tiles(tiles, self.shown.groups.columns)
         if not np.array_equal(features, self._features):
             self._features = features

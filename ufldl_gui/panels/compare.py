@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -42,7 +43,9 @@ class ComparePanel(LivePanel):
         self._log = checkbox("Log", lambda on: self.plot.item.setLogMode(x=on))
         tip = "Reorder each basis to resemble the first. Groups and PCA keep their order."
         self.match = checkbox("Match", lambda _: self.answer(), tip, checked=True)
-        self.export = button("Figure…", self._export, "Save this comparison as PDF, SVG or PNG.")
+        self.export = button(
+            "Figure…", self._export, "Save this comparison, as it is zoomed, as PDF, SVG or PNG."
+        )
         self.remark = label(wrap=True, quiet=True)
         self.grids = [TileView(f"Basis {place + 1}", zoomable=True) for place in range(MOST_BASES)]
         self.captions = [label(wrap=True) for _ in self.grids]
@@ -65,13 +68,14 @@ class ComparePanel(LivePanel):
         if len(self.view_state.selection) < 2:
             return "Select two or more runs in the Runs list (Ctrl-click) to compare them."
         numbers, gather = [entry.number for entry in self.view_state.selection], self._gatherer()
+        contrast = self.view_state.contrast
 
         def work() -> tuple[list[int], Lineup, list[np.ndarray]]:
             lineup = gather()
             return (
                 numbers,
                 lineup,
-                [normalise_tiles(basis.tiles, play=True) for basis in lineup.bases],
+                [normalise_tiles(basis.tiles, contrast, play=True) for basis in lineup.bases],
             )
 
         return work
@@ -122,8 +126,16 @@ class ComparePanel(LivePanel):
 
     def _export(self) -> None:
         gather, logarithmic = self._gatherer(), self._log.isChecked()
+        options: dict[str, Any] = {"contrast": self.view_state.contrast}
+        box = self.plot.item.vb
+        if self.plot.isHidden():
+            options["panels"] = ["grid"]
+        for axis, name in enumerate(("x_limits", "cost_limits")):
+            if not box.autoRangeEnabled()[axis]:  # The figure keeps the user's zoom.
+                ends = box.viewRange()[axis]
+                options[name] = [10**end for end in ends] if logarithmic and not axis else ends
 
         def write(path: Path) -> None:
-            export_comparison(gather(), path, logarithmic=logarithmic)
+            export_comparison(gather(), path, logarithmic=logarithmic, **options)
 
         self.pickers.write("Export the comparison", FIGURE_FORMATS, "comparison", write)

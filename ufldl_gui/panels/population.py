@@ -1,39 +1,31 @@
 """All features' Gabor fits: plots linked to the selection, maps over the grid, and sorting."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QGridLayout
 
+from ufldl_core.analysis.arrangement import NO_SEEDS, QUANTITIES, arrange, gabor_values
 from ufldl_core.analysis.gabor import Gabors, fit_gabors
 from ufldl_core.analysis.outliers import robust_top
+from ufldl_core.analysis.stability import measure_stability
+from ufldl_core.export.population import PLOTS
+from ufldl_core.render.grid import palette
 from ufldl_gui.dialogs.statistics import export_fits
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import button, column, combo, label, row, shrinkable
-from ufldl_gui.widgets.colour_key import ColourKey
 from ufldl_gui.widgets.plots import Plot
 from ufldl_gui.worker import Work
 
-
-class _Quantity(NamedTuple):
-    title: str
-    top: float
-    colour_map: str
-
-
-_MAPS = {
-    "orientation": _Quantity("Orientation (°)", 180, "CET-C6"),  # cyclic, like the quantity
-    "frequency": _Quantity("Cycles per pixel", 0.5, "viridis"),
-    "phase": _Quantity("Phase (°)", 360, "CET-C6"),
-}
 _PLOTS = {  # the fits' columns, and their titles
     ("orientation", "frequency"): ("Orientation (°)", "Frequency"),
     ("x", "y"): ("Centre, x", "Centre, y"),
     ("nx", "ny"): ("Width, nx", "Length, ny"),
 }
+_STABLE = 0.9  # |cos|
 _SHAPES = ("nx", "ny")
 _CELLS = ((0, 0, 1, 2), (1, 0), (1, 1))
 
@@ -68,14 +60,17 @@ class PopulationPanel(LivePanel):
     def __init__(self, context: Context) -> None:
         super().__init__(context, context.session.workers.kernels)
         self.fits: Gabors | None = None
-        names = {"": "none"} | {name: name for name in _MAPS}
+        names = {name: name for name in ("none", *QUANTITIES)}
+        self.stability: np.ndarray | None = None  # measured only while it is asked for
         self.colour = combo(
-            "Colour the grid by", names, self._restyle, "Washes each tile in a colour."
+            "Colour the grid by",
+            names,
+            lambda _: self.answer(),
+            "Washes each tile in a colour. Stability is how well it comes back under other seeds.",
         )
         tip = "A grid with groups is never sorted: its places mean something."
-        self.sort = combo("Sort the grid by", names | {"r_squared": "fit"}, self._restyle, tip)
-        self.text, self.key = label(wrap=True), ColourKey()
-        self.key.hide()
+        self.sort = combo("Sort the grid by", names, lambda _: self.answer(), tip)
+        self.text = label(wrap=True)
 
         grid = QGridLayout()
         self.points: dict[tuple[str, str], pg.ScatterPlotItem] = {}
@@ -96,8 +91,9 @@ class PopulationPanel(LivePanel):
             plot.item.addItem(self.points[columns])
             plot.item.addItem(ring, ignoreBounds=True)
             grid.addWidget(plot, *_CELLS[place])
-        tip = "Save every feature's figures as a table, or these plots as a figure."
-        export = button("Export…", lambda: export_fits(*context), tip)
+        table = button("Table…", lambda: export_fits(*context), "Save every feature's figures.")
+        tip = "Save these plots, for a paper."
+        self.figure = button("Figure…", lambda: self.view_state.figure_wanted.emit([*PLOTS]), tip)
         for place in (0, 1):
             grid.setRowStretch(place, 1)
             grid.setColumnStretch(place, 1)
@@ -109,9 +105,8 @@ class PopulationPanel(LivePanel):
         self.set_content(
             column(
                 controls,
-                self.key,
                 grid,
-                row(self.text, export, grow=self.text),
+                row(self.text, column(self.figure, table), grow=self.text),
                 grow=grid,
                 margin=4,
             ),
@@ -120,37 +115,57 @@ class PopulationPanel(LivePanel):
         self.view_state.moved.connect(self.outdate)
         self.view_state.marked.connect(self._mark)
         self.view_state.switched.connect(self._drop_unseen_styling)
-        for choice in (self.colour, self.sort):
-            choice.currentIndexChanged.connect(self.wake)
+        self.session.library.changed.connect(self._follow_seeds)
+
+    @property
+    def _asked_for(self) -> set[str]:
+        return {self.colour.currentData(), self.sort.currentData()} - {"none"}
 
     @property
     def wanted(self) -> bool:
         """The grid's colours and order stay current while this panel is out of sight."""
-        return super().wanted or bool(self.colour.currentData() or self.sort.currentData())
+        return super().wanted or bool(self._asked_for)
 
     def request(self) -> Work | str:
-        run, view = self.view_state.run, self.view_state.view
-        if run is None:
+        run, view, entry = self.view_state.run, self.view_state.view, self.session.entry
+        if run is None or entry is None:
             return "Train or open a run to see where its features lie, and how they are tuned."
-        return lambda: fit_gabors(run.tiles(view))
+        seeds, measures = self.session.library.other_seeds(entry), "stability" in self._asked_for
+        coloured = self.colour.currentData() != "none"
 
-    def present(self, fits: Gabors) -> None:
-        self.fits = fits
+        def work() -> tuple[Gabors, np.ndarray | None]:
+            stability = measure_stability(run, seeds(), view) if measures else None
+            if coloured:
+                palette("viridis")  # Matplotlib is slow to load, so not on the window's thread.
+            return fit_gabors(run.tiles(view)), stability
+
+        return work
+
+    def present(self, result: tuple[Gabors, np.ndarray | None]) -> None:
+        self.fits, self.stability = fits, stability = result
         marks = " × marks a fit at a limit, and ▲ one off the scale." if fits.good.any() else ""
-        self.text.setText(fits.describe() + marks)
-        self._restyle()
+        values, text = gabor_values(fits), fits.describe() + marks
+        if stability is not None and np.isnan(stability).all():
+            text = f"{NO_SEEDS} Type 0, 1, 2 into Seed, and press Train."
+        elif stability is not None:
+            values["stability"], count = stability, np.sum(stability >= _STABLE)
+            text = f"{count:,} of {len(stability):,} come back under other seeds (≥ {_STABLE})."
+        self.text.setText(text)
+        self._restyle(fits, values)
 
-    def _restyle(self, _: object = None) -> None:
-        fits, run = self.fits, self.view_state.run
-        if fits is None or run is None or len(fits.x) != run.settings.features:
+    def _restyle(self, fits: Gabors, values: dict[str, np.ndarray]) -> None:
+        at, run = self.view_state, self.view_state.run
+        if run is None or len(fits.x) != run.settings.features:
             return
         self.sort.setEnabled(not run.groups.grouped)
-        by = self.sort.currentData() if self.sort.isEnabled() else ""
-        tints = self._tints(fits, self.colour.currentData())
-        order = np.argsort(getattr(fits, by), kind="stable") if by else None
-        styles = (tints, order, self.view_state.tints, self.view_state.order)
-        if any(each is not None for each in styles):
-            self.view_state.restyle(tints=tints, order=order)
+        colour_by, sort_by = (
+            each.currentData() if each.isEnabled() and each.currentData() in values else "none"
+            for each in (self.colour, self.sort)
+        )
+        arrangement = arrange(values, colour_by, sort_by)
+        if {colour_by, sort_by, at.colour_by, at.sort_by} != {"none"}:
+            at.restyle(arrangement=arrangement, colour_by=colour_by, sort_by=sort_by)
+        tints = arrangement.tints
         shown = np.flatnonzero(fits.good)
         brush = theme.SERIES[0] if tints is None else [pg.mkBrush(*tint) for tint in tints[shown]]
         symbols = np.where(fits.at_limit[shown], "x", "o")
@@ -164,17 +179,9 @@ class PopulationPanel(LivePanel):
             points.setData(*np.minimum(where, top), data=shown, brush=brush, symbol=marks)
         self._mark()
 
-    def _tints(self, fits: Gabors, name: str) -> np.ndarray | None:
-        self.key.setVisible(bool(name))
-        if not name:
-            return None
-        title, top, colour_map = _MAPS[name]
-        colours = pg.colormap.get(colour_map).getLookupTable(nPts=256, alpha=False)
-        self.key.show_scale(title, 0, top, colours)
-        levels = getattr(fits, name) / top * 255
-        tints = colours[np.nan_to_num(levels).clip(0, 255).astype(int)]
-        tints[~fits.good] = 128
-        return tints
+    def _follow_seeds(self) -> None:
+        if "stability" in self._asked_for:
+            self.outdate()
 
     def _mark(self) -> None:
         feature = self.view_state.feature

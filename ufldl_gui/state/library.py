@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from ufldl_core.analysis.stability import experiment_key
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import wait_for_lock
@@ -39,6 +40,7 @@ class Entry:
     warned: bool = False  # that no safety copy can be written; it is still tried
     changes: dict[str, Any] = field(default_factory=dict)  # edits to take up when it goes on
     inputs: tuple[str, ...] = ()  # the paths of its data
+    experiment: Hashable = None  # equal for runs that differ only in their seed
 
     @property
     def stem(self) -> str:
@@ -60,6 +62,7 @@ class Entry:
             ending = length if run.stop_reason else f"unfinished at {run.iteration:,}"
             parts += [f"seed {settings.seed}", ending]
         self.title, self.details, self.inputs = run.title, ", ".join(parts), run.inputs
+        self.experiment = experiment_key(run)
 
 
 class Library(QObject):
@@ -121,6 +124,12 @@ class Library(QObject):
         """A function that gives the entry's present run, for a background job to call."""
         run = entry.run
         return lambda: run or open_run(entry.spare or entry.path or "")
+
+    def other_seeds(self, entry: Entry) -> Callable[[], Iterator[Run]]:
+        """A function that loads, one by one, the runs that differ from this one in their seed."""
+        alike = (each for each in self.entries if each.experiment == entry.experiment)
+        loaders = [self.loader(each) for each in alike if each is not entry]
+        return lambda: (load() for load in loaders)
 
     def hold(self, entry: Entry, run: Run) -> None:
         """Keep a run that `loader` gave in memory."""

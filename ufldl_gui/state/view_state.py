@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from ufldl_core.analysis.arrangement import Arrangement
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
 from ufldl_gui.state.exploration import Exploration
@@ -19,7 +20,8 @@ class ViewState(QObject):
     marked = Signal()  # `feature` is new
     relit = Signal()  # `lit` is new
     selected = Signal()  # `selection` is new
-    restyled = Signal()  # `contrast`, `order` or `tints` is new
+    restyled = Signal()  # `contrast` or `arrangement` is new
+    figure_wanted = Signal(list)  # the user asks to export a figure of these panels
 
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
@@ -30,8 +32,8 @@ class ViewState(QObject):
         self.view, self.contrast = "weights", "tile"
         self.feature: int | None = None
         self.selection: list[Entry] = []  # the runs that are selected in the list
-        self.order: np.ndarray | None = None  # the feature in each cell of a sorted grid
-        self.tints: np.ndarray | None = None  # (k, 3): a colour for each feature
+        self.arrangement = Arrangement()  # of the grid
+        self.colour_by = self.sort_by = "none"  # what that shows
         self.lit: np.ndarray | None = None  # (k,): how brightly each tile is lit, from 0 to 1
         self.exploration = Exploration(self, session.workers.files)
         self._session, self._entry, self._state = session, session.entry, session.state
@@ -74,7 +76,8 @@ class ViewState(QObject):
     def _follow(self) -> None:
         if self._entry is not self._session.entry:
             self._entry, self.cursor = self._session.entry, None
-            self.feature = self.order = self.tints = self.exploration.sparsity = None
+            self.feature = self.exploration.sparsity = None
+            self.arrangement, self.colour_by, self.sort_by = Arrangement(), "none", "none"
             self.light(None)
             self.switched.emit()
             self.seek(None)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ufldl_core.cli import options
 from ufldl_core.errors import UfldlError
+from ufldl_core.settings import flag
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,6 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     meaning = "a .csv of Gabor fits and response statistics, or a .pdf, .svg or .png of the fits"
     options.add_out(parser, "FILE", meaning)
     options.add_view(parser)
+    options.add_layout(parser, "tuning,centres,shapes; there are also grid, cost and step")
     options.add_import(parser)
 
 
@@ -21,6 +23,8 @@ def execute(arguments: Namespace) -> None:
     from ufldl_core.cli.bars import say
     from ufldl_core.sweep import is_sweep
 
+    if (layout := options.layout(arguments)) and arguments.out.suffix.lower() == ".csv":
+        raise UfldlError(f"{flag(next(iter(layout)))} is for figures. Use .pdf, .svg or .png.")
     count = _analyze_sweep(arguments) if is_sweep(arguments.run) else _analyze_run(arguments)
     say(f"Saved {arguments.out}: {count:,} features.")
 
@@ -28,8 +32,8 @@ def execute(arguments: Namespace) -> None:
 def _analyze_run(arguments: Namespace) -> int:
     from ufldl_core.analysis.table import analyze
     from ufldl_core.cli.files import open_basis
+    from ufldl_core.export.figure import export_population
     from ufldl_core.export.page import FIGURE_FORMATS
-    from ufldl_core.export.population import export_population
     from ufldl_core.export.tables import write_table
     from ufldl_core.export.targets import check_output
 
@@ -38,7 +42,7 @@ def _analyze_run(arguments: Namespace) -> int:
     inputs = [arguments.run, *run.inputs]
     check_output(out, inputs, extensions=[".csv", *FIGURE_FORMATS], overwrite=overwrite)
     if out.suffix.lower() in FIGURE_FORMATS:
-        export_population(run, out, view, overwrite=overwrite)
+        export_population(run, out, view, overwrite=overwrite, **options.layout(arguments))
     else:
         write_table(analyze(run, view), out, overwrite=overwrite)
     return run.settings.features

@@ -17,6 +17,7 @@ def configure(parser: ArgumentParser) -> None:
     axes, meaning = ("seconds", "iteration"), "what the costs are drawn against (default: seconds)"
     parser.add_argument("--against", choices=axes, default=axes[0], help=meaning)
     options.add_view(parser)
+    options.add_layout(parser, "grid,cost")
     options.add_import(parser)
 
 
@@ -55,5 +56,5 @@ def execute(arguments: Namespace) -> None:
         drawn += [(run_name(path), run)] * bool(out)
     if out:
         lineup = line_up(drawn, arguments.view, arguments.against)
-        export_comparison(lineup, out, overwrite=arguments.overwrite)
+        export_comparison(lineup, out, overwrite=arguments.overwrite, **options.layout(arguments))
         say(f"Saved {out}.")

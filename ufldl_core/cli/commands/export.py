@@ -9,7 +9,17 @@ from ufldl_core.settings import flag
 _PICTURE_OPTIONS = {
     "scale": (int, "picture pixels for each side of a tile's pixel (default: 4)"),
     "gap": (int, "picture pixels between tiles (default: 2)"),
-    "contrast": (str, "tile for each at full contrast (default), or shared for one scale"),
+    "contrast": (
+        str,
+        "tile for each at full contrast (default), shared for one scale, or channel for each "
+        "colour apart, as the tutorial does",
+    ),
+    "colour_by": (
+        str,
+        "wash tiles by orientation, frequency, phase, fit, or stability among the seeds in "
+        "the run's folder",
+    ),
+    "sort_by": (str, "order a grid without groups by one of the same"),
     "colour_map": (str, "for grey tiles: grey (default), blue-red, purple-orange or viridis"),
     "movies": (str, "in a GIF: loops plays a movie's tiles (default), strips shows the training"),
     "iteration": (int, "show the last snapshot up to this iteration (default: the result)"),
@@ -33,12 +43,13 @@ def configure(parser: ArgumentParser) -> None:
             flag(name), type=kind, default=SUPPRESS, metavar=placeholder, help=meaning
         )
     pictures.add_argument("--tiles", action="store_true", help="write each tile as its own file")
+    options.add_layout(parser, "grid,cost,step; there are also tuning, centres and shapes")
     options.add_import(parser)
 
 
 def execute(arguments: Namespace) -> None:
     from ufldl_core.cli.bars import say
-    from ufldl_core.cli.files import open_basis
+    from ufldl_core.cli.files import open_basis, open_neighbours
     from ufldl_core.export import FORMATS, PICTURES, export_run
     from ufldl_core.export.targets import check_output
 
@@ -49,6 +60,7 @@ def execute(arguments: Namespace) -> None:
         name = next(iter(given))
         raise SettingError(f"{flag(name)} is for pictures, and {out} is not one.", name)
     run = open_basis(arguments.run, arguments)
+    given |= options.layout(arguments) | {"seeds": open_neighbours(arguments.run)}
     first, *others = export_run(
         run, out, tiles=arguments.tiles, overwrite=overwrite, view=arguments.view, **given
     )
