@@ -210,6 +210,21 @@ class Settings(BaseModel):
     remove_mean: bool = _setting(
         False, "whitening", "Remove patch mean", "Subtract each patch's own mean brightness."
     )
+    normalise_contrast: bool = _setting(
+        False,
+        "whitening",
+        "Normalise contrast",
+        "Divide each patch by its own contrast, so that faint edges count as much as strong ones.",
+    )
+    contrast_floor: float = _setting(
+        0.1,
+        "whitening",
+        "Contrast floor",
+        "Added to a patch's variance before it is normalised, as a share of the mean patch's, so "
+        "that flat patches stay flat.",
+        ge=1e-6,
+        le=100,
+    )
 
     model: Literal[
         "ica",

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ufldl_core import kernels
+from ufldl_core.contrast import Contrast
 from ufldl_core.data import ImageFilter
 from ufldl_core.errors import DataError
 from ufldl_core.immutable import Immutable, cached_array
@@ -21,7 +22,10 @@ _EMPTY_DIRECTION = 1e-11
 
 @dataclass(frozen=True, eq=False)
 class Whitening(Immutable):
-    """The model sees `(patch.ravel() - mean) @ matrix.T`: n values for p pixels."""
+    """The model sees `(patch.ravel() - mean) @ matrix.T`: n values for p pixels.
+
+    With a `contrast`, the patch is normalised first.
+    """
 
     method: str  # zca, pca, frequency or none
     reason: str
@@ -32,6 +36,7 @@ class Whitening(Immutable):
     rank: int
     gain: float  # the factor common to all scales, which sets the variance
     uncentred_mean: np.ndarray | None = None  # (p,): the mean patch, where `mean` is not
+    contrast: Contrast | None = None
 
     @property
     def mean_patch(self) -> np.ndarray:
@@ -75,6 +80,7 @@ class Whitening(Immutable):
 
     def apply(self, patches: np.ndarray) -> np.ndarray:
         """Whiten a few patches, in float64."""
+        patches = self.contrast.normalise(patches) if self.contrast else patches
         return (patches.reshape(len(patches), -1) - self.mean) @ self.matrix.T
 
     @property
@@ -150,6 +156,8 @@ def fit_scaling(patches: np.ndarray, zero: float, reason: str, mean_square: floa
 
 def whiten_in_place(patches: np.ndarray, whitening: Whitening) -> np.ndarray:
     """Whiten `patches`, float32 ones into their own memory. The result is (m, n) float32."""
+    if whitening.contrast:
+        whitening.contrast.normalise_in_place(patches)
     return kernels.moments.transform_in_place(
         patches.reshape(len(patches), -1), whitening.mean, whitening.matrix
     )

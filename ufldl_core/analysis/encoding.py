@@ -117,15 +117,33 @@ def encode_patches(run: Run, patches: np.ndarray) -> np.ndarray:
     return _encode_in_place(run, patches, run.settings.threads)
 
 
-def decode(run: Run, codes: np.ndarray) -> np.ndarray:
-    """The patches (m, h, w, c) that `codes` (m, k) stand for, as the whitening takes them."""
+def decode(run: Run, codes: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
+    """The patches (m, h, w, c) that `codes` (m, k) stand for, as the whitening takes them.
+
+    Codes hold no brightness if the run removes each patch's mean, and no contrast if it
+    normalises that. The patches then get the data's usual ones, or those of the patches `like`.
+    """
     codes, count = np.asarray(codes, np.float32), len(run.weights)
     if codes.ndim != 2 or codes.shape[1] != count:
         raise DataError(f"The run has {count} features: codes are (m, {count}), not {codes.shape}.")
     patches = run.model.decode(run, codes) @ run.whitening.inverse.astype(np.float32)
     patches = patches.astype(_precision(run), copy=False)
     patches += run.whitening.mean.astype(patches.dtype)
-    return patches.reshape(-1, *run.shape)
+    patches = patches.reshape(-1, *run.shape)
+    if like is None:
+        return patches
+    if np.size(like) != patches.size:
+        raise DataError(f"The codes stand for patches of {patches.shape}, not {np.shape(like)}.")
+    return _restore(run, patches, np.reshape(like, patches.shape))
+
+
+def _restore(run: Run, decoded: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """Give back what no feature carries: each patch's own brightness and contrast."""
+    if run.settings.remove_mean:
+        decoded += (like - decoded).mean(axis=tuple(range(1, like.ndim)), keepdims=True)
+    if run.whitening.contrast:
+        decoded[:] = run.whitening.contrast.restore(decoded, like)
+    return decoded
 
 
 def evaluation_codes(run: Run) -> np.ndarray:
@@ -184,10 +202,9 @@ def rebuild(run: Run, index: int) -> Rebuild:
     so_far[:, features] = np.tri(len(so_far), len(features), -1) * codes[features]
     sums = run.model.decode(run, so_far)
     errors = np.sum((whitening.apply(patch[None]) - sums) ** 2, axis=1)
-    start = whitening.mean.reshape(run.shape)
-    if run.settings.remove_mean:  # No feature carries the patch's own brightness.
-        start = start + np.mean(patch - start)
-    stages = start + run.tiles("basis", sums)
+    stages = _restore(
+        run, whitening.mean.reshape(run.shape) + run.tiles("basis", sums), patch[None]
+    )
     return Rebuild(patch, features, codes[features], stages, 1 - errors / (errors[0] or 1))
 
 

@@ -114,7 +114,10 @@ class Model(ABC):
     def mat_variables(self, fit: Fit) -> dict[str, np.ndarray]:
         """What it has learned, as its exercise's MATLAB code holds it."""
         rows = fit.whitening.to_pixels(fit.weights)[:, matlab_order(fit.shape)]
-        return {"weightMatrix": rows.T if self.mat_layout == "columns" else rows}
+        variables = {"weightMatrix": rows.T if self.mat_layout == "columns" else rows}
+        if fit.whitening.contrast:
+            variables["contrast"] = np.array(fit.whitening.contrast)
+        return variables
 
     def read_mat(self, mat: Mapping[str, np.ndarray], shape: SampleShape | None) -> Learned | None:
         """What a file holds, if its variables are this model's own. `shape` is None if unknown."""
@@ -136,6 +139,8 @@ class Model(ABC):
             unused.add("start")
         if settings.penalty != "sqrt":
             unused.add("smoothing")
+        if not settings.normalise_contrast:
+            unused.add("contrast_floor")
         if settings.group_matrix:
             unused |= {"pool", "groups"}
         return unused

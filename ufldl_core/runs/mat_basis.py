@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ufldl_core.contrast import Contrast
 from ufldl_core.data import SampleShape, require_memory
 from ufldl_core.data.files import reading
 from ufldl_core.data.sources import absolute, survey
@@ -136,4 +138,7 @@ def _whitening_in(
     spectrum *= model_for(settings).preprocessing.variance / np.mean(spectrum * scales**2)
     eigenvalues, mean = np.pad(spectrum, (0, shape.size - len(scales))), mat["meanPatch"].ravel()
     reason = "It came with the basis."
-    return Whitening(method, reason, mean[order], eigenvalues, axes, scales, len(scales), 1.0)
+    whitening = Whitening(method, reason, mean[order], eigenvalues, axes, scales, len(scales), 1.0)
+    if settings.normalise_contrast:
+        return replace(whitening, contrast=Contrast.from_array(mat["contrast"]))
+    return whitening

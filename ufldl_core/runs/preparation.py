@@ -9,6 +9,7 @@ import numpy as np
 
 from ufldl_core import kernels
 from ufldl_core import whitening as white
+from ufldl_core.contrast import Contrast
 from ufldl_core.data import (
     Dataset,
     Sample,
@@ -90,13 +91,21 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
     pieces, notes = Pieces.load(settings, given or {}), list[str]()
     settings = pieces.fit_sampling(settings, notes)
     dataset = open_dataset(source, settings)
+    if settings.normalise_contrast and not settings.is_user_set("remove_mean"):
+        settings = settings.with_derived_values(remove_mean=True)
     settings = fit_to_items(dataset, settings, notes)
     preprocessing = model_for(settings).preprocessing
     choice = _choose_whitening(dataset, preprocessing.adapt(dataset, settings, notes))
     sample = _sample(dataset, choice.settings, choice.method)
+    contrast = None
+    if settings.normalise_contrast:
+        contrast = Contrast.fit(
+            sample.patches, settings.contrast_floor, sample.settings.remove_mean
+        )
+        contrast.normalise_in_place(sample.patches)
     with kernels.threads.cores(settings.threads):
         whitening = preprocessing.fit(sample.patches, choice._replace(settings=sample.settings))
-    prepared = _prepared(_origin(dataset), sample, whitening)
+    prepared = _prepared(_origin(dataset), sample, replace(whitening, contrast=contrast))
     return replace(prepared, pieces=pieces, notes=(*notes, *prepared.notes))
 
 
@@ -136,6 +145,8 @@ def prepare_again(run: Run, source: Source | None = None) -> Prepared:
         if error is changed:
             raise
         raise MissingData(f"The run's data cannot be read. {error} {remedy}") from error
+    if run.whitening.contrast:
+        run.whitening.contrast.normalise_in_place(sample.patches)
     if not run.learned_from(_mean(sample.patches)):
         raise changed
     return _prepared(_origin(dataset), sample, run.whitening)
@@ -195,6 +206,7 @@ def _sample(dataset: Dataset, settings: Settings, method: str) -> Sample:
 
 
 def _prepared(origin: Origin, sample: Sample, whitening: white.Whitening) -> Prepared:
+    """The contrast of `sample.patches` is normalised already."""
     notes, pixels = list(sample.notes), len(whitening.mean)
     if whitening.size <= whitening.rank < pixels - sample.settings.remove_mean:
         notes.append(
@@ -202,7 +214,7 @@ def _prepared(origin: Origin, sample: Sample, whitening: white.Whitening) -> Pre
             "training stays within those."
         )
     with kernels.threads.cores(sample.settings.threads):
-        patches = white.whiten_in_place(sample.patches, whitening)
+        patches = white.whiten_in_place(sample.patches, replace(whitening, contrast=None))
     resolved = {name: getattr(sample.settings, name) for name in settings_in(*_DATA_SETTINGS)}
     return Prepared(
         origin,

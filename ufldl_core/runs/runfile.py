@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ufldl_core.contrast import Contrast
 from ufldl_core.data import require_memory
 from ufldl_core.errors import DataError
 from ufldl_core.runs.history import FIGURES, Snapshot
@@ -62,6 +63,7 @@ def _run(arrays: Mapping[str, np.ndarray]) -> Run:
         axes=arrays["axes"],
         scales=arrays["scales"],
         uncentred_mean=arrays.get("uncentred_mean"),
+        contrast=Contrast.from_array(arrays["contrast"]) if "contrast" in arrays else None,
     )
     settings = json.loads(str(arrays["settings"]))
     if arrays["format_version"] == 1:

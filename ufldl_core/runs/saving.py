@@ -82,6 +82,7 @@ def _arrays(run: RunRecord) -> dict[str, Any]:
         "mean": whitening.mean,
         **({} if whitening.uncentred_mean is None else {"uncentred_mean": whitening.mean_patch}),
         "whitening": whitening.matrix,
+        **({"contrast": np.array(whitening.contrast)} if whitening.contrast else {}),
         "eigenvalues": whitening.eigenvalues,
         "axes": whitening.axes,
         "scales": whitening.scales,

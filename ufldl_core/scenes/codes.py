@@ -105,8 +105,7 @@ def response_map(run: Run, scene: Scene, feature: int, sparsity: float | None = 
     """
     if _codes_whole(run, scene):
         return _code_maps(run, scene, sparsity)[..., feature]
-    weights = run.weights[feature] @ run.whitening.matrix
-    return scene.correlate(weights) - weights @ run.whitening.mean
+    return scene.respond(run.weights[[feature]], run.whitening)[..., 0]
 
 
 def rebuild_scene(run: Run, scene: Scene, sparsity: float | None = None) -> Rebuilt:
@@ -142,7 +141,10 @@ def rebuild_in_stages(
     def finished(values: np.ndarray, decoded: np.ndarray, active: float) -> Rebuilt:
         matrix, flat = run.whitening.matrix.T.astype(np.float32), samples.reshape(len(samples), -1)
         mean = run.whitening.mean.astype(flat.dtype)
-        white, rebuilt = ((each - mean) @ matrix for each in (flat, decoded.reshape(flat.shape)))
+        both = [flat, decoded.reshape(flat.shape)]
+        if contrast := run.whitening.contrast:
+            both = [contrast.normalise(each, like=flat) for each in both]
+        white, rebuilt = ((each - mean) @ matrix for each in both)
         explained = _explained(white, rebuilt)
         return Rebuilt(values, decoded, active, explained)
 
@@ -169,10 +171,7 @@ def rebuild_in_stages(
 
 
 def _decode(run: Run, codes: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    decoded = decode(run, codes).astype(samples.dtype, copy=False)
-    if run.settings.remove_mean:  # No feature carries a patch's own brightness.
-        decoded += (samples - decoded).mean(axis=tuple(range(1, samples.ndim)), keepdims=True)
-    return decoded
+    return decode(run, codes, like=samples).astype(samples.dtype, copy=False)
 
 
 def _under(run: Run, sparsity: float | None) -> Run:

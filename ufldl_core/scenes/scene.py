@@ -1,7 +1,7 @@
 """Data laid out to be looked at and pointed into: a whole photograph, or a sheet of samples."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -56,6 +56,19 @@ class Scene(ABC):
     @abstractmethod
     def whiten(self, whitening: Whitening) -> np.ndarray:
         """The scene as the model sees it."""
+
+    def respond(self, rows: np.ndarray, whitening: Whitening) -> np.ndarray:
+        """The dot products (*places, j) of `rows` (j, n) with each whitened sample."""
+        filters = rows @ whitening.matrix
+        responses = np.dstack([self.correlate(row) for row in filters])
+        if contrast := whitening.contrast:
+            box = np.full(self.shape.size, 1 / self.shape.size)
+            values = self.filtered - (self.filtered.mean(dtype=float) if contrast.centred else 0)
+            variances = replace(self, filtered=np.square(values, dtype=float)).correlate(box)
+            if contrast.centred:  # Then the filters are blind to a patch's mean.
+                variances -= replace(self, filtered=values).correlate(box) ** 2
+            responses *= contrast.gains(variances.clip(0))[..., None]
+        return responses - filters @ whitening.mean
 
     def unfilter(self, values: np.ndarray) -> np.ndarray:
         """Values like `filtered`, in the form of `original`."""
@@ -113,8 +126,7 @@ class Photograph(Scene):
         height, width, channels = self.shape
         top, left = height // 2, width // 2
         first = (top * width + left) * channels
-        filters = whitening.rotation[:, first : first + channels].T @ whitening.matrix
-        centres = np.dstack([self.correlate(row) - row @ whitening.mean for row in filters])
+        centres = self.respond(whitening.rotation[:, first : first + channels].T, whitening)
         return np.pad(centres, [(top, height - 1 - top), (left, width - 1 - left), (0, 0)])
 
     @property
