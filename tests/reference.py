@@ -58,6 +58,20 @@ def lasso(atoms, patches, sparsity, steps=300):
     return codes, total / len(patches)
 
 
+def smooth_coding_cost(atoms, patches, sparsity, smoothing, groups, steps=300):
+    """The cost per patch under a smoothed group penalty, by accelerated reweighted steps."""
+    atoms, groups = unit(atoms).astype(patches.dtype), groups.astype(patches.dtype)
+    gram, drives = atoms @ atoms.T, patches @ atoms.T
+    step = 1 / float(np.linalg.norm(gram, 2))
+    codes = point = step * drives
+    for number in range(1, steps + 1):
+        pull = 1 / np.sqrt(smoothing + np.square(point) @ groups.T) @ groups
+        latest = (point + step * (drives - point @ gram)) / (1 + step * sparsity / 2 * pull)
+        codes, point = latest, latest + (number - 1) / (number + 2) * (latest - codes)
+    misfit = np.square(codes @ atoms - patches).sum(dtype=float)
+    return (misfit + sparsity * penalty(codes, smoothing, groups)[0]) / len(patches)
+
+
 def best_matches(atoms, others):
     """For each of `others`, its greatest |cos| with one of `atoms`."""
     return np.abs(unit(others) @ unit(atoms).T).max(axis=1)
