@@ -24,7 +24,7 @@ def before_and_after(data: Prepared | Run) -> tuple[Correlations, Correlations]:
     before = whitening.eigenvalues[: whitening.rank]
     if whitening.method == "frequency":  # Its eigenvalues are those of the filtered images.
         before = np.linalg.svd(raw, compute_uv=False)[: min(len(raw) - 1, whitening.rank)] ** 2
-    corner, after = raw[:, :_MOST_ROWS], whitening.variances
+    corner, after = raw[:, :_MOST_ROWS], whitening.variances[: whitening.rank]
     axes = whitening.axes[:, :_MOST_ROWS]  # Among components, even raw data looks decorrelated.
     return (
         Correlations(before / (before.max(initial=0) or 1), corner.T @ corner / len(raw)),

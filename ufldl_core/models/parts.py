@@ -45,7 +45,7 @@ class PartsPreprocessing(Preprocessing):
             return settings
         height, width, channels = dataset.item_shape or (0, 0, 0)
         side = int(height / settings.downscale)
-        if height != width or side < 2 or side**2 * channels > _LARGEST_WHOLE:
+        if height != width or side < 2 or side**2 * channels * settings.frames > _LARGEST_WHOLE:
             return settings
         return settings.adapted("patch_size", side, "parts are those of whole items", "", notes)
 
@@ -114,7 +114,7 @@ class PartsModel(Model):
     least_sparsity, step_label, mat_layout = 0.0, "batch size", "columns"
     formulas: Mapping[str, str] = {
         "residual": r"\Vert sA - x\Vert^2",
-        "sparsity": r"\lambda \sum_j s_j",
+        "sparsity": r"\lambda \Sigma_j s_j",
     }
     subject_to = r"A \geq 0,\ s \geq 0,\ \Vert A_j\Vert = 1"
 
