@@ -22,6 +22,10 @@ _HOMES = {
     "decode": "analysis.encoding",
     "denoise": "tasks.denoising",
     "inpaint": "tasks.inpainting",
+    "pooled_features": "tasks.recognition.features",
+    "classify": "tasks.recognition.classification",
+    "study": "tasks.recognition.study",
+    "sample_textures": "tasks.recognition.textures",
     "UfldlError": "errors",
 }
 __all__ = list(_HOMES)

@@ -8,6 +8,7 @@ A preset joins by being shipped. A command joins with a function under `@command
 
 import csv
 import itertools
+import json
 import os
 import zlib
 from contextlib import suppress
@@ -200,6 +201,28 @@ def try_encode(scene):
     assert codes.shape == (300, 16)
     assert np.isfinite(codes).all()
     assert 0 < np.count_nonzero(codes) < codes.size
+
+
+@command
+def try_features(scene):
+    outputs = ("--out", scene.data / "features.npy", "--places", scene.data / "places.csv")
+    succeed("features", scene.run, scene.data, *outputs)
+    names = [Path(row["file"]).name for row in table(scene.data / "places.csv")]
+    assert names == [f"{number:04}.png" for number in range(len(scene.pictures))]
+    features = np.load(scene.data / "features.npy")
+    assert features.shape == (len(names), 9 * 2 * 16)
+    assert np.isfinite(features).all()
+    assert len(np.unique(features, axis=0)) == len(np.unique(scene.pictures, axis=0))
+
+
+@command
+def try_classify(scene):
+    labels, report = scene.data.with_name("labels.txt"), scene.data / "report.json"
+    np.savetxt(labels, np.arange(len(scene.pictures)) % 2)
+    succeed("classify", scene.run, scene.data, "--labels", labels, "--out", report)
+    found = json.loads(report.read_text())
+    assert found["classes"] == ["0", "1"]
+    assert found["accuracy"] == np.trace(found["confusion"]) / found["test_images"]
 
 
 @command

@@ -32,8 +32,7 @@ def patches_for(run: Run, data: Data, scale: float | None, **chosen: Any) -> New
 
     `scale` multiplies the data. Without one, data that is plainly unlike the run's is refused.
     """
-    if scale is not None and not 0 < scale < np.inf:
-        raise SettingError(f"Scale cannot be {scale}: it must be a positive number.", "scale")
+    check_scale(scale)
     dataset, settings, own, ready_cut = open_for(run, data, chosen)
     image_filter = white.image_filter(run.whitening.method)
     if image_filter and ready_cut:
@@ -54,16 +53,32 @@ def patches_for(run: Run, data: Data, scale: float | None, **chosen: Any) -> New
         patches = patches.repeat(run.shape.channels, axis=-1)
     if image_filter:  # The filter brings every image to unit variance, whatever its units.
         return NewPatches(patches, places, notes)
-    if scale is not None and settings.intensity == "log":
-        patches = np.log1p(np.expm1(patches) * float(scale))
-    elif scale is not None:
-        patches *= scale
+    if scale is not None:
+        patches = rescaled(patches, scale, settings)
     elif not own:
         some = patches[:: len(patches) // 2000 + 1]
         if len(some := some[np.isfinite(some.reshape(len(some), -1)).all(axis=1)]):
-            _require_same_units(run, some, dataset, whole_numbers)
-            _require_same_spectrum(run, some)
+            require_like_run(run, some, dataset)
     return NewPatches(patches, places, notes)
+
+
+def check_scale(scale: float | None) -> None:
+    """Refuse a factor that converts no units."""
+    if scale is not None and not 0 < scale < np.inf:
+        raise SettingError(f"Scale cannot be {scale}: it must be a positive number.", "scale")
+
+
+def rescaled(values: np.ndarray, scale: float, settings: Settings) -> np.ndarray:
+    """Values as they would be had the data been `scale` times as large."""
+    if settings.intensity == "log":
+        return np.log1p(np.expm1(values) * float(scale))
+    return values * float(scale)
+
+
+def require_like_run(run: Run, some: np.ndarray, dataset: Dataset) -> None:
+    """Refuse data of which `some` patches are plainly in other units, or not whitened alike."""
+    _require_same_units(run, some, dataset, _holds_whole_numbers(dataset))
+    _require_same_spectrum(run, some)
 
 
 def _sample(

@@ -28,6 +28,8 @@ COMMANDS = {
     "analyze": "Write a table with one row per feature, or a figure of their Gabor fits.",
     "compare": "Match bases up to order and sign, and draw them side by side.",
     "encode": "Write the codes of new data.",
+    "features": "Write one row of pooled features for each image.",
+    "classify": "Fit a linear classifier on pooled features, and test it.",
     "denoise": "Remove noise from a picture.",
     "inpaint": "Fill in a picture's missing pixels.",
     "check": "Check your own solution of an exercise, or our kernels.",

@@ -12,6 +12,7 @@ from ufldl_core.cli.bars import say
 from ufldl_core.data.own_files import write_array
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.picture import check_picture_path
+from ufldl_core.export.tables import Columns, write_table
 from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
 from ufldl_core.runs.imported import import_basis
@@ -67,6 +68,24 @@ def check_run_output(path: Path, inputs: Sequence[str | Path], overwrite: bool) 
 def save_array(array: np.ndarray, path: Path) -> None:
     with writing(path) as file:
         write_array(file, array)
+
+
+def check_rows_output(arguments: Namespace, run: Run) -> None:
+    """Refuse an `--out` or `--places` that `save_rows` may not write."""
+    inputs = [arguments.run, *arguments.data, *run.inputs]
+    check_output(arguments.out, inputs, extensions=[".npy"], overwrite=arguments.overwrite)
+    if arguments.places:
+        check_output(arguments.places, inputs, extensions=[".csv"], overwrite=arguments.overwrite)
+
+
+def save_rows(arguments: Namespace, rows: np.ndarray, places: Columns, what: str) -> None:
+    """Write a matrix to `--out` and, if asked, where its rows came from to `--places`."""
+    save_array(rows, arguments.out)
+    say(f"Saved {arguments.out}: {what}.")
+    if arguments.places:
+        columns = {"row": range(len(rows)), **places}
+        write_table(columns, arguments.places, overwrite=arguments.overwrite)
+        say(f"Saved {arguments.places}: where each row came from.")
 
 
 def open_neighbours(path: Path) -> Iterator[Run]:

@@ -62,6 +62,7 @@ class StoredArray:
     defect: str = ""
     file: str = ""  # as a `Stack` has it
     sparse: bool = False
+    labels: Callable[[], np.ndarray] | None = None  # as a `Stack` has them
 
     @property
     def problem(self) -> str:

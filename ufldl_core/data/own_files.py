@@ -37,11 +37,12 @@ _RESULTS = {
     ".pdf": rb"/Creator\s\(" + _NAME + rb"\)",
     ".toml": rb'\n\[about\]\ntitle = "[^\n]*"\nchosen = \[',
     ".npz": rb"\APK.{28}format_version\.npy",
+    ".json": rb'\A\{\n  "software": "' + _NAME,
     ".csv": b"|".join(
         [
             rb"\Aiteration,cost,step_size,seconds,change\b",  # a history
             rb"\A(\w+,)*index,row,column,x,y,orientation,frequency,",  # Gabor fits
-            rb"\Arow,file,array,item,top,left\b",  # the places of codes
+            rb"\Arow,file,array,item(,top,left)?\r?\n",  # the places of codes and features
             _SUMMARY,
         ]
     ),

@@ -38,6 +38,7 @@ class Stack:
     vectors: bool = False  # whether the items, (1, n, 1), are plain vectors
     measured: bool = False  # whether three channels are other than red, green and blue
     alpha: str = ""  # straight or premultiplied, while the last channel is still alpha
+    labels: Callable[[], np.ndarray] | None = None  # reads those that are stored with the items
 
     @property
     def sample_shape(self) -> SampleShape:

@@ -1,6 +1,8 @@
 """What scikit-learn asks of every transformer."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -22,16 +24,23 @@ except ImportError as error:
 _FLOATS = [np.float64, np.float32]
 
 
+@contextmanager
+def as_value_error() -> Iterator[None]:
+    """Raise a refusal as the error that scikit-learn's users catch."""
+    try:
+        yield
+    except UfldlError as error:
+        raise ValueError(str(error)) from error
+
+
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Subclasses give `_fit`, which sets `components_`, and `_encode` and `_decode`."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from X (n_samples, n_features). y is ignored."""
         X = self._validated(X, ensure_min_samples=2)
-        try:
+        with as_value_error():
             self._fit(X)
-        except UfldlError as error:
-            raise ValueError(str(error)) from error
         for name in vars(self).keys() & {"components_", "mixing_", "whitening_", "mean_"}:
             setattr(self, name, getattr(self, name).astype(X.dtype))
         return self

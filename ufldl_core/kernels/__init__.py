@@ -15,10 +15,12 @@ if TYPE_CHECKING:
     from ufldl_core.kernels import compiler as compiler
     from ufldl_core.kernels import gabor as gabor
     from ufldl_core.kernels import ksvd as ksvd
+    from ufldl_core.kernels import margins as margins
     from ufldl_core.kernels import moments as moments
     from ufldl_core.kernels import nonnegative as nonnegative
     from ufldl_core.kernels import overlap as overlap
     from ufldl_core.kernels import penalty as penalty
+    from ufldl_core.kernels import pooling as pooling
     from ufldl_core.kernels import products as products
     from ufldl_core.kernels import pursuit as pursuit
     from ufldl_core.kernels import responses as responses

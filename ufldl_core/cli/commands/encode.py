@@ -25,24 +25,13 @@ def configure(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     from ufldl_core.analysis.encoding import encode_with_places
     from ufldl_core.cli.bars import say
-    from ufldl_core.cli.files import open_encoder, save_array
-    from ufldl_core.export.tables import write_table
-    from ufldl_core.export.targets import check_output
+    from ufldl_core.cli.files import check_rows_output, open_encoder, save_rows
 
-    run, out = open_encoder(arguments.run, arguments.data), arguments.out
-    inputs = [arguments.run, *arguments.data, *run.inputs]
-    check_output(out, inputs, extensions=[".npy"], overwrite=arguments.overwrite)
-    if arguments.places:
-        check_output(arguments.places, inputs, extensions=[".csv"], overwrite=arguments.overwrite)
+    run = open_encoder(arguments.run, arguments.data)
+    check_rows_output(arguments, run)
     chosen = Settings().with_user_values(**options.chosen(arguments)).model_dump(exclude_unset=True)
     data = arguments.data or None
     codes, places, notes = encode_with_places(run, data, scale=arguments.scale, **chosen)
-    save_array(codes, out)
-    say(
-        *(f"Note: {note}" for note in notes),
-        f"Saved {out}: the codes of {len(codes):,} patches on {codes.shape[1]:,} features.",
-    )
-    if arguments.places:
-        columns = {"row": range(len(codes))} | places
-        write_table(columns, arguments.places, overwrite=arguments.overwrite)
-        say(f"Saved {arguments.places}: where each row came from.")
+    say(*(f"Note: {note}" for note in notes))
+    what = f"the codes of {len(codes):,} patches on {codes.shape[1]:,} features"
+    save_rows(arguments, codes, places, what)

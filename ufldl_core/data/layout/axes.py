@@ -195,7 +195,9 @@ def _axes_stacks(array: StoredArray, axes: str, alpha: str) -> list[Stack]:
         pixels = [slice(None)] * (len(axes) - 2)
         return array.read((slice(clip, clip + 1), _as_key(indices), *pixels))[0]
 
-    stack = Stack(array.name, length["n"], shape, fetch, _depth(array), file=array.file)
+    stack = Stack(
+        array.name, length["n"], shape, fetch, _depth(array), file=array.file, labels=array.labels
+    )
     if frames := length.get("t"):
         return [
             replace(stack, count=frames, fetch=partial(fetch_frames, clip), first=clip * frames)
@@ -213,6 +215,11 @@ def _matrix_stack(array: StoredArray, layout: MatrixLayout) -> Stack:
             return layout.unflatten(array.read((_as_key(indices), slice(None))))
         return layout.unflatten(array.read((slice(None), _as_key(indices))).T)
 
+    def labels() -> np.ndarray:
+        width = layout.label_width
+        ends = slice(width) if layout.label_column == "first" else slice(-width, None)
+        return array.read((slice(None), ends))
+
     count = array.shape[layout.items == "columns"]
     return Stack(
         array.name,
@@ -222,4 +229,5 @@ def _matrix_stack(array: StoredArray, layout: MatrixLayout) -> Stack:
         _depth(array),
         file=array.file,
         vectors=layout.vectors,
+        labels=None if layout.label_column == "none" else array.labels or labels,
     )

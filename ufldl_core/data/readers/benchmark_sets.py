@@ -65,8 +65,14 @@ def _records(
         planes = whole().reshape(count, -1)[:, len(classes) :].reshape(count, 3, side, side)
         return planes.swapaxes(2, 3) if by_column else planes
 
-    shape = (count, 3, side, side)
-    return StoredArray("", shape, "uint8", lambda key: images()[key], known={"layout": "nchw"})
+    return StoredArray(
+        "",
+        (count, 3, side, side),
+        "uint8",
+        lambda key: images()[key],
+        known={"layout": "nchw"},
+        labels=(lambda: whole().reshape(count, -1)[:, len(classes) - 1]) if classes else None,
+    )
 
 
 def read_van_hateren(file: File) -> Stack:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ def decode(file: File) -> str:
             )
         require_memory(7 * size, name)
 
-    # Only titles and labels can hold other than ASCII, and their text is not used.
+    # Only titles and labels can hold other than ASCII.
     return file.read(check).decode("utf-8-sig", errors="replace")
 
 
@@ -54,11 +55,21 @@ def read(file: File, decimal: str) -> StoredArray:
     table = _Table(file.name, rows, delimiter, width, pixels)
     values, decimal = table.parse(decimal)
     known = {"decimal": decimal}
-    if label:
-        # The labels keep one column, so that --label-column means the same as in the file.
-        values = np.insert(values, 0 if label == "first" else len(pixels), 0, axis=1)
-        known["label_column"] = label
-    return in_memory("", values, known=known)
+    if label is None:
+        return in_memory("", values, known=known)
+    # The labels keep one column, so that --label-column means the same as in the file.
+    last = label > max(pixels)
+    values = np.insert(values, len(pixels) if last else 0, 0, axis=1)
+    known["label_column"] = "last" if last else "first"
+    return in_memory("", values, known=known, labels=partial(_labels, file, label))
+
+
+def _labels(file: File, column: int) -> np.ndarray:
+    """Read again when asked for, as the text is many times the size of its values."""
+    lines = _lines(file)
+    delimiter = find_delimiter(some_lines(lines))
+    rows = find_rows(lines, delimiter, file.name)[1]
+    return np.array(["".join(split_line(text, delimiter)[column:][:1]) for _, text in rows])
 
 
 def _lines(file: File) -> list[Line]:

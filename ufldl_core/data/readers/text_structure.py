@@ -105,8 +105,10 @@ def _numbers_the_columns(lines: list[Line], delimiter: str) -> bool:
     return starts in ([0, None], [1, None])
 
 
-def find_pixels(header: list[str], sample: list[list[str]], width: int) -> tuple[list[int], str]:
-    """The columns of pixels, and the end at which there are labels, if the text shows any."""
+def find_pixels(
+    header: list[str], sample: list[list[str]], width: int
+) -> tuple[list[int], int | None]:
+    """The columns of pixels, and that of the labels if the text shows any."""
     rows = [fields for fields in sample if len(fields) == width]
     titles = dict(enumerate(title.lower() for title in header))
 
@@ -121,7 +123,7 @@ def find_pixels(header: list[str], sample: list[list[str]], width: int) -> tuple
 
     kinds = [kind(column) for column in range(width)]
     if "pixels" not in kinds:
-        return list(range(width)), ""
+        return list(range(width)), None
     start, stop = kinds.index("pixels"), width - kinds[::-1].index("pixels")
     # Between pixels, only a column that is titled as labels or times is anything else.
     pixels = [
@@ -132,4 +134,5 @@ def find_pixels(header: list[str], sample: list[list[str]], width: int) -> tuple
     places = {column: int(title[2]) for column, title in numbered.items() if title}
     if len(places) == len(pixels) and len({title[1] for title in numbered.values() if title}) == 1:
         pixels.sort(key=places.__getitem__)
-    return pixels, "last" if "labels" in kinds[stop:] else "first" if "labels" in kinds else ""
+    labels = [column for column in range(width) if kinds[column] == "labels"]
+    return pixels, max(labels, key=lambda c: (titles.get(c) in _LABEL_NAMES, c), default=None)

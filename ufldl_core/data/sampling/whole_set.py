@@ -36,7 +36,7 @@ def read_whole_set(dataset: Dataset, settings: Settings, small_floats: bool) -> 
     conversion = plan_conversion(dataset, settings, ready_cut=True, notes=notes)
     if small_floats and conversion.peak is not None:
         conversion = replace(conversion, peak=max(conversion.peak, 255))
-    stacks = _with_stand_ins(dataset)
+    stacks = with_stand_ins(dataset)
     stacks = find_clips(stacks) if settings.frames > 1 else stacks
     drawn, spoiled = Picker(stacks, conversion, settings).read_all()
     notes += equalise_depths(drawn, stacks, conversion, by_item=False, filtered=False)
@@ -45,7 +45,7 @@ def read_whole_set(dataset: Dataset, settings: Settings, small_floats: bool) -> 
     return WholeSet(patches, locate(stacks, drawn.training.places), spoiled, notes + drawn.failures)
 
 
-def _with_stand_ins(dataset: Dataset) -> list[Stack]:
+def with_stand_ins(dataset: Dataset) -> list[Stack]:
     """The stacks, with one that cannot be read in the place of each damaged file."""
     stacks = list(dataset.stacks)
     for position, file, reason in reversed(dataset.damaged):

@@ -1,0 +1,1 @@
+"""Recognition: a run's features at every position of an image, pooled, and a linear classifier."""
