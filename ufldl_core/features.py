@@ -2,6 +2,7 @@
 
 import numpy as np
 
+_FAINT = 0.1  # of the codes' root mean square
 DEAD = 0.01  # of the strongest feature's norm
 
 
@@ -24,3 +25,10 @@ def is_dead(features: np.ndarray) -> np.ndarray:
 def living_rows(features: np.ndarray) -> np.ndarray:
     """`unit_rows`, but zero for dead features, whose direction is only noise."""
     return unit_rows(features) * ~is_dead(features)[:, None]
+
+
+def active_shares(codes: np.ndarray) -> np.ndarray:
+    """How often each code is active: not zero or, where codes have no true zeros, not faint."""
+    true_zeros = (codes[:, codes.any(axis=0)] == 0).mean() > 0.01 if codes.any() else True
+    floor = 0 if true_zeros else _FAINT * np.sqrt(np.mean(np.square(codes, dtype=np.float64)))
+    return (np.abs(codes) > floor).mean(axis=0)

@@ -262,8 +262,8 @@ class Settings(BaseModel):
         None,
         "model",
         "Active features",
-        "How many features are active in a patch (T). K-SVD gives each patch this many; empty "
-        "means 5.",
+        "How many features are active in the mean patch. Sparse coding and parts move λ until it "
+        "is so. K-SVD gives each patch this many (T), or 5 if empty.",
         ge=1,
         le=4096,
     )

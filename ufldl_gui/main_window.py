@@ -64,6 +64,7 @@ class MainWindow(QMainWindow):
         view_state.data_changed.connect(self._data_changed)
         view_state.selected.connect(self._runs_selected)
         session.state_changed.connect(self._state_changed)
+        session.library.changed.connect(self._state_changed)
         self.setAcceptDrops(True)
         self._state = session.state
         self._state_changed()
@@ -140,10 +141,13 @@ class MainWindow(QMainWindow):
 
     def _state_changed(self) -> None:
         entry = self.session.entry
-        self.setWindowTitle(f"{entry.title} – UFLDL Studio" if entry else "UFLDL Studio")
+        self.setWindowTitle(
+            f"{entry.given_name or entry.title} – UFLDL Studio" if entry else "UFLDL Studio"
+        )
         state, before = self.session.state, self._state
         self._state = state
-        if state is State.STARTING and before is not state:
+        sweep = self.session.sweep
+        if state is State.STARTING and before is not state and not (sweep and sweep.place > 1):
             self.problems.hide()
             if self.navigation.layout.enlarged in (None, "middle"):
                 self.navigation.reveal("basis")

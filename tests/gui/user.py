@@ -4,7 +4,6 @@ import numpy as np
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import (
     QApplication,
-    QCheckBox,
     QComboBox,
     QFileDialog,
     QLineEdit,
@@ -70,8 +69,6 @@ class User:
     def enter(self, editor, value):
         if isinstance(editor, QComboBox):
             self.pick(editor, value)
-        elif isinstance(editor, QCheckBox):
-            editor.setChecked(value)
         else:
             editor.selectAll()
             self.qtbot.keyClicks(editor, str(value))

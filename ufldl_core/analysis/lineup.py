@@ -17,6 +17,7 @@ _TELLING_FIRST = (
     "model",
     "solver",
     "whitening",
+    "active",
     "sparsity",
     "pool",
     "features",
@@ -98,8 +99,8 @@ def same_cost(a: Run, b: Run) -> bool:
 
 def _qualifiers(run: Run) -> str:
     """What would otherwise be taken for a fault of the method: an early end, a jump in the cost."""
-    values = [*(change.before for change in run.changes), run.settings.sparsity]
-    parts = [f"λ {' → '.join(f'{value:g}' for value in values)}"] * bool(run.changes)
+    values = [*(change.before for change in run.user_changes), run.settings.sparsity]
+    parts = [f"λ {' → '.join(f'{value:g}' for value in values)}"] * bool(run.user_changes)
     parts += ["unfinished"] * (not run.stop_reason)
     return f" ({', '.join(parts)})" if parts else ""
 

@@ -26,7 +26,7 @@ def find_marks(run: Run) -> list[Mark]:
     >>> find_marks(ufldl_core.train(patches=1000, features=16, max_iterations=10))
     [Mark(iteration=8, label='cooling', by_user=False)]
     """
-    marks = [Mark(change.iteration, f"λ = {change.after:g}", True) for change in run.changes]
+    marks = [Mark(change.iteration, f"λ = {change.after:g}", True) for change in run.user_changes]
     starts = _restarts(run)
     milestones = run.model.milestones(run)
     for start, end in zip(starts, [*starts[1:], run.iteration], strict=True):
@@ -68,4 +68,4 @@ def sparsity_after(run: Run, iteration: int) -> float:
 
 
 def _restarts(run: Run) -> list[int]:
-    return [0, *(change.iteration for change in run.changes)]
+    return [0, *(change.iteration for change in run.user_changes)]

@@ -14,7 +14,9 @@ MOST_SEEDS = 10  # others that a run is matched with; each costs an assignment
 def experiment_key(run: Run) -> Hashable:
     """Equal for runs that differ in nothing but their seed."""
     values = effective_settings(run) | {"seed": None}
-    return (run.origin.fingerprint, run.shape, run.changes, *values.items())
+    if run.is_steered:  # Each seed arrives at a λ of its own.
+        del values["sparsity"]
+    return (run.origin.fingerprint, run.shape, run.user_changes, *values.items())
 
 
 def other_seeds(run: Run, candidates: Iterable[Run]) -> Iterable[Run]:

@@ -4,12 +4,12 @@ from math import isqrt
 
 import numpy as np
 
+from ufldl_core.features import active_shares as active_shares
 from ufldl_core.features import living_rows, unit_rows
 
 UNUSED = 0.01  # of the mean energy
 DUPLICATE = 0.99  # |cos|
 SMALLEST_MAP = 16  # features; on a smaller torus all are neighbours
-_FAINT = 0.1  # of the codes' root mean square
 _FAR = 4  # cells on the torus
 
 
@@ -34,13 +34,6 @@ def typical_kurtosis(codes: np.ndarray) -> float:
     """The median over the columns that vary; NaN if none does."""
     values = kurtosis(codes)
     return float(np.nanmedian(values)) if np.isfinite(values).any() else np.nan
-
-
-def active_shares(codes: np.ndarray) -> np.ndarray:
-    """How often each code is active: not zero or, where codes have no true zeros, not faint."""
-    true_zeros = (codes[:, codes.any(axis=0)] == 0).mean() > 0.01 if codes.any() else True
-    floor = 0 if true_zeros else _FAINT * np.sqrt(np.mean(np.square(codes, dtype=np.float64)))
-    return (np.abs(codes) > floor).mean(axis=0)
 
 
 def energy_shares(codes: np.ndarray) -> np.ndarray:

@@ -23,12 +23,15 @@ def describe_start(run: "Run") -> list[str]:
 
 def describe_end(run: "Run") -> list[str]:
     """Why the run stopped, and where."""
+    from ufldl_core.runs.steering import describe_steering
+
     if run.imported:
         return [run.stop_reason]
     cost = f", cost {run.history['cost'][-1]:.6g}" if run.iteration else ""
     return [
         run.stop_reason or "Not finished.",
         f"Iteration {run.iteration:,}{cost}, after {run.seconds:.1f} s of training.",
+        *filter(None, [describe_steering(run)]),
     ]
 
 

@@ -70,16 +70,14 @@ def _stages(run: Run) -> tuple[Settings, list[Values]]:
     if run.imported:
         raise UfldlError("An imported basis was not trained here, so it cannot be made again.")
     settings = run.settings
-    changes = [change for change in run.changes if 0 < change.iteration < run.iteration]
+    changes = [change for change in run.user_changes if 0 < change.iteration < run.iteration]
     end = run.iteration
     if run.finished or not run.iteration:
         end = max(end, settings.max_iterations or 0)
     limits = [change.iteration for change in changes] + [end]
-    first = settings.with_derived_values(
-        sparsity=next((each.before for each in run.changes if each.iteration), settings.sparsity),
-        max_iterations=None,
-        max_seconds=None,
-    )
+    first = run.first_settings.with_derived_values(max_iterations=None, max_seconds=None)
+    if run.user_changes and not run.user_changes[0].iteration:  # before the first step
+        first = first.with_derived_values(sparsity=run.user_changes[0].after, active=None)
     if limits[0] != resolve_settings(first, run.whitening.size, []).max_iterations:
         first = first.with_user_values(max_iterations=limits[0])
     return first, [

@@ -135,8 +135,13 @@ class RunRendering:
         run, settings = self.run, self.run.settings
         parts = [f"{settings.features:,} features of {run.shape.extent.replace(' x ', ' × ')}"]
         if run.uses("sparsity"):
-            later = [change.before for change in run.changes if change.iteration >= self.iteration]
-            parts.append(f"λ = {later[0] if later else settings.sparsity:g}")
+            parts.append(f"λ = {run.at(self.iteration).settings.sparsity:g}")
+        if settings.active and (run.is_steered or not run.uses("sparsity")):
+            parts.append(
+                f"aiming at {settings.active:,} active"
+                if run.is_steered
+                else f"{settings.active:,} active"
+            )
         if run.groups.grouped:
             parts.append(run.groups.description)
         if settings.intensity == "log":

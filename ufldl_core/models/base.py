@@ -162,6 +162,9 @@ class Model(ABC):
             reason, choices = f"the data has rank {dimensions}", f"1 to {dimensions}"
             settings = settings.adapted("components", dimensions, reason, choices, notes)
         settings = _resolve_features(settings, dimensions if self.orthonormal else None, notes)
+        if "sparsity" not in unused and (settings.active or 0) > settings.features:
+            reason, most = f"there are only {settings.features:,} features", settings.features
+            settings = settings.adapted("active", most, reason, f"1 to {most}", notes)
         if "sparsity" not in unused and settings.sparsity < self.least_sparsity:
             usual = self.standards(settings).usual_sparsity or Settings().sparsity
             reason, choices = f"{self.title} needs a penalty", f"{self.least_sparsity:g} or more"

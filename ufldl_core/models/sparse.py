@@ -169,7 +169,14 @@ class SparseModel(Model):
         "Olshausen and Field, Emergence of simple-cell receptive field properties by learning a "
         "sparse code for natural images, 1996"
     )
-    uses: tuple[str, ...] = ("features", "sparsity", *PENALTY_SETTINGS, "solver", "tolerance")
+    uses: tuple[str, ...] = (
+        "features",
+        "sparsity",
+        "active",
+        *PENALTY_SETTINGS,
+        "solver",
+        "tolerance",
+    )
     preprocessing = CodingPreprocessing()
     usual_smoothing, step_label, mat_layout = 1e-5, "learning rate", "columns"
     formulas: Mapping[str, str] = {

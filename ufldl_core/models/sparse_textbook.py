@@ -123,7 +123,15 @@ class TextbookSparseModel(SparseModel):
     """The UFLDL exercise: weight decay takes the place of unit norms."""
 
     variant, objective = "textbook", "sparse with weight decay"
-    uses = ("features", "sparsity", *PENALTY_SETTINGS, "weight_decay", "solver", "batch_size")
+    uses = (
+        "features",
+        "sparsity",
+        "active",
+        *PENALTY_SETTINGS,
+        "weight_decay",
+        "solver",
+        "batch_size",
+    )
     max_iterations, step_label = 200, "inference step"
     formulas, subject_to = {**SparseModel.formulas, "weight": r"\gamma\, \Vert A\Vert^2"}, ""
 

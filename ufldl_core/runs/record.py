@@ -33,6 +33,7 @@ class Change(NamedTuple):
     setting: str
     before: float
     after: float
+    steered: bool = False  # towards `active`, rather than by the user; the solver then carries on
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +54,7 @@ class RunRecord(Immutable):
     finished: str = ""  # the solver's own reason to stop
     given_groups: Groups | None = None  # from the user's group matrix
     imported: bool = False  # whether the weights are those of the file `settings.start`, untrained
+    name: str = ""  # the user's own, in place of the title
 
     @property
     def model(self) -> Model:

@@ -9,9 +9,9 @@ import numpy as np
 from ufldl_core.models import resolve_settings
 from ufldl_core.render.grid import Style, mosaic
 from ufldl_core.runs.history import Snapshot, thinned
-from ufldl_core.runs.record import RunRecord
+from ufldl_core.runs.record import Change, RunRecord
 from ufldl_core.runs.saving import save_run
-from ufldl_core.settings import settings_in
+from ufldl_core.settings import Settings, settings_in
 
 _NEAR_LIMIT = 1000  # iterations
 
@@ -46,9 +46,45 @@ class Run(RunRecord):
         return bytes(png_encode(mosaic(self.weight_tiles, self.groups.columns, Style())))
 
     @property
+    def user_changes(self) -> tuple[Change, ...]:
+        """The `changes` that the user made. Each restarts the solver's schedule."""
+        return tuple(change for change in self.changes if not change.steered)
+
+    @property
+    def is_steered(self) -> bool:
+        """Whether λ follows the setting `active`, as it does until the user gives another."""
+        wanted = self.settings.active and not self.imported and not self.user_changes
+        return bool(wanted and self.uses("sparsity"))
+
+    @property
+    def first_settings(self) -> Settings:
+        """The settings before any change of λ."""
+        first = self.changes[0].before if self.changes else self.settings.sparsity
+        return self.settings.with_derived_values(sparsity=first)
+
+    def with_sparsity(self, sparsity: float | None, *, steered: bool = True) -> "Run":
+        """With this λ from now on, in place of a change that no step has followed.
+
+        None only takes that change back.
+        """
+        changes, before = list(self.changes), self.settings.sparsity
+        if changes and (changes[-1].iteration, changes[-1].steered) == (self.iteration, steered):
+            before = changes.pop().before
+        after = before if sparsity is None else sparsity
+        if after != before:
+            changes.append(Change(self.iteration, "sparsity", before, after, steered))
+        settings = self.settings.with_derived_values(sparsity=after)
+        return replace(self, settings=settings, changes=tuple(changes))
+
+    def renamed(self, name: str) -> "Run":
+        """The same run under a name of your own, which its file keeps and its figures show."""
+        name = " ".join(name.split())
+        return self if name == self.name else replace(self, name=name)
+
+    @property
     def next_state(self) -> dict[str, Any]:
         """What the next step starts from. After a change of λ, the schedule starts anew."""
-        if self.changes and self.changes[-1].iteration == self.iteration:
+        if self.user_changes and self.user_changes[-1].iteration == self.iteration:
             return {"weights": self.state["weights"], **self.parameters}
         return self.state
 
@@ -87,7 +123,9 @@ class Run(RunRecord):
 
     @property
     def title(self) -> str:
-        """The method and the data, in a few words."""
+        """Its name, or else the method and the data in a few words."""
+        if self.name:
+            return self.name
         if self.imported:
             name = self.settings.describe("start")
             return f"{name} on {self.origin.name}" if len(self.evaluation) else name
@@ -119,8 +157,12 @@ class Run(RunRecord):
             return self
         kept = tuple(each for each in self.snapshots if each.iteration <= iteration)
         then = kept[-1].iteration
+        later = (change.before for change in self.changes if change.iteration >= then)
         return replace(
             self,
+            settings=self.settings.with_derived_values(
+                sparsity=next(later, self.settings.sparsity)
+            ),
             state={"weights": kept[-1].weights, **kept[-1].parameters},
             history={name: column[:then] for name, column in self.history.items()},
             snapshots=kept,

@@ -87,6 +87,7 @@ def _run(arrays: Mapping[str, np.ndarray]) -> Run:
         finished=about["finished"],
         given_groups=recognise_groups(arrays["group_matrix"]) if "group_matrix" in arrays else None,
         imported=about["imported"],
+        name=str(about.get("name", "")),
     )
 
 

@@ -66,6 +66,7 @@ def _arrays(run: RunRecord) -> dict[str, Any]:
         "whitening": {"method": whitening.method, "reason": whitening.reason},
         "terms": list(run.terms),
         "changes": run.changes,
+        "name": run.name,
         "notes": run.notes,
         "finished": run.finished,
         "imported": run.imported,

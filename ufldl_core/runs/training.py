@@ -14,8 +14,8 @@ from ufldl_core.models import resolve_settings
 from ufldl_core.runs.history import Recorder, with_snapshot
 from ufldl_core.runs.pieces import overlay_start
 from ufldl_core.runs.preparation import Prepared, prepare_again
-from ufldl_core.runs.record import Change
 from ufldl_core.runs.run import Run
+from ufldl_core.runs.steering import settle, steer
 from ufldl_core.settings import CHANGEABLE, Settings, flag
 from ufldl_core.solvers.base import Problem, Solver
 
@@ -81,6 +81,9 @@ class Training:
             return run
         started = kernels.compiler.working_clock()
         with kernels.threads.cores(run.settings.threads), np.errstate(all="ignore"):
+            run = steer(run)
+            if run.settings.sparsity != self._solver.settings.sparsity:
+                self._solver = _solver(self.prepared, run, self._make_solver)
             step = self._solver.step(self._solver.state_type(**writable(run.next_state)))
             before, after = run.state["weights"], step.state.weights
             change = float(np.linalg.norm(after - before) / (np.linalg.norm(before) or 1))
@@ -92,13 +95,18 @@ class Training:
         snapshots = with_snapshot(run.snapshots, run.iteration + 1, after, **others)
         seconds = run.seconds + kernels.compiler.working_clock() - started
         row = {"cost": cost, "step_size": step.step_size, "seconds": seconds, "change": change}
-        self.run = replace(
+        run = replace(
             run,
             state=vars(step.state),
             history=self._recorder.append(row | step.terms),
             snapshots=snapshots,
             finished=step.finished,
         )
+        try:
+            self.run = settle(run)
+        except BaseException:  # The recorder is a row ahead of the run.
+            self._recorder = Recorder(self.run.history)
+            raise
         return self.run
 
     def change(self, **values: Any) -> None:
@@ -116,15 +124,5 @@ class Training:
                 raise SettingError(f"Sparsity has no effect on {run.model.title}.", "sparsity")
             if limit := run.stop_reason_after(**values):
                 raise SettingError(f"{limit} Raise it to go on with another sparsity.", "sparsity")
-            run = replace(run, changes=_with_sparsity(run, settings.sparsity), finished="")
+            run = replace(run.with_sparsity(settings.sparsity, steered=False), finished="")
         self.run, self._solver = replace(run, settings=settings), solver
-
-
-def _with_sparsity(run: Run, sparsity: float) -> tuple[Change, ...]:
-    """The run's changes with this one, which replaces one that no step has followed."""
-    changes, before = list(run.changes), run.settings.sparsity
-    if changes and changes[-1].iteration == run.iteration:
-        before = changes.pop().before
-    if sparsity != before:
-        changes.append(Change(run.iteration, "sparsity", before, sparsity))
-    return tuple(changes)

@@ -53,7 +53,7 @@ class Job:
         """Refuse a saved run that other settings or data led to."""
         same_data = run.origin.fingerprint == prepared.origin.fingerprint
         same_data = same_data and run.learned_from(prepared.whitening.mean_patch)
-        if run.changes or not same_data or not self._leads_to(run, prepared):
+        if run.user_changes or not same_data or not self._leads_to(run, prepared):
             raise UfldlError(
                 f"{self.path} was made from other settings or data, so it is kept. Move it away."
             )
@@ -71,7 +71,7 @@ class Job:
             expected = resolve_settings(expected, run.whitening.size, [])
         except SettingError:
             return False
-        return _identity(expected) == _identity(run.settings)
+        return _identity(expected) == _identity(run.first_settings)
 
 
 class Outcome(NamedTuple):
@@ -83,9 +83,9 @@ class Outcome(NamedTuple):
     notes: tuple[str, ...] = ()  # on its data, and on how the preset adapted
 
 
-def combinations(preset: str | Path, values: dict[str, Any]) -> list[Settings]:
+def combinations(preset: str | Path | Settings, values: dict[str, Any]) -> list[Settings]:
     """Settings for every combination of the values, the last name varying fastest."""
-    base = make_settings(preset)
+    base = preset if isinstance(preset, Settings) else make_settings(preset)
     axes = {name: _axis(base, name, given) for name, given in values.items()}
     if (count := math.prod(map(len, axes.values()))) > MOST_RUNS:
         raise UfldlError(f"That is {count:,} runs, past the limit of {MOST_RUNS:,}. Use fewer.")

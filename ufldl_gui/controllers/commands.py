@@ -25,6 +25,7 @@ from ufldl_gui.controllers.transport import Transport
 from ufldl_gui.controllers.view_menu import ViewMenu
 from ufldl_gui.dialogs.checks import ChecksDialog
 from ufldl_gui.dialogs.help import HelpDialog
+from ufldl_gui.dialogs.naming import rename_run
 from ufldl_gui.launcher import LAUNCHER, add_to_launcher
 from ufldl_gui.panels.timeline import Timeline
 from ufldl_gui.state.session import State
@@ -83,7 +84,8 @@ class Commands(QObject):
 
     def _can_start(self) -> bool:
         session = self._session
-        objection = session.settings_model.mistakes or session.patch_loader.objection
+        model = session.settings_model  # In a sweep, one run's failure stops no other.
+        objection = model.mistakes or (session.patch_loader.objection and not model.lists)
         return session.state is not State.STARTING and not objection
 
     def _export(self) -> None:
@@ -131,11 +133,24 @@ class Commands(QObject):
         def remove() -> None:
             saving.remove(view_state.selection)
 
+        def rename() -> None:
+            shown = self._session.entry
+            rename_run(self._window, self._session.library, [shown] if shown else [])
+
+        self.rename = add("Re&name this run…", rename, "F2", when=self._has_run)
         self.remove = add("&Remove selected runs", remove, "Del", when=lambda: view_state.selection)
         self.remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         export = QAction("&Export…", self)  # this run, even among several
         export.triggered.connect(lambda: saving.export())
-        self.for_a_run = [self.save, export, self.reuse, self.train_on, self.measure, self.remove]
+        self.for_a_run = [
+            self.rename,
+            self.save,
+            export,
+            self.reuse,
+            self.train_on,
+            self.measure,
+            self.remove,
+        ]
 
     def _run_menu(self, menu: QMenu) -> None:
         window, session, transport = self._window, self._session, self._transport
@@ -148,7 +163,9 @@ class Commands(QObject):
             return transport.can_go_on or self._can_start()
 
         def can_stop() -> bool:
-            return session.state is not State.IDLE or session.patch_loader.loading
+            return bool(
+                session.state is not State.IDLE or session.patch_loader.loading or session.sweep
+            )
 
         self.train = add("&Train", session.train, "Ctrl+R", "creation", self._can_start)
         self.pause = add("&Pause", transport.pause_or_go_on, "Space", "pause", can_pause)

@@ -97,8 +97,9 @@ class Opening:
         """Set up the shown run's settings and, where it was read from files, its data."""
         settings_model = self.session.settings_model
         if run := self.session.run:
-            preset, values = nearest_preset(run.settings)
+            preset, values = nearest_preset(run.first_settings if run.is_steered else run.settings)
             own = {name: values[name] for name in values if name not in settings_in("reading")}
+            settings_model.lists.clear()
             settings_model.use(preset, own | settings_model.only("reading"))
             if run.given_groups:  # Its file may have gone, or changed.
                 settings_model.give("group_matrix", run.groups.matrix)

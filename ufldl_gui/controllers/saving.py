@@ -50,6 +50,7 @@ class Saving:
         entry, run = self.session.entry, self.session.run
         if entry is None or run is None:
             return
+        run = run.renamed(entry.given_name)
 
         def choose_path(suffix: str, options: dict[str, Any]) -> None:
             self.suffix, kinds = suffix, {suffix: FORMATS[suffix]}

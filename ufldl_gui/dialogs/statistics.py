@@ -19,6 +19,7 @@ def export_fits(session: Session, view_state: ViewState, pickers: Pickers) -> No
     entry, run, shown, view = session.entry, session.run, view_state.run, view_state.view
     if entry is None or run is None or shown is None:
         return
+    run = run.renamed(entry.given_name)
     seeds, colour_by = session.library.other_seeds(entry), view_state.colour_by
 
     def write(path: Path) -> None:

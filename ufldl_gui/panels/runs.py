@@ -3,9 +3,22 @@
 from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
 from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QMenu
 
+from ufldl_gui.dialogs.naming import rename_run
 from ufldl_gui.panels.panel import Context, Panel
+from ufldl_gui.state.labels import tell_apart
 from ufldl_gui.state.library import Entry
 from ufldl_gui.widgets.builders import column, named, tooltip
+
+
+def _label(entry: Entry, telling: str, rest: str) -> str:
+    """Its name, or else what differs, and then a second line."""
+    assert entry.traits
+    if entry.own_name:
+        return f"{entry.number}. {entry.own_name}\n{telling or rest}"
+    if telling:
+        second = ", ".join(filter(None, (entry.traits.kind, entry.traits.ending)))
+        return f"{entry.number}. {telling}\n{second}"
+    return f"{entry.number}. {entry.traits.kind}\n{rest}"
 
 
 class RunsPanel(Panel):
@@ -21,7 +34,12 @@ class RunsPanel(Panel):
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._offer_menu)
         self.menu = QMenu(self)
-        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # The ends tell runs apart.
+        self.list.setWordWrap(True)  # What tells runs apart is never cut off.
+        self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.list.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.list.itemDoubleClicked.connect(
+            lambda: rename_run(self, self.session.library, self.selected)
+        )
         self.list.setAlternatingRowColors(True)
         self.list.itemSelectionChanged.connect(self._picked)
         self.set_content(column(self.list, margin=4))
@@ -38,13 +56,16 @@ class RunsPanel(Panel):
         self.list.blockSignals(True)
         for entry in set(self._items) - set(entries):
             self.list.takeItem(self.list.row(self._items.pop(entry)))
-        for entry in entries:
+        labels = tell_apart([entry.traits for entry in entries if entry.traits])
+        for entry, (telling, rest) in zip(entries, labels, strict=True):
             if entry not in self._items:
                 self._items[entry] = QListWidgetItem(self.list)
             unsaved = "" if entry.saved else "• "
-            self._items[entry].setText(f"{unsaved}{entry.name}\n{entry.details}")
+            self._items[entry].setText(f"{unsaved}{_label(entry, telling, rest)}")
             where = f"Saved as {entry.path}." if entry.saved else "Not saved yet (•)."
-            self._items[entry].setToolTip(tooltip(f"{entry.title}: {entry.details}. {where}"))
+            self._items[entry].setToolTip(
+                tooltip(f"{entry.title}: {', '.join(filter(None, (telling, rest)))}. {where}")
+            )
         if self._shown is not self.session.entry:
             self._shown = self.session.entry
             if self._shown in self._items and self._shown not in before:

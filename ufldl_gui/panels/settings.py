@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QToolButton
 
 from ufldl_core.data.shape import unused_by_data
 from ufldl_core.models import model_for
-from ufldl_core.settings import described, presets, settings_in
+from ufldl_core.settings import described, in_words, presets, settings_in
 from ufldl_gui.dialogs.pickers import BASIS_FILES
 from ufldl_gui.panels.panel import Context, Panel
+from ufldl_gui.state.settings_model import SettingsModel
 from ufldl_gui.widgets.builders import (
     STRETCH,
     button,
@@ -25,10 +26,22 @@ from ufldl_gui.widgets.builders import (
 )
 from ufldl_gui.widgets.fields import Fields
 
-_MAIN = ("features", "sparsity", "patch_size", "patches", "whitening")
+_MAIN = ("features", "active", "sparsity", "patch_size", "patches", "whitening", "seed")
+
+
+def _describe_plan(model: SettingsModel) -> str:
+    if not model.lists:
+        return "A list such as 0.1, 0.3 sweeps any field."
+    lists = (
+        f"{described()[name].title.lower()} {' | '.join(map(in_words, values))}"
+        for name, values in model.lists.items()
+    )
+    return f"Train makes {model.count:,} runs: {' × '.join(lists)}."
 
 
 class SettingsPanel(Panel):
+    """What the next run is made from."""
+
     """The form for the next run."""
 
     review_requested = Signal()
@@ -49,11 +62,12 @@ class SettingsPanel(Panel):
         self.preset = shrinkable(grouped_combo("Preset", families, self._settings_model.use, tip))
         self._data, self._summary = label(wrap=True), label(wrap=True, quiet=True)
         self._about, self.notes = label(wrap=True, quiet=True), label(wrap=True)
+        self.plan = label(wrap=True, quiet=True)
 
         rest = [name for name in described() if name not in (*_MAIN, *settings_in("reading"))]
         self.main, self.rest = (
-            Fields(_MAIN, self._settings_model),
-            Fields(rest, self._settings_model, self._browse),
+            Fields(_MAIN, self._settings_model, sweeps=True),
+            Fields(rest, self._settings_model, self._browse, sweeps=True),
         )
         self.more = named(QToolButton(), "More settings")
         self.more.setText("More settings")
@@ -77,6 +91,7 @@ class SettingsPanel(Panel):
             self.preset,
             self._about,
             self.main,
+            self.plan,
             self.notes,
             row(self.more, STRETCH),
             self.rest,
@@ -112,7 +127,10 @@ class SettingsPanel(Panel):
             self._data.setText("Loading…" if patch_loader.loading else "None. Choose File > Open.")
         settings = settings_model.settings
         unused = model_for(settings).unused_settings(settings) | unused_by_data(settings)
+        if settings.active and "active" not in unused:
+            unused.add("sparsity")
         unused -= set(settings_model.chosen)
+        self.plan.setText(_describe_plan(settings_model))
         self.main.refresh(unused, patch_loader.objection)
         if self.rest.refresh(unused, patch_loader.objection):
             self.more.setChecked(True)

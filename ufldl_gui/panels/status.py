@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from ufldl_core.runs.run import Run
+from ufldl_core.runs.steering import describe_steering
 from ufldl_gui.state.session import Session, State
 from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets.builders import label, named
@@ -46,6 +47,12 @@ class StatusBar(QStatusBar):
             text = self._at_rest(run)
         if running and run and not stage:
             fraction = run.progress
+        if sweep := session.sweep:
+            if sweep.entry and sweep.entry is not session.entry:
+                text = f"The sweep waits: select run {sweep.entry.number}, and Resume. {text}"
+            else:
+                text = f"Sweep, run {sweep.place} of {sweep.count}. {text}"
+                fraction = sweep.share(run.progress if run and sweep.entry else 0)
         self.state.setText(text)
         shown = self._view_state.run
         figures = _figures(shown) if shown and shown.iteration else ""
@@ -62,12 +69,17 @@ class StatusBar(QStatusBar):
             return f"Rewound. The run has reached iteration {run.iteration:,}."
         if not session.can_resume:
             advice = " Raise it to go on with the new λ, or press Train."
-            return run.stop_reason + advice * ("sparsity" in session.changes)
+            ending = f"{run.stop_reason} {describe_steering(run)}".strip()
+            return ending + advice * ("sparsity" in session.changes)
         if "sparsity" in session.changes:
             return f"Resume goes on with λ = {session.changes['sparsity']:g}; Train starts afresh."
         text = "Paused." if session.state is State.PAUSED else "Stopped."
         own = run.settings.sparsity
-        if run.uses("sparsity") and own != session.settings_model.settings.sparsity:
+        if (
+            run.uses("sparsity")
+            and not run.is_steered
+            and own != session.settings_model.settings.sparsity
+        ):
             return f"{text} Resume goes on with the run's own λ = {own:g}, until you type another."
         return f"{text} Resume goes on from here."
 

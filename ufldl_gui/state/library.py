@@ -18,6 +18,7 @@ from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import open_run
 from ufldl_core.sweep import run_name
+from ufldl_gui.state.labels import Traits
 from ufldl_gui.state.recovery import Recovery
 from ufldl_gui.worker import Worker
 
@@ -26,12 +27,15 @@ _IN_MEMORY = 3
 
 @dataclass(eq=False)
 class Entry:
+    """A line of the list, and where its run is kept."""
+
     """One run in the list: where it is stored, and whether that is current."""
 
     number: int
     run: Run | None = None  # None once it has been dropped from memory
     title: str = ""
-    details: str = ""
+    given_name: str = ""  # the user's own
+    traits: Traits | None = None
     path: Path | None = None  # the user's own file
     spare: Path | None = None  # the copy in the recovery folder, while there are unsaved changes
     saved: bool = False  # whether `path` holds the latest
@@ -47,25 +51,25 @@ class Entry:
         """What to call a file that is made from this run."""
         if self.path:
             return self.path.stem
-        return re.sub(r"\W+", "-", f"{self.title} {self.number}").lower()
+        return re.sub(r"\W+", "-", self.given_name[:100] or f"{self.title} {self.number}").lower()
 
     @property
     def name(self) -> str:
-        return f"{self.number}. {run_name(self.path) if self.path else self.title}"
+        return f"{self.number}. {self.own_name or self.title}"
+
+    @property
+    def own_name(self) -> str:
+        """What the user has called the run, or else its file."""
+        return self.given_name or (run_name(self.path) if self.path else "")
 
     def describe(self, run: Run) -> None:
-        settings = run.settings
-        parts = [f"k = {settings.features}", *[f"λ = {settings.sparsity:g}"] * run.uses("sparsity")]
-        parts += ["log"] * (settings.intensity == "log")
-        if run.uses("solver"):
-            length = f"{run.iteration:,} iteration{'s' * (run.iteration != 1)}"
-            ending = length if run.stop_reason else f"unfinished at {run.iteration:,}"
-            parts += [f"seed {settings.seed}", ending]
-        self.title, self.details, self.inputs = run.title, ", ".join(parts), run.inputs
+        self.title, self.traits, self.inputs = run.renamed("").title, Traits.of(run), run.inputs
         self.experiment = experiment_key(run)
 
 
 class Library(QObject):
+    """Lists runs, loads them when asked, and keeps a copy of what is unsaved."""
+
     """The list of runs. It reads and writes their files in the background."""
 
     changed = Signal()
@@ -77,7 +81,7 @@ class Library(QObject):
         self._recent: list[Entry] = []
 
     def add(self, run: Run) -> Entry:
-        entry = Entry(next(self._numbers))
+        entry = Entry(next(self._numbers), given_name=run.name)
         self.entries.append(entry)
         self.update(entry, run)
         self._touch(entry)
@@ -101,7 +105,8 @@ class Library(QObject):
                 entry = Entry(0, saved=not spare, stored=True)
                 entry.path, entry.spare = (None, path) if spare else (path.absolute(), None)
                 try:
-                    entry.describe(open_run(path))
+                    entry.describe(run := open_run(path))
+                    entry.given_name = run.name
                     entries.append(entry)
                 except UfldlError as error:
                     problems.append(str(error))
@@ -122,8 +127,15 @@ class Library(QObject):
 
     def loader(self, entry: Entry) -> Callable[[], Run]:
         """A function that gives the entry's present run, for a background job to call."""
-        run = entry.run
-        return lambda: run or open_run(entry.spare or entry.path or "")
+        run, name = entry.run, entry.given_name
+        return lambda: (run or open_run(entry.spare or entry.path or "")).renamed(name)
+
+    def rename(self, entry: Entry, name: str) -> None:
+        """Give a run a name or, with an empty one, take it away. Saving keeps it."""
+        if (name := " ".join(name.split())) != entry.given_name and entry in self.entries:
+            entry.given_name, entry.saved, entry.stored = name, False, False
+            self.checkpoint(entry)
+            self.changed.emit()
 
     def other_seeds(self, entry: Entry) -> Callable[[], Iterator[Run]]:
         """A function that loads, one by one, the runs that differ from this one in their seed."""
@@ -138,7 +150,7 @@ class Library(QObject):
 
     def checkpoint(self, entry: Entry) -> None:
         """Copy unsaved changes to the recovery folder, in the background."""
-        if entry.run and not entry.stored and not entry.writing:
+        if not entry.stored and not entry.writing:
             self._write(entry, self._spare_path(entry), spare=True)
 
     def save(
@@ -167,8 +179,8 @@ class Library(QObject):
     def store_all(self) -> None:
         """Write every unsaved change to the recovery folder now."""
         for entry in self.entries:
-            if entry.run and not entry.stored:
-                entry.run.save(self._spare_path(entry), overwrite=True)
+            if not entry.stored:
+                self.loader(entry)().save(self._spare_path(entry), overwrite=True)
 
     def _spare_path(self, entry: Entry) -> Path:
         return entry.spare or self.recovery.folder / f"run-{entry.number}.npz"
@@ -187,10 +199,11 @@ class Library(QObject):
         inputs: Sequence[str | Path] = (),
         then: Callable[[], object] | None = None,
     ) -> None:
-        version, loader = entry.run, self.loader(entry)
+        version, name, loader = entry.run, entry.given_name, self.loader(entry)
 
         def written(_: None) -> None:
             entry.writing, current = False, entry.run is version or entry.run is None
+            current = current and name == entry.given_name
             entry.stored = entry.stored or current
             if spare:
                 entry.spare = path

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,15 +11,17 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from ufldl_core.analysis.summary import advised
 from ufldl_core.data import Source
-from ufldl_core.errors import UfldlError
+from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.runs.driver import CHECKPOINT_SECONDS
 from ufldl_core.runs.preparation import Prepared, prepare
 from ufldl_core.runs.run import Run
 from ufldl_core.settings import CHANGEABLE, Settings
+from ufldl_core.sweep.jobs import combinations
 from ufldl_gui.state.library import Entry, Library
 from ufldl_gui.state.patch_loader import PatchLoader
 from ufldl_gui.state.recovery import Recovery
 from ufldl_gui.state.settings_model import SettingsModel
+from ufldl_gui.state.sweep import Sweep
 from ufldl_gui.worker import Again, LatestJob, Priority, Workers
 
 if TYPE_CHECKING:
@@ -51,6 +54,7 @@ class Session(QObject):
         self.library = Library(self, self.workers.files, recovery)
         self.state = State.IDLE
         self.entry: Entry | None = None
+        self.sweep: Sweep | None = None  # it waits while another run is shown
         self.pace: float | None = None  # iterations per second; None is full speed
         self._taken_up: dict[str, Any] = {}  # `changes` on their way to the next step
         self._training: Training | None = None
@@ -90,7 +94,14 @@ class Session(QObject):
         run, at_rest = self.run, self.state in (State.IDLE, State.PAUSED)
         if run is None or run.imported or not at_rest:
             return False
+        if self._is_sweeping:
+            return True
         return not (run.stop_reason_after(**self.changes) if self.changes else run.stop_reason)
+
+    @property
+    def _is_sweeping(self) -> bool:
+        """Whether the sweep goes on from the shown run."""
+        return bool(self.sweep and self.entry and self.sweep.entry is self.entry)
 
     @property
     def inputs(self) -> list[str | Path]:
@@ -110,11 +121,18 @@ class Session(QObject):
         paused: bool = False,
         begin: "Callable[[Prepared, Settings], Training] | None" = None,
     ) -> None:
-        """Start a new run. The shown one stays in the list, and on screen until this one exists.
+        """Start a new run or, with lists in the form, a sweep.
 
+        The shown run stays in the list, and on screen until the new one exists.
         `begin` takes the place of `Training.start`.
         """
-        if self.settings_model.mistakes:
+        model, self.sweep = self.settings_model, None
+        if model.mistakes:
+            return
+        if model.lists and not begin:
+            wanted = combinations(model.settings, model.lists)
+            self.sweep = Sweep(wanted, self.patch_loader.source, model.given)
+            self._sweep_on(paused=paused)
             return
         self._let_go()
         self._enter(State.STARTING)
@@ -129,7 +147,8 @@ class Session(QObject):
         run = self.run
         if run is None or not self.can_vary:
             return
-        settings = advised(run.settings, changes)
+        self.sweep = None
+        settings = advised(run.first_settings if run.is_steered else run.settings, changes)
         given = {"group_matrix": run.groups.matrix} if settings.group_matrix else {}
 
         def start() -> "Training":
@@ -150,6 +169,9 @@ class Session(QObject):
         """Go on with the shown run; `source` is where its data is, if that has moved."""
         run = self.run
         if run is None or not self.can_resume:
+            return
+        if run.stop_reason and self._is_sweeping:
+            self._sweep_on(paused=once)
             return
         if self._training:
             self._drive(once=once)
@@ -173,6 +195,7 @@ class Session(QObject):
             self.train(paused=True)
 
     def stop(self) -> None:
+        self.sweep = None
         if self.state in (State.IDLE, State.STARTING):
             self.patch_loader.cancel()
         self._let_go()
@@ -185,7 +208,12 @@ class Session(QObject):
 
         def loaded(run: Run | None) -> None:
             if entry and self.entry and self.state is State.RUNNING:
-                self.noticed.emit(f"Run {self.entry.number} has stopped. Select it to resume it.")
+                rest = " and the sweep" if self.sweep else ""
+                number = self.entry.number
+                self.noticed.emit(f"Run {number} has stopped. Select it to resume it{rest}.")
+            if self.sweep and not self.sweep.entry:  # between two runs
+                self.sweep.put_back(self.entry)
+                self.sweep = self.sweep if self.entry else None
             self._let_go()
             if entry and run and entry in self.library.entries:
                 self.library.hold(entry, run)
@@ -197,6 +225,8 @@ class Session(QObject):
             self._showing.submit(self.library.loader(entry), loaded)
 
     def remove(self, entries: list[Entry]) -> None:
+        if self.sweep and (self.sweep.entry or self.entry) in entries:
+            self.sweep = None
         if self.entry in entries:
             self.show(None)
         self.library.remove(entries)
@@ -219,13 +249,34 @@ class Session(QObject):
         def started(training: "Training") -> None:
             self._training = training
             self.changes.clear()  # They were meant for this run, not for the last.
-            self._switch(self.library.add(training.run))
+            entry = self.library.add(training.run)
+            if self.sweep:
+                self.sweep.entry = entry
+            self._switch(entry)
             if paused:
                 self._enter(State.PAUSED)
             else:
                 self._drive(once=False)
 
         self._starting.submit(start, started, self._fail)
+
+    def _sweep_on(self, *, paused: bool = False) -> None:
+        """Start the sweep's next run, or say how it has ended."""
+        sweep = self.sweep
+        assert sweep
+        self._let_go()
+        if sweep.waiting:
+            start = sweep.take()
+            self._enter(State.STARTING)
+            self._start(start, paused=paused)
+            return
+        self.sweep = None
+        self.state_changed.emit()
+        if sweep.failures:
+            count = f"{len(sweep.failures)} of the sweep's {sweep.count} runs failed."
+            self.failed.emit(UfldlError(f"{count} The first: {sweep.failures[0]}"))
+        else:
+            self.noticed.emit(f"The sweep's {sweep.count} runs are done.")
 
     def _drive(self, *, once: bool) -> None:
         training, changes = self._training, self._taken_up
@@ -252,6 +303,9 @@ class Session(QObject):
 
     def _rest(self, _: None = None) -> None:
         self._publish()
+        if self.run and self.run.stop_reason and self._is_sweeping:
+            self._sweep_on(paused=self.state is State.PAUSED)
+            return
         if self.run and self.run.stop_reason:
             self._checkpoint()
             self._enter(State.IDLE)
@@ -290,12 +344,14 @@ class Session(QObject):
     def _note_edit(self, name: str) -> None:
         run, value = self.run, getattr(self.settings_model.settings, name)
         if run and name in CHANGEABLE and run.uses(name) and value != getattr(run.settings, name):
-            self.changes[name] = value
+            with suppress(SettingError):  # such as the 0 on the way to 0.1
+                run.stop_reason_after(**{name: value})
+                self.changes[name] = value
             self.state_changed.emit()
 
     def _drop_undone_edits(self) -> None:
         """Reset, or another preset, takes an edit out of the form, and so out of the run."""
-        form = dict(self.settings_model.settings)
+        form = dict(self.settings_model.settings) | self.settings_model.lists
         for entry in self.library.entries:
             entry.changes = {name: new for name, new in entry.changes.items() if form[name] == new}
         self.state_changed.emit()
@@ -306,6 +362,10 @@ class Session(QObject):
         self.failed.emit(error)
 
     def _fail(self, error: UfldlError) -> None:
+        if self.sweep and (self._is_sweeping or not self.sweep.entry):
+            self.sweep.failures.append(str(error))
+            self._sweep_on()
+            return
         self._let_go()
         self.failed.emit(error)
 

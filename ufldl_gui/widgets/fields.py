@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import (
-    QCheckBox,
     QComboBox,
     QFormLayout,
     QLineEdit,
@@ -19,30 +18,38 @@ from ufldl_core.errors import SettingError
 from ufldl_core.settings import described, flag, in_words
 from ufldl_gui.state.settings_model import SettingsModel
 from ufldl_gui.widgets.builders import combo, error_label, label, named, show_text, shrinkable
+from ufldl_gui.widgets.several import THOUSANDS, SeveralDialog, split_list
 
 Browse = Callable[[str, Callable[[Path], object]], object]  # asks for a file, under a title
 
 _SYMBOLS = {"sparsity": " λ", "smoothing": " ε", "weight_decay": " γ"}
+_SEVERAL = "several"  # in place of a choice
 
 
 class Field:
     """One setting's label and editor, and the line under them that says what is wrong."""
 
     def __init__(
-        self, name: str, settings_model: SettingsModel, form: QFormLayout, browse: Browse | None
+        self,
+        name: str,
+        settings_model: SettingsModel,
+        form: QFormLayout,
+        browse: Browse | None,
+        sweeps: bool,
     ) -> None:
         about = described()[name]
         self.name, self._settings_model, self._form = name, settings_model, form
-        self.editor: QComboBox | QCheckBox | QLineEdit
-        if about.choices:
-            options = {choice: choice for choice in about.choices}
-            self.editor = shrinkable(combo(about.title, options, self._edit))
-        elif about.kind == "boolean":
-            self.editor = QCheckBox()
-            self.editor.toggled.connect(self._edit)
+        self.editor: QComboBox | QLineEdit
+        self._sweeps = sweeps
+        choices = (False, True) if about.kind == "boolean" else about.choices
+        self._options: dict[Any, str] = {choice: in_words(choice) for choice in choices}
+        if choices:
+            several = {_SEVERAL: "several…"} if sweeps else {}
+            self.editor = shrinkable(combo(about.title, self._options | several, self._pick))
+            self.editor.activated.connect(self._ask_for_several)
         else:
             self.editor = QLineEdit(placeholderText="auto" if about.optional else "")
-            self.editor.textEdited.connect(lambda text: self._edit(self._typed(text)))
+            self.editor.textEdited.connect(self._type)
             if browse and about.kind == "file":
                 self.editor.setPlaceholderText("none")
                 icon = self.editor.style().standardIcon(QStyle.StandardPixmap.SP_DirOpenIcon)
@@ -60,18 +67,18 @@ class Field:
 
     def refresh(self, value: Any, problem: str, used: bool) -> None:
         """Show `value`, unless the editor holds the user's own spelling of it, or their mistake."""
-        editor = self.editor
+        editor, values = self.editor, self._settings_model.lists.get(self.name, [value])
+        spelled = ("; " if described()[self.name].kind == "file" else ", ").join(
+            map(in_words, values)
+        )
         editor.blockSignals(True)
         if isinstance(editor, QComboBox):
             if editor.findData(value) < 0:  # a model of the user's own
                 editor.addItem(value, value)
-            editor.setCurrentIndex(editor.findData(value))
-        elif isinstance(editor, QCheckBox):
-            editor.setChecked(value)
-        elif self.name not in self._settings_model.mistakes and not self._spells(
-            editor.text(), value
-        ):
-            editor.setText("" if value is None else in_words(value))
+            editor.setCurrentIndex(editor.findData(_SEVERAL if values[1:] else value))
+            editor.setItemText(editor.findData(_SEVERAL), spelled if values[1:] else "several…")
+        elif self.name not in self._settings_model.mistakes and not self._spells(values):
+            editor.setText("" if values == [None] else spelled)
         editor.blockSignals(False)
         font = self.label.font()
         font.setBold(self.name in self._settings_model.chosen)
@@ -80,34 +87,67 @@ class Field:
         self._form.setRowVisible(self.message, bool(problem))
         show_text(self.message, problem)
 
-    def _spells(self, text: str, value: Any) -> bool:
+    def _spells(self, values: list[Any]) -> bool:
+        base, name = self._settings_model.base, self.name
         try:
-            typed = self._settings_model.base.with_user_values(**{self.name: self._typed(text)})
+            typed = [getattr(base.with_user_values(**{name: each}), name) for each in self._typed()]
         except SettingError:
             return False
-        return bool(getattr(typed, self.name) == value)
+        return list(dict.fromkeys(typed)) == values
 
-    def _typed(self, text: str) -> str | None:
-        about, text = described()[self.name], text.strip()
-        if about.kind == "integer" and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
-            return text.replace(",", "")
-        return text or (None if about.optional else "empty")
+    def _typed(self) -> list[str | None]:
+        assert isinstance(self.editor, QLineEdit)
+        about, text, values = described()[self.name], self.editor.text().strip(), list[str | None]()
+        for part in split_list(self.name, text) if self._sweeps else [text]:
+            if about.kind == "integer" and re.fullmatch(THOUSANDS, part):
+                values.append(part.replace(",", ""))
+            elif about.optional and (not part or (about.kind != "string" and part == "none")):
+                values.append(None)
+            else:
+                values.append(part or "empty")
+        return values
+
+    def _type(self) -> None:
+        self._settings_model.sweep(self.name, self._typed())
+
+    def _pick(self, value: Any) -> None:
+        if value != _SEVERAL:
+            self._edit(value)
+
+    def _ask_for_several(self) -> None:
+        assert isinstance(self.editor, QComboBox)
+        if self.editor.currentData() == _SEVERAL:
+            model, name = self._settings_model, self.name
+            ticked = model.lists.get(name, [getattr(model.settings, name)])
+            title, parent = described()[name].title, self.editor.window()
+            dialog = SeveralDialog(
+                parent, title, self._options, ticked, lambda new: model.sweep(name, new or ticked)
+            )
+            dialog.rejected.connect(model.changed)
+            dialog.open()
 
     def _edit(self, value: Any) -> None:
         self._settings_model.edit(self.name, value)
 
 
 class Fields(QWidget):
-    """A form of some settings. A value that the user set has a bold label."""
+    """A form of some settings. A value that the user set has a bold label. One that
+    `sweeps` takes lists.
+    """
 
     def __init__(
-        self, names: Iterable[str], settings_model: SettingsModel, browse: Browse | None = None
+        self,
+        names: Iterable[str],
+        settings_model: SettingsModel,
+        browse: Browse | None = None,
+        *,
+        sweeps: bool = False,
     ) -> None:
         super().__init__()
         self._settings_model, form = settings_model, QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self.by_name = {name: Field(name, settings_model, form, browse) for name in names}
+        self.by_name = {name: Field(name, settings_model, form, browse, sweeps) for name in names}
 
     def refresh(self, unused: Iterable[str] = (), objection: SettingError | None = None) -> bool:
         """Show the values, without the `unused` settings. Returns whether a field is flagged."""

@@ -16,6 +16,9 @@ def move(run: Run, name: str, value: float, why: str) -> Remedy:
     present = getattr(run.settings, name)
     verb = "Raise" if value > present else "Lower"
     old, new = in_words(present), in_words(value)
+    if name == "sparsity" and run.is_steered:
+        advice = f"Clear Active features, and {verb.lower()} Sparsity from {old} to {new}: {why}."
+        return Remedy(advice, {name: value, "active": None})
     return Remedy(f"{verb} {described()[name].title} from {old} to {new}: {why}.", {name: value})
 
 

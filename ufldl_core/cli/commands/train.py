@@ -15,6 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_out(parser, "RUN.npz", "the run file, which is also the checkpoint")
     meaning = "train a textbook preset with your own cost function, from this .py or .m file"
     parser.add_argument("--solution", metavar="FILE", help=meaning)
+    parser.add_argument("--name", default="", help="for lists and figures, in place of the title")
     options.add_settings(parser, described())
 
 
@@ -37,5 +38,6 @@ def execute(arguments: Namespace) -> None:
         partial(start_with_solution, arguments.solution) if arguments.solution else Training.start
     )
     training = begin(prepare(source, settings, given), settings)
+    training.run = training.run.renamed(arguments.name)
     say(*describe_start(training.run), *describe_unused(settings, chosen))
     train_to_file(training, arguments.out, arguments.overwrite)
