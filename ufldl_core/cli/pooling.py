@@ -9,19 +9,22 @@ from ufldl_core.settings import Settings, settings_in
 _OWN = ("grid", "threshold", "stride", "mirror", "scale")
 
 
-def add_pooling(parser: ArgumentParser, mirror_by_default: str) -> None:
+def add_pooling(parser: ArgumentParser, validated: bool) -> None:
     """The run, its images, and how responses are pooled. The defaults are the functions' own."""
     options.add_basis(parser)
     meaning = "images: files, folders or zips (default: the run's own data)"
     parser.add_argument("data", nargs="*", metavar="DATA", help=meaning)
     group = parser.add_argument_group("pooling", argument_default=SUPPRESS)
-    meaning = "regions along each side of an image (default: 3)"
+    grid, mirror = (
+        ("3 or 1, as validates best", "if that validates better") if validated else (3, "no")
+    )
+    meaning = f"regions along each side of an image (default: {grid})"
     group.add_argument("--grid", type=int, metavar="N", help=meaning)
     meaning = "responses below so many standard deviations count as none (default: 0.4)"
     group.add_argument("--threshold", type=float, metavar="X", help=meaning)
     meaning = "the step between positions (default: 1, and more beyond 512 x 512)"
     group.add_argument("--stride", type=int, metavar="N", help=meaning)
-    meaning = f"pool each image with its mirror image (default: {mirror_by_default})"
+    meaning = f"pool each image with its mirror image (default: {mirror})"
     group.add_argument("--mirror", choices=("yes", "no"), nargs="?", const="yes", help=meaning)
     meaning = "multiply the data by this, to bring it to the run's units"
     group.add_argument("--scale", type=float, metavar="X", help=meaning)

@@ -76,6 +76,7 @@ PLACES = (
     Place("Applying", "left", "Runs", "runs.RunsPanel"),
     Place("Applying", "middle", "Denoise", "denoise.DenoisePanel"),
     Place("Applying", "middle", "Inpaint", "inpaint.InpaintPanel"),
+    Place("Applying", "middle", "Recognise", "recognise.RecognisePanel"),
     #
     Place("Comparing", "left", "Settings", "settings.SettingsPanel"),
     Place("Comparing", "lower left", "Runs", "runs.RunsPanel"),

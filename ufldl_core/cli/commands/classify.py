@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     meaning = "also try raw pixels, PCA, random atoms and patches, fewer labels and earlier weights"
     parser.add_argument("--study", action="store_true", help=meaning)
     options.add_out(parser, "REPORT.json", "the accuracy, and all behind it", required=False)
-    add_pooling(parser, mirror_by_default="if that validates better")
+    add_pooling(parser, validated=True)
     options.add_settings(parser, ["seed"])
 
 

@@ -14,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_out(parser, "FEATURES.npy", "a row for each image, in order")
     meaning = "also write each row's file, array and item"
     parser.add_argument("--places", type=Path, metavar="PLACES.csv", help=meaning)
-    add_pooling(parser, mirror_by_default="no")
+    add_pooling(parser, validated=False)
 
 
 def execute(arguments: Namespace) -> None:

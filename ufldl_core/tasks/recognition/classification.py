@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -163,7 +164,7 @@ def classify(
     *,
     test: Data = None,
     test_labels: Labels = None,
-    grid: int = Pooling.grid,
+    grid: int | None = None,
     threshold: float = Pooling.threshold,
     stride: int | None = None,
     mirror: bool | None = None,
@@ -183,10 +184,10 @@ def classify(
     labels, test_labels
         A file, or one label for each image. They are found by themselves in CIFAR, MNIST and
         STL-10 files, in a label column, and from one folder for each class.
-    mirror
-        Whether an image and its mirror image count alike. By default, if that does better on a
+    grid, mirror
+        As for `pooled_features`. By default, 3 or 1 and with or without: whichever does best on a
         validation split of the training images.
-    grid, threshold, stride, scale, **settings
+    threshold, stride, scale, **settings
         As for `pooled_features`.
     seed
         For the splits.
@@ -199,7 +200,8 @@ def classify(
     >>> classify(run, images, labels).accuracy > 0.8
     True
     """
-    began, pooling = time.perf_counter(), Pooling(grid, threshold, stride, mirror or False)
+    began = time.perf_counter()
+    pooling = Pooling(Pooling.grid if grid is None else grid, threshold, stride, mirror or False)
     if test is None and test_labels is not None:
         raise SettingError("--test-labels needs the --test images that they belong to.", "test")
     images = Images(run, data, scale, seed=seed, **settings)
@@ -214,9 +216,12 @@ def classify(
             classes, unseen, find_labels(unseen.stacks, test_labels, "--test-labels", classes)
         )
     threads = images.settings.threads
-    if mirror is None and not run.shape.is_vector:
-        with progress.part("Trying mirror images", 0, 1):
-            pooling = _choose_mirror(run, training.at_most(_PILOT_IMAGES, seed), pooling, seed)
+    open_choices = ((grid, {"grid": 1}), (mirror, {"mirror": True}))
+    changes = [change for given, change in open_choices if given is None]
+    if changes and not run.shape.is_vector:
+        with progress.part("Choosing how to pool", 0, 1):
+            some = training.at_most(_PILOT_IMAGES, seed)
+            pooling = _choose_pooling(run, some, pooling, changes, seed)
     with progress.part("Pooling the training images", 0, 1):
         training, features = training.pool(run, pooling)
     if len(lost := np.setdiff1d(np.arange(len(classes)), training.labels)):
@@ -269,14 +274,21 @@ def _require_apart(training: Images, test: Images) -> None:
         )
 
 
-def _choose_mirror(run: Run, some: Examples, pooling: Pooling, seed: int) -> Pooling:
-    """A mirrored cat is a cat, but a mirrored 2 is nearly a 5. A few features tell which."""
-    weights, losses = run.weights[spread(len(run.weights), _PILOT_FILTERS)], {}
-    for done, each in enumerate((pooling, replace(pooling, mirror=True))):
-        with progress.part("", done / 2, done / 2 + 0.4):
-            usable, features = some.pool(run, each, weights)
-        with progress.part("", done / 2 + 0.4, done / 2 + 0.5):
+def _choose_pooling(
+    run: Run, some: Examples, pooling: Pooling, changes: Sequence[Mapping[str, Any]], seed: int
+) -> Pooling:
+    """Make each of the `changes` that validates better with a few of the run's features.
+
+    A mirrored cat is a cat, but a mirrored 2 is nearly a 5. A texture is alike in every region.
+    """
+    weights, least = run.weights[spread(len(run.weights), _PILOT_FILTERS)], np.inf
+    edges = np.linspace(0, 1, 2 * len(changes) + 3).tolist()
+    for done, change in enumerate([{}, *changes]):
+        with progress.part("", *edges[2 * done : 2 * done + 2]):
+            usable, features = some.pool(run, tried := replace(pooling, **change), weights)
+        with progress.part("", *edges[2 * done + 1 : 2 * done + 3]):
             threads = some.images.settings.threads
             trials = fit_classifier(features, usable.labels, seed=seed, threads=threads).trials
-        losses[each] = min((trial.loss for trial in trials), default=0)
-    return min(losses, key=losses.__getitem__)
+        if (loss := min((trial.loss for trial in trials), default=0)) < least:
+            pooling, least = tried, loss
+    return pooling

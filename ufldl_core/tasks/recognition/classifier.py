@@ -20,7 +20,7 @@ _USUAL_TRIALS = 7
 _SKETCH_ROWS, _SKETCH_RANK = 2000, 600
 _CURVATURE = 0.5  # about the share of scores that lie within the margin
 _FLOOR = 1e-3  # of the mean variance, so that a feature that hardly varies is not amplified
-_TOLERANCE, _MOST_STEPS, _MEMORY = 1e-4, 100, 5
+_TOLERANCE, _MOST_STEPS, _MEMORY = 3e-4, 100, 5
 _BLOCK_VALUES = 1 << 21
 _STAGE = "Fitting the classifier"
 

@@ -20,7 +20,6 @@ from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
 
 _BLOCK_VALUES = 1 << 20
-_SMALL_SIDE = 32
 _PROBED = 16  # images, for their units
 
 
@@ -82,14 +81,14 @@ class Images:
                 at = np.arange(first, min(first + size, start + count))
                 yield from self._read(stack, at, rows[at], int(self._starts[owner]))
 
-    def small(self, rows: np.ndarray) -> np.ndarray:
-        """The images `rows` at one small size: (n, h, w, c). One that cannot be used is zero."""
+    def small(self, rows: np.ndarray, side: int = 32) -> np.ndarray:
+        """The images `rows` as (n, h, w, c): as they are if small and alike, or else as squares."""
         from skimage.transform import resize_local_mean
 
         sizes = {stack.size(self.settings.downscale) for stack in self.stacks}
         size = sizes.pop() if len(sizes) == 1 else (0, 0)
-        if not self.shape.is_vector and not 0 < max(size) <= 2 * _SMALL_SIDE:
-            size = (_SMALL_SIDE, _SMALL_SIDE)
+        if not self.shape.is_vector and not 0 < max(size) <= 2 * side:
+            size = (side, side)
         small = np.zeros((len(rows), *size, self.shape.channels), np.float32)
         for at, read, _ in self.blocks(rows):
             if read.shape[1:3] == size:
