@@ -109,7 +109,7 @@ class PartsModel(Model):
         "Lee and Seung, Learning the parts of objects by non-negative matrix factorization, 1999; "
         "Hoyer, Non-negative sparse coding, 2002"
     )
-    uses = ("features", "sparsity", "solver", "tolerance")
+    uses = ("features", "sparsity", "active", "solver", "tolerance")
     preprocessing = PartsPreprocessing()
     least_sparsity, step_label, mat_layout = 0.0, "batch size", "columns"
     formulas: Mapping[str, str] = {

@@ -33,7 +33,11 @@ class Change(NamedTuple):
     setting: str
     before: float
     after: float
-    steered: bool = False  # towards `active`, rather than by the user; the solver then carries on
+
+    @property
+    def steered(self) -> bool:
+        """Whether λ moved from `before` to `after` to serve `active`, rather than by the user."""
+        return self.setting == "active"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -72,7 +72,9 @@ class Run(RunRecord):
             before = changes.pop().before
         after = before if sparsity is None else sparsity
         if after != before:
-            changes.append(Change(self.iteration, "sparsity", before, after, steered))
+            changes.append(
+                Change(self.iteration, "active" if steered else "sparsity", before, after)
+            )
         settings = self.settings.with_derived_values(sparsity=after)
         return replace(self, settings=settings, changes=tuple(changes))
 
