@@ -1,7 +1,9 @@
 """The system's libraries that Qt needs on Linux, and that pip cannot install.
 
-`run` reads this file before anything is installed, so it imports only the standard library.
+`run` reads this file before anything is installed, on a Python as old as 3.9.
 """
+
+from __future__ import annotations
 
 import ctypes
 import os

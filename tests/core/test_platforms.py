@@ -2,8 +2,10 @@
 
 import errno
 import itertools
+import os
 import subprocess
 import sys
+import tempfile
 import threading
 from pathlib import Path
 
@@ -96,6 +98,23 @@ def test_a_save_waits_for_a_real_reader(tmp_path):
     with output.writing(path) as file:
         file.write(b"new")
     assert path.read_bytes() == b"new"
+
+
+def test_a_forbidden_folder_is_refused_at_the_first_try(tmp_path, monkeypatch, capsys):
+    tries = []
+
+    def forbidden(path, *_):
+        tries.extend([path] if Path(path).is_relative_to(tmp_path) else [])
+        assert len(tries) < 2
+        return Path(path).is_relative_to(tmp_path)
+
+    # On Windows, tempfile believes os.access, which knows nothing of a folder's access list.
+    windows = type(os)("os")
+    vars(windows).update(vars(os), name="nt", open=lambda *arguments: os.open(*arguments))
+    monkeypatch.setattr(tempfile, "_os", windows)
+    refuse(monkeypatch, os, "open", forbidden)
+    assert ufldl("train", "--out", tmp_path / "run.npz") == 1
+    assert "run.npz: Access is denied" in capsys.readouterr().err
 
 
 def test_wildcards_that_the_shell_left_are_expanded(tmp_path, monkeypatch):

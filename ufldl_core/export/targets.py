@@ -1,11 +1,10 @@
 """Whether a file may be written, found out before the work that goes into it."""
 
-import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ufldl_core.errors import UfldlError
-from ufldl_core.output import protect_inputs
+from ufldl_core.output import protect_inputs, try_writing
 from ufldl_core.runs.saving import is_run_file
 
 
@@ -26,7 +25,7 @@ def check_output(
         folder = path.resolve().parent
         if not folder.is_dir():
             raise UfldlError(f"Cannot write {path}: there is no folder {folder}.")
-        tempfile.TemporaryFile(dir=folder).close()
+        try_writing(path.resolve())
     except OSError as error:
         raise UfldlError(f"Cannot write {path}: {error.strerror or error}.") from error
 

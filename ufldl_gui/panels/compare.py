@@ -25,6 +25,7 @@ from ufldl_gui.widgets.builders import (
     row,
     show_text,
 )
+from ufldl_gui.widgets.keys import spell_keys_in
 from ufldl_gui.widgets.plots import AXES, Plot, set_points
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
@@ -66,7 +67,9 @@ class ComparePanel(LivePanel):
 
     def request(self) -> Work | str:
         if len(self.view_state.selection) < 2:
-            return "Select two or more runs in the Runs list (Ctrl-click) to compare them."
+            return spell_keys_in(
+                "Select two or more runs in the Runs list (Ctrl-click) to compare them."
+            )
         numbers, gather = [entry.number for entry in self.view_state.selection], self._gatherer()
         contrast = self.view_state.contrast
 
