@@ -242,12 +242,12 @@ def test_enter_on_a_completed_name_opens_the_file(user, patches, tmp_path):
 
 @pytest.mark.slow
 def test_a_linked_photograph_is_kept_and_an_export_beside_it_is_replaced(
-    launch, tmp_path, monkeypatch
+    launch, tmp_path, monkeypatch, symlink
 ):
     original = corpus.write(corpus.pictures("photographs", 1), tmp_path / "photos") / "0000.png"
     data, before = tmp_path / "data", original.read_bytes()
     data.mkdir()
-    (data / "link.png").symlink_to(original)
+    symlink(data / "link.png", original)
     user = launch(data)
     user.settle()
     user.train(features=9, patches=2000)

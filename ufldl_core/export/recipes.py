@@ -1,12 +1,12 @@
 """How to make a run again: as shell commands, as Python, or as a preset."""
 
-import shlex
 from typing import Any
 
 from ufldl_core.errors import UfldlError
 from ufldl_core.models import resolve_settings
 from ufldl_core.runs.run import Run
 from ufldl_core.settings import Settings, flag, in_words, make_settings, presets, settings_in
+from ufldl_core.shell import command_line
 
 Values = dict[str, Any]
 
@@ -15,13 +15,13 @@ _ARRAY_FILE = "data.npy"
 
 
 def as_command(run: Run) -> str:
-    """Commands for a POSIX shell that write the run to run.npz."""
+    """Commands for this system's shell that write the run to run.npz."""
     first, resumptions = _stages(run)
     preset, values = nearest_preset(first)
     in_memory = run.origin.kind == "array"
     data = [_ARRAY_FILE] if in_memory else run.origin.paths
     train = ["ufldl", "train", *data, "--preset", preset, *_flags(values), "--out", _RUN_FILE]
-    commands = " &&\n".join([shlex.join(train), *map(_resume_command, resumptions)])
+    commands = command_line(train, *map(_resume_command, resumptions))
     return f"# First save the array as {_ARRAY_FILE}.\n" * in_memory + commands
 
 
@@ -53,7 +53,7 @@ def as_toml(run: Run) -> str:
         and (value != defaults[name] or first.is_user_set(name) or name == "model")
     }
     about = {"title": run.title, "chosen": [name for name in values if first.is_user_set(name)]}
-    lines = [f"#   {_resume_command(each)}\n" for each in resumptions]
+    lines = [f"#   {command_line(_resume_command(each))}\n" for each in resumptions]
     if lines:
         lines.insert(
             0, "# This preset stops where the sparsity was changed. To go on from there:\n"
@@ -107,8 +107,8 @@ def _flags(values: Values) -> list[str]:
     return words
 
 
-def _resume_command(values: Values) -> str:
-    return shlex.join(["ufldl", "resume", _RUN_FILE, *_flags(values)])
+def _resume_command(values: Values) -> list[str]:
+    return ["ufldl", "resume", _RUN_FILE, *_flags(values)]
 
 
 def _call(function: str, arguments: list[str], values: Values) -> str:

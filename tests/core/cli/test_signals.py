@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -17,34 +18,42 @@ ufldl_core.runs.driver.CHECKPOINT_SECONDS = 0.02
 runpy.run_module("ufldl_core.cli")
 """
 ENDLESS = {"features": 4, "batch_size": 50, "max_iterations": 10**8}
+WINDOWS = sys.platform == "win32"
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def saved_iterations(path):
+    # Only on Windows is a file unreadable for a moment while it is replaced.
+    with suppress(ufldl_core.UfldlError if WINDOWS else ()):
+        return ufldl_core.open_run(path).iteration if path.exists() else 0
+    return 0
+
+
+@pytest.mark.parametrize("name", ["SIGBREAK", "kill"] if WINDOWS else ["SIGINT", "SIGTERM", "kill"])
 @pytest.mark.slow
 def test_a_stopped_run_resumes_to_the_unbroken_result(name, tmp_path):
-    data, out, number = (
-        save_patches(tmp_path / "data.npy"),
-        tmp_path / "my run.npz",
-        getattr(signal, name),
-    )
+    data, out = save_patches(tmp_path / "data.npy"), tmp_path / "my run.npz"
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in ENDLESS.items()]
     words = ["train", data, "--preset", "sparse-textbook", *flags, "--out", out]
     with subprocess.Popen(
-        [sys.executable, "-c", PROGRAM, *words], stderr=subprocess.PIPE
+        [sys.executable, "-c", PROGRAM, *words],
+        stderr=subprocess.PIPE,
+        creationflags=subprocess.CREATE_NEW_PROCESS_GROUP if WINDOWS else 0,
     ) as process:
         try:
-            while not (out.exists() and ufldl_core.open_run(out).iteration > 1):
+            while saved_iterations(out) < 2:
                 assert process.poll() is None
                 time.sleep(0.02)
-            process.send_signal(number)
-            told = process.communicate(timeout=120)[1].decode()
+            if name == "kill":
+                process.kill()
+            else:
+                process.send_signal(signal.CTRL_BREAK_EVENT if WINDOWS else signal.Signals[name])
+            told = process.communicate(timeout=120)[1].decode().rstrip()
         finally:
             process.kill()
 
-    if name != "SIGKILL":
-        assert process.returncode == 128 + number
-        assert told.endswith(f"ufldl resume '{out}'\n")
+    if name != "kill":
+        assert process.returncode == 128 + signal.Signals[name]
+        assert told.endswith(f'ufldl resume "{out}"' if WINDOWS else f"ufldl resume '{out}'")
         assert "Traceback" not in told
     limit = ufldl_core.open_run(out).iteration + 3
     assert ufldl("resume", out, "--max-iterations", limit) == 0

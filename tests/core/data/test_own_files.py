@@ -45,19 +45,19 @@ def arrays(tmp_path):
 
 
 @pytest.mark.parametrize("how", ["file", "folder", "hard", "chain"])
-def test_a_photograph_is_kept_by_whatever_link_it_is_reached(how, photos, tmp_path):
+def test_a_photograph_is_kept_by_whatever_link_it_is_reached(how, photos, tmp_path, symlink):
     data, original = tmp_path / "data", photos / "0000.png"
     data.mkdir()
     link = data / "sub" / original.name if how == "folder" else data / "link.png"
     if how == "folder":
-        link.parent.symlink_to(photos)
+        symlink(link.parent, photos)
     elif how == "hard":
         link.hardlink_to(original)
     elif how == "chain":
-        (tmp_path / "between.png").symlink_to(original)
-        link.symlink_to("../between.png")
+        symlink(tmp_path / "between.png", original)
+        symlink(link, Path("../between.png"))
     else:
-        link.symlink_to(original)
+        symlink(link, original)
     run, before = ufldl_core.train(data, **SMALL), original.read_bytes()
     for target in (link, original):
         with pytest.raises(UfldlError, match="part of the input"):

@@ -1,5 +1,7 @@
 """Each recipe is carried out, and has to give the very run that it was made from."""
 
+import ast
+import re
 import subprocess
 import sys
 import tomllib
@@ -12,8 +14,9 @@ import ufldl_core
 from tests.core.export.small_runs import assert_same_run, save_patches, small_patches, ufldl
 from ufldl_core.export.recipes import as_command, as_python, as_toml
 from ufldl_core.export.tables import history
+from ufldl_core.shell import command_line
 
-HOSTILE = '-it\'s "$(touch x)" `y`; \\ é\n#.npy' if sys.platform != "win32" else "it's é.npy"
+HOSTILE = '-it\'s "$(touch x)" `y`; \\ é\n#.npy' if sys.platform != "win32" else "it's é & (1).npy"
 
 
 def stepped(training, count):
@@ -76,10 +79,10 @@ def several_images(folder):
 
 def through_a_shell(script):
     """A real shell splits the words; the commands then run in this process."""
-    echo = "ufldl() { printf '%s\\0' \"$@\"; printf '\\1'; }\n"
-    done = subprocess.run(["sh", "-c", echo + script], capture_output=True, check=True)
-    for command in done.stdout.decode().split("\1")[:-1]:
-        assert ufldl(*command.split("\0")[:-1]) == 0
+    echo = command_line([sys.executable, "-S", "-c", "import sys; print(ascii(sys.argv[1:]))"])
+    script = re.sub(r"(?<!\S)ufldl(?= )", lambda _: echo, script)
+    for command in subprocess.check_output(script, shell=True, text=True).splitlines():
+        assert ufldl(*ast.literal_eval(command)) == 0
     return ufldl_core.open_run("run.npz")
 
 
@@ -97,7 +100,7 @@ def by_preset(run, folder):
     ufldl_core.export_run(run, folder / "mine.toml")
     ufldl_core.train(run.origin.paths, folder / "mine.toml").save("run.npz")
     comments = [line[1:] for line in as_toml(run).splitlines() if line.startswith("#   ufldl")]
-    return through_a_shell("\n".join(comments))
+    return through_a_shell(" && ".join(comments))
 
 
 @pytest.mark.parametrize("repeat", [by_command, by_python, by_preset])
