@@ -18,7 +18,7 @@ from ufldl_core.solvers.geometry import Free
 from ufldl_core.solvers.network import Network, divergence, inputs
 
 _STEPS = 10  # mini-batches in an iteration
-_ROUNDS = ((10, 1024), (30, 2048))  # iterations, and the batches' size
+_ROUNDS = ((10, 1024), (60, 2048))  # iterations, and the batches' size
 _MOMENTUM, _MEMORY = 0.9, 0.97  # Adam's β₁ and β₂
 _WARM_UP = 10  # steps
 _RATE = 1.3  # of a weight's usual size
