@@ -51,6 +51,7 @@ class MainWindow(QMainWindow):
         self.commands = Commands(self, self.opening, self.saving, self.navigation, self.timeline)
         self.runs.list.addAction(self.commands.remove)
         self.runs.menu.addActions(self.commands.for_a_run)
+        panels.changed.connect(lambda: self.timeline.setVisible(not panels.alone))
         panels.switch(panels.workspace)
         FocusRing(self)
 

@@ -103,3 +103,19 @@ def test_a_name_is_kept_in_the_unsaved_copy_and_in_the_file(launch, user, tmp_pa
     user.choose_file(tmp_path / "mine.npz")
     user.settle()
     assert ufldl_core.open_run(tmp_path / "mine.npz").title == "<b>Fig. 2</b> 稀疏"
+
+
+def test_the_textbook_map_is_explained_where_it_is_picked_and_seen(user):
+    user.train("topographic-textbook", features=16, batch_size=100, max_iterations=1)
+    assert "do not give the tutorial's picture" in user.window.settings._about.text()
+    assert "do not give the tutorial's picture" in user.window.basis.reading
+    user.train("sparse", features=16, max_iterations=1)
+    assert user.window.basis.reading.startswith("Each tile is a feature")
+
+
+def test_a_lesson_without_a_run_has_the_window_to_itself(user):
+    window = user.window
+    for lesson, alone in ((window.plane, True), (window.why_sparse, False)):
+        user.look_at(lesson)
+        assert [each.isVisible() for each in (window.basis, window.timeline)] == [not alone] * 2
+    assert window.width() / 6 < window.basis.width() < window.width() / 2

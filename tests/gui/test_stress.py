@@ -9,11 +9,12 @@ from functools import partial
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QDialog, QInputDialog
 
 import ufldl_core
 from ufldl_core.settings import presets
 from ufldl_gui.controllers.workspaces import PLACES
+from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.importing import ImportDialog
 from ufldl_gui.state.session import State
 from ufldl_gui.widgets.plots import ARROWS
@@ -21,8 +22,9 @@ from ufldl_gui.widgets.plots import ARROWS
 ACTIONS = int(os.environ.get("UFLDL_STRESS_ACTIONS", "300"))
 VALUES = {
     "features": [9, 16, 16, 25, 0, "many"],
-    "sparsity": [0.05, 0.3, 2, -1],
-    "seed": [0, 1, 2],
+    "sparsity": [0.05, 0.3, 2, -1, "0.2,0.4"],
+    "seed": [0, 1, 2, "0, 1"],
+    "active": ["none", "none", "none", 3, 99],
     "whitening": ["auto", "auto", "none", "pca", "frequency"],
     "max_iterations": [3, 40, 200],
 }
@@ -81,6 +83,8 @@ class Monkey:
             self.open: 3,
             self.export: 2,
             self.save: 1,
+            self.rename: 1,
+            self.lay_out_a_figure: 1,
             self.denoise: 2,
             self.reopen: 0.5,
         }
@@ -114,6 +118,7 @@ class Monkey:
         combo = self.random.choice(
             [
                 window.basis.view,
+                window.basis.contrast,
                 window.population.colour,
                 window.population.sort,
                 window.curves.axis,
@@ -213,6 +218,21 @@ class Monkey:
     def export(self):
         if self.user.run:
             self.user.export(self._new_file(self.random.choice([".png", ".mat", ".csv", ".toml"])))
+
+    def lay_out_a_figure(self):
+        if self.user.run:
+            self.window.saving.export(["grid"])
+            dialog = self.user.dialog(ExportDialog)
+            self.random.choice(list(dialog.figure.panels.values())).toggle()
+            dialog.figure.limits["x_limits"][0].setText(self.random.choice(["", "2", "x"]))
+            self.user.qtbot.wait(self.random.choice([1, 60]))
+            dialog.reject()
+
+    def rename(self):
+        if self._try("rename"):
+            dialog = self.user.dialog(QInputDialog)
+            dialog.setTextValue(self.random.choice(["", "a/b", "<i>λ"]))
+            dialog.accept()
 
     def save(self):
         if self._try("save_as"):

@@ -27,7 +27,22 @@ class Comparison(NamedTuple):
 
 
 def compare(a: Run, b: Run, view: str = "weights") -> Comparison:
-    """Pair the features one to one, so that their total |cos| in pixels is greatest."""
+    """Pair the features one to one, so that their total |cos| in pixels is greatest.
+
+    Parameters
+    ----------
+    a, b
+        Runs of one patch size. The result's arrays have an entry for each of a's features.
+    view
+        weights, filters or basis.
+
+    Examples
+    --------
+    >>> import ufldl_core
+    >>> run = ufldl_core.train(preset="pca", patches=1000, features=16)
+    >>> round(compare(run, run).similarity, 6)
+    1.0
+    """
     first, second = a.shape, b.shape
     if first.extent != second.extent or min(first.channels, second.channels) not in (
         1,

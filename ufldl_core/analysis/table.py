@@ -34,7 +34,22 @@ _CODE_COLUMNS = {
 
 
 def analyze(run: Run, view: str = "weights") -> dict[str, np.ndarray]:
-    """One row for each feature; docs/analysis.md explains the columns. NaN means no figure."""
+    """One row for each feature; docs/analysis.md explains the columns. NaN means no figure.
+
+    Parameters
+    ----------
+    run
+        Its k features give columns of (k,).
+    view
+        weights, filters or basis.
+
+    Examples
+    --------
+    >>> import ufldl_core
+    >>> run = ufldl_core.train(preset="pca", patches=1000, features=16)
+    >>> analyze(run)["orientation"].shape
+    (16,)
+    """
     tiles, codes = run.tiles(view), contributions(run)
     index = np.arange(len(tiles))
     row, column = np.divmod(index, run.groups.columns)

@@ -10,6 +10,7 @@ from ufldl_core.models.mat_files import matlab_order
 
 
 def write_npy(rendering: RunRendering, file: BinaryIO) -> None:
+    """The tiles of the style's view, (k, *shape)."""
     write_array(file, rendering.tiles())
 
 

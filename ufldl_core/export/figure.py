@@ -66,7 +66,8 @@ def _draw(rendering: RunRendering, figure: "Figure") -> None:
     width = layout.width or (WIDTH if len(panels) > 1 else WIDTH / 2)
     rows = _rows("grid" in panels, curves, plots, width)
     if rendering.style.colour_by != "none":
-        rows[-1] = (rows[-1][0], rows[-1][1] + 0.5)
+        keyed = 0 if "grid" in panels else -1
+        rows[keyed] = (rows[keyed][0], rows[keyed][1] + 0.5)
     heights = [height for _, height in rows]
     figure.set_size_inches(width, sum(heights) + 0.35 + 0.6 * bool(plots))
     parts = figure.subfigures(len(rows), squeeze=False, height_ratios=heights)[:, 0]
@@ -107,7 +108,7 @@ def _rows(
         if curves:
             rows.append(([[name] for name in curves], 0.5 + len(curves) * max(1.2, width / 4)))
     if plots and width / len(plots) >= _NARROW / 3:
-        rows.append(([plots], width / len(plots) - 0.2))
+        rows.append(([plots], width / len(plots) - 0.1))
     elif plots:
         rows.append(([[name] for name in plots], width * len(plots)))
     return rows
@@ -115,7 +116,7 @@ def _rows(
 
 def _subplots(part: "SubFigure", mosaic: list[list[str]]) -> "dict[str, Axes]":
     ratios = [3 if "cost" in row else 2 for row in mosaic]
-    return part.subplot_mosaic(mosaic, height_ratios=ratios)  # type: ignore[arg-type]
+    return part.subplot_mosaic(mosaic, height_ratios=ratios, gridspec_kw={"wspace": 0.06})  # type: ignore[arg-type]
 
 
 def _draw_plots(axes: "dict[str, Axes]", rendering: RunRendering) -> str:

@@ -71,10 +71,23 @@ def export_run(
 ) -> list[Path]:
     """Write `run` in the format that the extension names, and return the files written.
 
-    `options` are the fields of `render.grid.Style` and, for a figure, of `layout.Layout`. Pictures
-    show the last snapshot up to `iteration`. Stability is measured against the runs in `seeds`.
-    With `tiles`, each tile goes to a numbered file named after `path`. An earlier export is
-    replaced, a run file only with `overwrite`, and the run's data never.
+    Parameters
+    ----------
+    run, path
+        An earlier export is replaced, a run file only with `overwrite`, and the run's data never.
+    tiles
+        Whether each tile goes to a numbered file named after `path`.
+    iteration
+        Pictures show the last snapshot up to this one.
+    seeds
+        The runs that stability is measured against.
+    **options
+        `view`, `scale`, `gap`, `contrast`, `colour_map`, `colour_by`, `sort_by` and `movies`; for a
+        figure also `panels`, `width`, `x_limits`, `cost_limits` and `shape_limit`.
+
+    Examples
+    --------
+    >>> export_run(run, "figure.pdf", panels=["grid", "cost"], width=3.3)  # doctest: +SKIP
     """
     path = Path(path)
     extension = path.suffix.lower()

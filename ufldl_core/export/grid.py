@@ -17,6 +17,7 @@ def draw_grid(rendering: RunRendering, frame: int | None = None) -> "Image":
 
 
 def write_png(rendering: RunRendering, file: BinaryIO) -> None:
+    """With the description in a text chunk."""
     from PIL import PngImagePlugin
 
     text = PngImagePlugin.PngInfo()
@@ -26,5 +27,6 @@ def write_png(rendering: RunRendering, file: BinaryIO) -> None:
 
 
 def write_tiff(rendering: RunRendering, file: BinaryIO) -> None:
+    """Losslessly compressed, with the description in its tag."""
     tags = {"software": SOFTWARE, "description": rendering.description()}
     draw_grid(rendering).save(file, "TIFF", compression="tiff_lzw", **tags)

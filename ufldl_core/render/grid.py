@@ -27,6 +27,8 @@ _EMPTY_CHANNEL = 1e-4  # of its tile's peak; what it holds is rounding
 
 @dataclass(frozen=True)
 class Style:
+    """How a grid of tiles is drawn."""
+
     view: str = "weights"  # one of whitening.VIEWS
     scale: int = 4  # picture pixels for each side of a tile's pixel
     gap: int = 2  # picture pixels between tiles

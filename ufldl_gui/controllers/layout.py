@@ -38,9 +38,16 @@ class Layout(QSplitter):
         for number, splitter in enumerate((self, *self._columns)):
             splitter.splitterMoved.connect(partial(self._remember, number))
 
+    @property
+    def alone(self) -> bool:
+        """Whether the middle panel is one that has the workspace to itself."""
+        middle = self._chosen.get((self.workspace, "middle"))
+        return bool(middle and middle.alone)
+
     def places(self, cell: str | None = None) -> list[Place]:
         """The current workspace's panels: all, or one cell's."""
         here = (place for place in PLACES if place.workspace == self.workspace)
+        here = (place for place in here if place.cell == "middle" or not self.alone)
         return [place for place in here if cell in (None, place.cell)]
 
     def switch(self, workspace: str) -> None:
@@ -51,11 +58,16 @@ class Layout(QSplitter):
 
     def choose(self, place: Place) -> None:
         """Bring a panel to the front of its cell, and so into sight."""
+        if place.cell != "middle" and self._chosen.get((place.workspace, "middle"), place).alone:
+            del self._chosen[place.workspace, "middle"]
         self._chosen[place.workspace, place.cell] = place
         if place.workspace != self.workspace or self.enlarged not in (None, place.cell):
             self.switch(place.workspace)
         else:
+            was_alone = not self._columns[2].isVisibleTo(self)
             self.refresh()
+            if was_alone:
+                self._restore_sizes()
 
     def enlarge(self, cell: str) -> None:
         """Give one cell the whole window, until the next `switch`."""

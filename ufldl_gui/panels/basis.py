@@ -68,6 +68,9 @@ class BasisPanel(LivePanel):
     def present(self, result: tuple[Run, np.ndarray, np.ndarray]) -> None:
         self.shown, tiles, features = result
         self.movies.setVisible(self.shown.shape.frames > 1)
+        flaw = self.shown.model.standards(self.shown.settings).flaw
+        self.reading = flaw.advice if flaw else BasisPanel.reading
+        self._reword()
         quantity = QUANTITIES.get(self.view_state.colour_by)
         self.key.setVisible(bool(quantity))
         if quantity:

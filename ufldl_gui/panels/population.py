@@ -146,7 +146,7 @@ class PopulationPanel(LivePanel):
         marks = " × marks a fit at a limit, and ▲ one off the scale." if fits.good.any() else ""
         values, text = gabor_values(fits), fits.describe() + marks
         if stability is not None and np.isnan(stability).all():
-            text = f"{NO_SEEDS} Type 0, 1, 2 into Seed, and press Train."
+            text = f"{NO_SEEDS} Train with 0, 1, 2 in Seed, under More settings."
         elif stability is not None:
             values["stability"], count = stability, np.sum(stability >= _STABLE)
             text = f"{count:,} of {len(stability):,} come back under other seeds (≥ {_STABLE})."

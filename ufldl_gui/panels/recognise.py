@@ -40,7 +40,7 @@ from ufldl_gui.worker import LatestJob, Priority
 
 _FILES, _FOLDER, _FILE, _SAMPLE = "Files…", "A folder…", "A file…", "Sample textures"
 _HINT = (
-    "Train or open a run, and press Classify. Its features are applied all over each image, and "
+    "Classify applies the shown run's features all over each image, and "
     "a linear classifier learns from them. The preset Recognition is made for this."
 )
 _READINGS = {

@@ -5,14 +5,14 @@ from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, Q
 
 from ufldl_gui.dialogs.naming import rename_run
 from ufldl_gui.panels.panel import Context, Panel
-from ufldl_gui.state.labels import tell_apart
 from ufldl_gui.state.library import Entry
 from ufldl_gui.widgets.builders import column, named, tooltip
 
 
-def _label(entry: Entry, telling: str, rest: str) -> str:
+def _label(entry: Entry) -> str:
     """Its name, or else what differs, and then a second line."""
     assert entry.traits
+    telling, rest = entry.telling, entry.details
     if entry.own_name:
         return f"{entry.number}. {entry.own_name}\n{telling or rest}"
     if telling:
@@ -56,16 +56,15 @@ class RunsPanel(Panel):
         self.list.blockSignals(True)
         for entry in set(self._items) - set(entries):
             self.list.takeItem(self.list.row(self._items.pop(entry)))
-        labels = tell_apart([entry.traits for entry in entries if entry.traits])
-        for entry, (telling, rest) in zip(entries, labels, strict=True):
+        self.session.library.relabel()
+        for entry in entries:
             if entry not in self._items:
                 self._items[entry] = QListWidgetItem(self.list)
             unsaved = "" if entry.saved else "• "
-            self._items[entry].setText(f"{unsaved}{_label(entry, telling, rest)}")
+            self._items[entry].setText(f"{unsaved}{_label(entry)}")
             where = f"Saved as {entry.path}." if entry.saved else "Not saved yet (•)."
-            self._items[entry].setToolTip(
-                tooltip(f"{entry.title}: {', '.join(filter(None, (telling, rest)))}. {where}")
-            )
+            about = ", ".join(filter(None, (entry.telling, entry.details)))
+            self._items[entry].setToolTip(tooltip(f"{entry.title}: {about}. {where}"))
         if self._shown is not self.session.entry:
             self._shown = self.session.entry
             if self._shown in self._items and self._shown not in before:

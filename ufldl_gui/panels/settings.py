@@ -26,12 +26,12 @@ from ufldl_gui.widgets.builders import (
 )
 from ufldl_gui.widgets.fields import Fields
 
-_MAIN = ("features", "active", "sparsity", "patch_size", "patches", "whitening", "seed")
+_MAIN = ("features", "active", "sparsity", "patch_size", "patches", "whitening")
 
 
 def _describe_plan(model: SettingsModel) -> str:
     if not model.lists:
-        return "A list such as 0.1, 0.3 sweeps any field."
+        return "A list (0.1, 0.3) sweeps a field."
     lists = (
         f"{described()[name].title.lower()} {' | '.join(map(in_words, values))}"
         for name, values in model.lists.items()

@@ -18,7 +18,7 @@ from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import open_run
 from ufldl_core.sweep import run_name
-from ufldl_gui.state.labels import Traits
+from ufldl_gui.state.labels import Traits, tell_apart
 from ufldl_gui.state.recovery import Recovery
 from ufldl_gui.worker import Worker
 
@@ -36,6 +36,8 @@ class Entry:
     title: str = ""
     given_name: str = ""  # the user's own
     traits: Traits | None = None
+    telling: str = ""  # how it differs from the others
+    details: str = ""  # and what else there is to say
     path: Path | None = None  # the user's own file
     spare: Path | None = None  # the copy in the recovery folder, while there are unsaved changes
     saved: bool = False  # whether `path` holds the latest
@@ -55,7 +57,8 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return f"{self.number}. {self.own_name or self.title}"
+        told = f"{self.traits.kind}, {self.telling}" if self.traits and self.telling else ""
+        return f"{self.number}. {self.own_name or told or self.title}"
 
     @property
     def own_name(self) -> str:
@@ -79,6 +82,13 @@ class Library(QObject):
         self.entries: list[Entry] = []
         self.recovery, self._worker, self._numbers = recovery, worker, itertools.count(1)
         self._recent: list[Entry] = []
+        self.changed.connect(self.relabel)
+
+    def relabel(self) -> None:
+        """Bring what tells the runs apart up to date."""
+        labels = tell_apart([entry.traits for entry in self.entries if entry.traits])
+        for entry, label in zip(self.entries, labels, strict=True):
+            entry.telling, entry.details = label
 
     def add(self, run: Run) -> Entry:
         entry = Entry(next(self._numbers), given_name=run.name)
