@@ -19,6 +19,7 @@ _HOMES = {
     "compare": "analysis.matching",
     "encode": "analysis.encoding",
     "encode_with_places": "analysis.encoding",
+    "encode_pictures": "analysis.picture_codes",
     "decode": "analysis.encoding",
     "denoise": "tasks.denoising",
     "inpaint": "tasks.inpainting",

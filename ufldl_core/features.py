@@ -32,3 +32,17 @@ def active_shares(codes: np.ndarray) -> np.ndarray:
     true_zeros = (codes[:, codes.any(axis=0)] == 0).mean() > 0.01 if codes.any() else True
     floor = 0 if true_zeros else _FAINT * np.sqrt(np.mean(np.square(codes, dtype=np.float64)))
     return (np.abs(codes) > floor).mean(axis=0)
+
+
+def shifted_cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(j, k): the strongest cosine of each two tiles (..., h, w, c), over all their shifts."""
+    (height, width), shape = first.shape[1:3], first.shape[1:]
+    still, moving = (living_rows(each).astype(np.float32) for each in (first, second))
+    margins = [(0, 0), (height - 1, height - 1), (width - 1, width - 1), (0, 0)]
+    framed = np.pad(moving.reshape(-1, *shape), margins)
+    highest, lowest = np.zeros((2, len(first), len(second)), np.float32)
+    for top, left in np.ndindex(2 * height - 1, 2 * width - 1):
+        cosines = still @ framed[:, top : top + height, left : left + width].reshape(moving.shape).T
+        np.maximum(highest, cosines, out=highest)
+        np.minimum(lowest, cosines, out=lowest)
+    return np.where(highest >= -lowest, highest, lowest).astype(float)

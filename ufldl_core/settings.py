@@ -126,7 +126,12 @@ class Settings(BaseModel):
     )
 
     patch_size: int = _setting(
-        8, "sampling", "Patch size", "Side of a square patch, in pixels.", ge=2, le=64
+        8,
+        "sampling",
+        "Patch size",
+        "Side of a square patch, or of a sliding filter, in pixels.",
+        ge=2,
+        le=64,
     )
     frames: int = _setting(
         1,
@@ -230,6 +235,7 @@ class Settings(BaseModel):
         "ica",
         "rica",
         "sparse",
+        "convolutional",
         "parts",
         "ksvd",
         "kmeans",
@@ -242,7 +248,8 @@ class Settings(BaseModel):
         "sparse",
         "model",
         "Model",
-        "Orthonormal ICA, reconstruction ICA, sparse coding, non-negative parts, K-SVD, "
+        "Orthonormal ICA, reconstruction ICA, sparse coding of patches or with sliding "
+        "filters, non-negative parts, K-SVD, "
         "spherical k-means, a sparse autoencoder with a sigmoid or a linear output, or a baseline "
         "that is not learned.",
     )

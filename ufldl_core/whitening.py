@@ -83,6 +83,18 @@ class Whitening(Immutable):
         patches = self.contrast.normalise(patches) if self.contrast else patches
         return (patches.reshape(len(patches), -1) - self.mean) @ self.matrix.T
 
+    def scale_pictures(self, pictures: np.ndarray) -> np.ndarray:
+        """Pictures (..., c) of any size as float32, under a map that treats all pixels alike."""
+        white = np.empty(pictures.shape, np.float32)
+        zero = self.mean[: pictures.shape[-1]].astype(np.result_type(pictures, np.float32))
+        np.subtract(pictures, zero, out=white)
+        white *= np.float32(self.scales[0])
+        return white
+
+    def unscale_pictures(self, white: np.ndarray) -> np.ndarray:
+        """The inverse of `scale_pictures`, in float64."""
+        return white / self.scales[0] + self.mean[: white.shape[-1]]
+
     @property
     def variances(self) -> np.ndarray:
         """Along each of the `axes`, once whitened."""
@@ -140,7 +152,13 @@ def fit_whitening(
     return Whitening(method, reason, mean, eigenvalues, axes, gain * scales, rank, gain)
 
 
-def fit_scaling(patches: np.ndarray, zero: float, reason: str, mean_square: float) -> Whitening:
+def fit_scaling(
+    patches: np.ndarray,
+    zero: float | np.ndarray,
+    reason: str,
+    mean_square: float,
+    method: str = "none",
+) -> Whitening:
     """Only subtract `zero` and scale. The eigenvalues are those of the moments about `zero`."""
     mean, moments = kernels.moments.mean_and_covariance(patches.reshape(len(patches), -1))
     moments += np.outer(mean - zero, mean - zero)
@@ -151,7 +169,7 @@ def fit_scaling(patches: np.ndarray, zero: float, reason: str, mean_square: floa
     if rank == 0:
         raise DataError("The patches are all alike, so there is nothing to learn from them.")
     gain, ones = float(np.sqrt(mean_square / eigenvalues.mean())), np.ones(len(mean))
-    return Whitening("none", reason, zero * ones, eigenvalues, axes, gain * ones, rank, gain, mean)
+    return Whitening(method, reason, zero * ones, eigenvalues, axes, gain * ones, rank, gain, mean)
 
 
 def whiten_in_place(patches: np.ndarray, whitening: Whitening) -> np.ndarray:

@@ -11,7 +11,7 @@ from ufldl_core.analysis.summary import summarise
 from ufldl_core.export import FORMATS
 from ufldl_core.features import unit_rows
 
-PRESETS = ["parts", "ksvd", "kmeans", "autoencoder", "linear-decoder"]
+PRESETS = ["parts", "ksvd", "kmeans", "convolutional", "autoencoder", "linear-decoder"]
 SMALL = {"patch_size": 5, "patches": 1500, "features": 12}
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("preset", PRESETS)]
@@ -29,6 +29,8 @@ def test_it_resumes_exactly_from_a_file_on_any_number_of_threads(preset, tmp_pat
 
 
 def test_it_learns_from_plain_vectors_and_rebuilds_them(preset):
+    if preset == "convolutional":
+        pytest.skip("Its filters slide over pictures.")
     random = np.random.default_rng(0)
     atoms = random.random((8, 23)) ** 4
     vectors = (random.exponential(size=(3000, 8)) * (random.random((3000, 8)) < 0.15)) @ atoms

@@ -7,7 +7,6 @@ from PIL import Image
 
 import ufldl_core
 from ufldl_core.data import SampleShape, read_image, sample_photographs
-from ufldl_core.runs.run import Run
 from ufldl_core.scenes import album
 from ufldl_core.scenes.album import Album
 from ufldl_core.scenes.codes import (
@@ -197,19 +196,3 @@ def test_a_flat_picture_draws_and_rebuilds(sparse):
     scene = Photograph("", SampleShape((5, 5, 1)), flat + 7, flat)
     np.testing.assert_allclose(rebuild_scene(sparse, scene).values, 7, atol=0.5)
     assert np.ptp(draw_read(scene)) == 0
-
-
-def test_a_model_may_code_whole_pictures(ica, monkeypatch):
-    class Whole(type(ica.model)):
-        def encode_picture(self, run, picture):
-            return patches_of(picture)[:, :, 0, 0] * run.settings.sparsity
-
-        def decode_picture(self, run, maps):
-            return np.pad(maps, [(0, 4), (0, 4), (0, 0)])
-
-    scene = Album(ica).scene(0)
-    monkeypatch.setattr(Run, "model", property(lambda _: Whole()))
-    np.testing.assert_array_equal(response_map(ica, scene, 1, 2.0), 2 * scene.read[:-4, :-4, 1])
-    np.testing.assert_array_equal(
-        rebuild_scene(ica, scene, 1.0).values[:-4, :-4], scene.read[:-4, :-4]
-    )

@@ -8,9 +8,11 @@ import numpy as np
 
 from ufldl_core import kernels
 from ufldl_core.analysis.new_patches import patches_for
+from ufldl_core.analysis.picture_codes import CodeMaps, decode_picture, encode_pictures
 from ufldl_core.data import Data, require_memory
 from ufldl_core.errors import DataError, UfldlError
 from ufldl_core.features import norms
+from ufldl_core.models.pictures import NOT_ROWS, PictureModel
 from ufldl_core.runs.run import Run
 from ufldl_core.whitening import whiten_in_place
 
@@ -41,7 +43,8 @@ def encode(
     """The codes (m, k) of data, under the run's own preprocessing.
 
     Ready-cut patches are all encoded, in order. One that is damaged keeps its row, as NaN, with
-    a warning. Images are sampled; `encode_with_places` tells where.
+    a warning. Images are sampled; `encode_with_places` tells where. A convolutional run codes
+    whole images, and gives the records of all their `CodeMaps` end to end.
 
     Parameters
     ----------
@@ -62,7 +65,7 @@ def encode(
     ((1000, 16), (1, 16))
     """
     codes, _, notes = encode_with_places(run, data, scale=scale, **settings)
-    if np.isnan(codes[:, 0]).any():
+    if codes.ndim == 2 and np.isnan(codes[:, 0]).any():
         warnings.warn(notes[-1], stacklevel=2)
     return codes
 
@@ -79,7 +82,8 @@ def encode_with_places(
     places
         Columns of m: the `file`; the `array` within it, if it has a name; the `item` within
         that, from 0, which for a movie is the first frame; and the patch's `top` row and `left`
-        column, after any downscaling.
+        column, after any downscaling. A convolutional run has a row for each picture, with its
+        `height` and `width` in place of the last two.
     notes
         What was skipped or cleaned.
 
@@ -91,6 +95,8 @@ def encode_with_places(
     >>> list(places)
     ['file', 'array', 'item', 'top', 'left']
     """
+    if isinstance(run.model, PictureModel):
+        return _encode_whole(run, data, scale, settings)
     patches, places, notes = patches_for(run, data, scale, **settings)
     rows = patches.reshape(len(patches), -1)
     unusable = np.flatnonzero(~np.isfinite(rows).all(axis=1))
@@ -106,6 +112,14 @@ def encode_with_places(
     return Encoded(codes, places, notes)
 
 
+def _encode_whole(run: Run, data: Data, scale: float | None, settings: dict[str, Any]) -> Encoded:
+    notes: list[str] = []
+    found = list(encode_pictures(run, data, scale=scale, notes=notes, **settings))
+    rows = [maps.place | {"height": maps.shape[0], "width": maps.shape[1]} for maps in found]
+    places = {name: np.array([row[name] for row in rows], object) for name in rows[0]}
+    return Encoded(np.concatenate([maps.codes for maps in found]), places, notes)
+
+
 def encode_patches(run: Run, patches: np.ndarray) -> np.ndarray:
     """The codes (m, k) of patches as the whitening takes them: (m, h, w, c) or (m, p)."""
     patches, shape = np.array(patches, _precision(run), order="C"), run.shape
@@ -117,12 +131,17 @@ def encode_patches(run: Run, patches: np.ndarray) -> np.ndarray:
     return _encode_in_place(run, patches, run.settings.threads)
 
 
-def decode(run: Run, codes: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
+def decode(run: Run, codes: np.ndarray | CodeMaps, like: np.ndarray | None = None) -> np.ndarray:
     """The patches (m, h, w, c) that `codes` (m, k) stand for, as the whitening takes them.
 
     Codes hold no brightness if the run removes each patch's mean, and no contrast if it
     normalises that. The patches then get the data's usual ones, or those of the patches `like`.
+    The `CodeMaps` of a picture give that picture (H, W, c).
     """
+    if isinstance(codes, CodeMaps):
+        return decode_picture(run, codes)
+    if isinstance(run.model, PictureModel):
+        raise DataError(NOT_ROWS)
     codes, count = np.asarray(codes, np.float32), len(run.weights)
     if codes.ndim != 2 or codes.shape[1] != count:
         raise DataError(f"The run has {count} features: codes are (m, {count}), not {codes.shape}.")
@@ -149,9 +168,12 @@ def _restore(run: Run, decoded: np.ndarray, like: np.ndarray) -> np.ndarray:
 def evaluation_codes(run: Run) -> np.ndarray:
     """The codes of the run's evaluation sample, read-only. An imported basis has no rows."""
     if (codes := _evaluation_codes.get(run)) is None:
-        codes = _encode_in_place(
-            run, np.array(run.evaluation, _precision(run)), run.settings.threads
-        )
+        if run.crops is None:
+            patches = np.array(run.evaluation, _precision(run))
+            codes = _encode_in_place(run, patches, run.settings.threads)
+        else:
+            with kernels.threads.cores(run.settings.threads):
+                codes = run.model.encode(run, run.whiten_evaluation())
         codes.flags.writeable = False
         _evaluation_codes[run] = codes
     return codes
@@ -179,11 +201,14 @@ def held_out_cost(run: Run) -> dict[str, float]:
     if not len(run.evaluation):
         return {}
     with kernels.threads.cores(run.settings.threads):
-        return run.model.cost_terms(run, run.whitening.apply(run.evaluation).astype(np.float32))
+        return run.model.cost_terms(run, run.whiten_evaluation())
 
 
 def variance_explained(run: Run) -> float:
     """The share of the whitened evaluation patches' energy that their codes rebuild."""
+    if run.crops is not None:
+        energy = np.mean(np.square(run.whiten_evaluation()), dtype=float) * run.shape.size
+        return max(0.0, float(1 - held_out_cost(run)["residual"] / (energy or 1)))
     white = run.whitening.apply(run.evaluation)
     errors = white - run.model.decode(run, evaluation_codes(run))
     return max(0.0, float(1 - np.sum(errors**2) / (np.sum(white**2) or 1)))

@@ -5,7 +5,7 @@ from math import isqrt
 import numpy as np
 
 from ufldl_core.features import active_shares as active_shares
-from ufldl_core.features import living_rows, unit_rows
+from ufldl_core.features import living_rows, shifted_cosines, unit_rows
 
 UNUSED = 0.01  # of the mean energy
 DUPLICATE = 0.99  # |cos|
@@ -13,10 +13,15 @@ SMALLEST_MAP = 16  # features; on a smaller torus all are neighbours
 _FAR = 4  # cells on the torus
 
 
-def nearest_features(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's most similar other one and their |cos|; -1 and NaN where there is none."""
+def nearest_features(
+    features: np.ndarray, *, shifted: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's most similar other one and their |cos|; -1 and NaN where there is none.
+
+    With `shifted`, the features are tiles, and are laid over each other wherever they fit best.
+    """
     unit = living_rows(features)
-    alike = np.abs(unit @ unit.T)
+    alike = np.abs(shifted_cosines(features, features) if shifted else unit @ unit.T)
     alike[:, ~unit.any(axis=1)] = alike[~unit.any(axis=1)] = -1
     np.fill_diagonal(alike, -1)
     best = alike.max(axis=1)

@@ -54,6 +54,11 @@ class Contest:
     def __init__(self, run: Run) -> None:
         if len(run.evaluation) < 2:
             raise DataError("There are no patches to measure on. Import the basis with its data.")
+        if run.model.shift_invariant:
+            raise DataError(
+                "These filters slide, so they cannot be set against bases of lone patches. "
+                "Train sparse coding or ICA for this contest."
+            )
         whitening, count = run.whitening, len(run.weights)
         self._evaluation, self._model, self._count = run.evaluation, run.model, count
         self._held_out, self._kept = HeldOut(run), min(count, whitening.size, _MOST_KEPT)

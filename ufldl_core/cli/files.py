@@ -83,7 +83,7 @@ def save_rows(arguments: Namespace, rows: np.ndarray, places: Columns, what: str
     save_array(rows, arguments.out)
     say(f"Saved {arguments.out}: {what}.")
     if arguments.places:
-        columns = {"row": range(len(rows)), **places}
+        columns = {"row": range(len(places["file"])), **places}
         write_table(columns, arguments.places, overwrite=arguments.overwrite)
         say(f"Saved {arguments.places}: where each row came from.")
 

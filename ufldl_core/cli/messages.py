@@ -11,9 +11,12 @@ if TYPE_CHECKING:
 
 def describe_start(run: "Run") -> list[str]:
     """What was read, how it was whitened, and what is learned from it."""
+    size = run.shape.describe()
+    if run.crops is not None:
+        size += f", in crops of {run.crops.shape[1]} x {run.crops.shape[2]}"
     return [
         f"Data: {run.origin.name}: {run.origin.summary}.",
-        f"{run.shape.noun.capitalize()}: {run.settings.patches:,} of {run.shape.describe()}.",
+        f"{run.shape.noun.capitalize()}: {run.settings.patches:,} of {size}.",
         f"Whitening: {run.whitening.method}. {run.whitening.reason}",
         f"Model: {run.title}, {run.settings.features:,} features in {run.whitening.size:,} "
         "dimensions.",

@@ -42,7 +42,7 @@ _RESULTS = {
         [
             rb"\Aiteration,cost,step_size,seconds,change\b",  # a history
             rb"\A(\w+,)*index,row,column,x,y,orientation,frequency,",  # Gabor fits
-            rb"\Arow,file,array,item(,top,left)?\r?\n",  # the places of codes and features
+            rb"\Arow,file,array,item(,top,left)?(,height,width)?\r?\n",  # the places of rows
             _SUMMARY,
         ]
     ),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ufldl_core.kernels import autoencoding as autoencoding
     from ufldl_core.kernels import coding as coding
     from ufldl_core.kernels import compiler as compiler
+    from ufldl_core.kernels import convolution as convolution
     from ufldl_core.kernels import gabor as gabor
     from ufldl_core.kernels import ksvd as ksvd
     from ufldl_core.kernels import margins as margins

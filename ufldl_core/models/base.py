@@ -74,6 +74,7 @@ class Model(ABC):
     parameters: tuple[str, ...] = ()
     objective = ""  # runs on equal data and settings have comparable costs if this is equal
     orthonormal = False  # then it has no more features than dimensions
+    shift_invariant = False  # whether a feature is the same one wherever it lies in its tile
     max_iterations = 10_000  # unless the user says otherwise
     least_sparsity = 1e-6
     usual_smoothing = 0.02  # in place of 0, where the solver needs a smooth penalty

@@ -36,6 +36,10 @@ class Preprocessing:
         reason = "ICA needs exactly white data, and its baselines get the same."
         return Choice("zca", reason, settings)
 
+    def crop_side(self, dataset: Dataset, settings: Settings, method: str) -> int | None:
+        """The side of the crops that the model learns from, if lone patches will not do."""
+        return None
+
     def fit(self, patches: np.ndarray, choice: Choice) -> white.Whitening:
         """The map from `patches` to what the model sees."""
         return white.fit_whitening(patches, *choice, self.variance)

@@ -3,6 +3,7 @@
 from ufldl_core.models import (
     autoencoder,
     baselines,
+    convolutional,
     custom,
     ica,
     ksvd,
@@ -21,6 +22,7 @@ MODELS: list[Model] = [
     rica.ReconstructionICAModel(),
     sparse.SparseModel(),
     sparse_textbook.TextbookSparseModel(),
+    convolutional.ConvolutionalModel(),
     parts.PartsModel(),
     ksvd.KSVDModel(),
     ksvd.KMeansModel(),

@@ -20,6 +20,7 @@ from ufldl_core.data import (
     require_memory,
     sample_patches,
 )
+from ufldl_core.data.sampling.crops import sample_crops
 from ufldl_core.errors import DataError, MissingData, SettingError
 from ufldl_core.models import model_for, resolve_settings
 from ufldl_core.models.preprocessing import Choice
@@ -39,7 +40,7 @@ class Prepared:
     """Whitened patches, with all that a run needs to know of them."""
 
     origin: Origin
-    patches: np.ndarray  # (m, n) float32, whitened
+    patches: np.ndarray  # float32, whitened: (m, n), or crops (m, H, W, c)
     whitening: white.Whitening
     evaluation: np.ndarray  # (count, h, w, c), as the whitening takes them
     unfiltered: np.ndarray  # the same before the frequency filter
@@ -47,6 +48,7 @@ class Prepared:
     resolved: dict[str, Any]  # the data's settings as they were really used
     notes: tuple[str, ...]
     pieces: Pieces = field(default_factory=Pieces)
+    crops: np.ndarray | None = None  # that `evaluation` is cut from
 
     @property
     def shape(self) -> SampleShape:
@@ -74,6 +76,7 @@ class Prepared:
             held_out=self.held_out,
             given_groups=self.pieces.groups if settings.group_matrix else None,
             notes=tuple(notes),
+            crops=self.crops,
         )
 
 
@@ -200,9 +203,10 @@ def _choose_whitening(dataset: Dataset, settings: Settings) -> Choice:
 
 def _sample(dataset: Dataset, settings: Settings, method: str) -> Sample:
     count = EVALUATION_PATCHES if settings.patch_size <= 16 else EVALUATION_PATCHES // 4
-    return sample_patches(
-        dataset, settings, held_out=count, image_filter=white.image_filter(method)
-    )
+    image_filter = white.image_filter(method)
+    if side := model_for(settings).preprocessing.crop_side(dataset, settings, method):
+        return sample_crops(dataset, settings, side, count, image_filter)
+    return sample_patches(dataset, settings, held_out=count, image_filter=image_filter)
 
 
 def _prepared(origin: Origin, sample: Sample, whitening: white.Whitening) -> Prepared:
@@ -213,8 +217,11 @@ def _prepared(origin: Origin, sample: Sample, whitening: white.Whitening) -> Pre
             f"The patches vary in only {whitening.rank} of their {pixels} dimensions; "
             "training stays within those."
         )
-    with kernels.threads.cores(sample.settings.threads):
-        patches = white.whiten_in_place(sample.patches, replace(whitening, contrast=None))
+    if sample.crops is not None:
+        patches = whitening.scale_pictures(sample.crops)
+    else:
+        with kernels.threads.cores(sample.settings.threads):
+            patches = white.whiten_in_place(sample.patches, replace(whitening, contrast=None))
     resolved = {name: getattr(sample.settings, name) for name in settings_in(*_DATA_SETTINGS)}
     return Prepared(
         origin,
@@ -225,4 +232,5 @@ def _prepared(origin: Origin, sample: Sample, whitening: white.Whitening) -> Pre
         sample.held_out,
         resolved,
         tuple(notes),
+        crops=sample.evaluation_crops,
     )

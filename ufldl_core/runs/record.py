@@ -59,6 +59,7 @@ class RunRecord(Immutable):
     given_groups: Groups | None = None  # from the user's group matrix
     imported: bool = False  # whether the weights are those of the file `settings.start`, untrained
     name: str = ""  # the user's own, in place of the title
+    crops: np.ndarray | None = None  # (count, H, W, c): `evaluation`'s, if the model takes crops
 
     @property
     def model(self) -> Model:
@@ -69,6 +70,12 @@ class RunRecord(Immutable):
     def shape(self) -> SampleShape:
         """Of one sample, and so of one feature."""
         return SampleShape(self.evaluation.shape[1:])
+
+    def whiten_evaluation(self) -> np.ndarray:
+        """The evaluation sample as the model takes it, in float32: rows (m, n), or crops."""
+        if self.crops is not None:
+            return self.whitening.scale_pictures(self.crops)
+        return self.whitening.apply(self.evaluation).astype(np.float32)
 
     @cached_property
     def groups(self) -> Groups:

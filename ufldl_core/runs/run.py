@@ -153,6 +153,12 @@ class Run(RunRecord):
             past = past[:-1]
         return (*past, Snapshot(self.iteration, self.state["weights"], self.parameters))
 
+    def under(self, sparsity: float | None) -> "Run":
+        """The run with another λ, to encode under. None is its own."""
+        if sparsity is None:
+            return self
+        return replace(self, settings=self.settings.with_user_values(sparsity=sparsity))
+
     def at(self, iteration: int | None) -> "Run":
         """The run as it was at its last snapshot up to `iteration`: to look at, not to continue."""
         if iteration is None or iteration >= self.iteration:

@@ -88,6 +88,7 @@ def _run(arrays: Mapping[str, np.ndarray]) -> Run:
         given_groups=recognise_groups(arrays["group_matrix"]) if "group_matrix" in arrays else None,
         imported=about["imported"],
         name=str(about.get("name", "")),
+        crops=arrays.get("crops"),
     )
 
 
@@ -112,6 +113,7 @@ def _checked(run: Run) -> Run:
         == whitening.eigenvalues.shape
         == (pixels,)
         and run.unfiltered.shape == run.evaluation.shape
+        and (run.crops is None or run.crops.shape[3:] == run.shape[2:])
         and all(each.weights.shape == weights.shape for each in run.snapshots)
         and all(column.shape == (run.iteration,) for column in run.history.values())
     )

@@ -92,6 +92,7 @@ def _arrays(run: RunRecord) -> dict[str, Any]:
         "filter_cutoff": FILTER_CUTOFF if whitening.method == "frequency" else 0.0,
         "evaluation": run.evaluation,
         **({"unfiltered": run.unfiltered} if whitening.method == "frequency" else {}),
+        **({} if run.crops is None else {"crops": run.crops}),
         "held_out": run.held_out,
         **({"group_matrix": run.groups.matrix} if run.given_groups else {}),
         "snapshot_iterations": np.array([each.iteration for each in run.snapshots], np.int64),

@@ -48,6 +48,8 @@ class Album:
     def __len__(self) -> int:
         if self._stacks:
             return sum(stack.count for stack in self._stacks)
+        if self._crops is not None:
+            return len(self._crops)
         return max(1, len(self._data.evaluation) // (self._sheet_size or 1))
 
     def parts(self, number: int) -> int:
@@ -57,7 +59,7 @@ class Album:
     def scene(self, number: int, part: int = 0) -> Scene:
         """One picture, one part of a large one, or one sheet."""
         if not self._stacks:
-            return self._sheet(number)
+            return self._sheet(number) if self._crops is None else self._crop(number, self._crops)
         stack, index = self._item(number)
         settings, windows = self._settings, self._windows(stack)
         conversion = Conversion.plan(self._stacks, self._data.shape.channels == 1, settings, [])
@@ -121,6 +123,23 @@ class Album:
         windows = [np.s_[top : top + tall, left : left + wide] for top in tops for left in lefts]
         middle = len(tops) // 2 * len(lefts) + len(lefts) // 2
         return windows[middle:] + windows[:middle]
+
+    @property
+    def _crops(self) -> np.ndarray | None:
+        return self._data.crops if self._data.shape.channels in (1, 3) else None
+
+    def _crop(self, number: int, crops: np.ndarray) -> Photograph:
+        """A stored crop, put together from its patches."""
+        data, (side, _, channels) = self._data, self._data.shape
+        across = crops.shape[1] // side
+        read, filtered = (
+            each.reshape(len(crops), across, across, *data.shape)[number]
+            .swapaxes(1, 2)
+            .reshape(across * side, across * side, channels)
+            for each in (data.unfiltered, data.evaluation)
+        )
+        title = f"A crop of {data.origin.name}" + (f" ({self._why_not})" if self._why_not else "")
+        return Photograph(title, data.shape, read, filtered if self._filter else read)
 
     @cached_property
     def _sheet_size(self) -> int:

@@ -2,35 +2,20 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import lru_cache
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 import numpy as np
 
-from ufldl_core import kernels
 from ufldl_core.analysis.encoding import decode, encode_patches
 from ufldl_core.analysis.statistics import active_shares
 from ufldl_core.features import norms
+from ufldl_core.models.pictures import PictureModel
 from ufldl_core.runs.run import Run
-from ufldl_core.scenes.scene import Photograph, Place, Scene
+from ufldl_core.scenes import maps
+from ufldl_core.scenes.scene import Place, Scene
 
 _STAGES = 8
 _weighs_sparsity: dict[type, bool] = {}
-
-
-@runtime_checkable
-class PictureModel(Protocol):
-    """A model with these two methods codes photographs whole, rather than patch by patch.
-
-    A picture is (H, W, c) float32, as the whitening takes it. Both are called inside `cores`.
-    """
-
-    def encode_picture(self, run: Run, picture: np.ndarray) -> np.ndarray:
-        """Code maps (H - h + 1, W - w + 1, k), indexed by each filter's upper left pixel."""
-
-    def decode_picture(self, run: Run, maps: np.ndarray) -> np.ndarray:
-        """The picture that code maps stand for."""
 
 
 class Sum(NamedTuple):
@@ -38,7 +23,9 @@ class Sum(NamedTuple):
 
     white: np.ndarray  # (n,)
     codes: np.ndarray  # (k,)
-    features: np.ndarray  # those whose code is not zero, the largest contribution first
+    features: np.ndarray  # (j,): those whose code is not zero, the largest contribution first
+    amounts: np.ndarray  # (j,): their codes. A filter that slides may come more than once.
+    parts: np.ndarray  # (j, n): what each amount multiplies
     used: int  # how many of them are in `total`
     total: np.ndarray  # (n,)
     explained: float  # its share of the sample's energy
@@ -64,7 +51,7 @@ def own_sparsity(run: Run) -> float:
     if kind not in _weighs_sparsity and run.uses("sparsity"):
         # Some models weigh sparsity only in learning, and then encode by a fixed formula.
         some = run.evaluation[:64]
-        weak, strong = (encode_patches(_under(run, each), some) for each in (0.1, 1))
+        weak, strong = (encode_patches(run.under(each), some) for each in (0.1, 1))
         if weak.any():
             _weighs_sparsity[kind] = not np.array_equal(weak, strong)
     return run.settings.sparsity if run.uses("sparsity") and _weighs_sparsity.get(kind, True) else 0
@@ -79,7 +66,7 @@ def encode_under(run: Run, samples: np.ndarray, sparsity: float | None = None) -
     if sparsity is None:
         return encode_patches(run, samples)
     if own_sparsity(run):
-        return encode_patches(_under(run, sparsity), samples)
+        return encode_patches(run.under(sparsity), samples)
     codes = encode_patches(run, samples)
     threshold = (sparsity / 2 / np.maximum(norms(run.weights), 1e-12)).astype(codes.dtype)
     return codes - codes.clip(-threshold, threshold)
@@ -95,7 +82,25 @@ def decompose(
     used, kept = features[:most], np.zeros_like(codes)
     kept[used] = codes[used]
     white, total = run.whitening.apply(sample[None])[0], run.model.decode(run, kept[None])[0]
-    return Sum(white, codes, features, len(used), total, _explained(white, total))
+    terms = features, codes[features], run.weights[features]
+    return Sum(white, codes, *terms, len(used), total, _explained(white, total))
+
+
+def decompose_at(
+    run: Run, scene: Scene, place: Place, sparsity: float | None = None, most: int | None = None
+) -> Sum:
+    """As `decompose`, for the sample at a place. Filters that slide reach it from all around."""
+    sample = scene.sample_at(scene.filtered, place)
+    if not isinstance(run.model, PictureModel):
+        return decompose(run, sample, sparsity, most)
+    found, parts = maps.filters_over(run, scene, place, sparsity)
+    order = np.argsort(-np.abs(found["value"]) * np.linalg.norm(parts, axis=1), kind="stable")
+    features, amounts, parts = found["feature"][order], found["value"][order], parts[order]
+    codes = np.zeros(len(run.weights), np.float32)
+    codes[features[::-1]] = amounts[::-1]  # each feature's largest contribution
+    white, total = run.whitening.apply(sample[None])[0], amounts[:most] @ parts[:most]
+    used = len(amounts[:most])
+    return Sum(white, codes, features, amounts, parts, used, total, _explained(white, total))
 
 
 def response_map(run: Run, scene: Scene, feature: int, sparsity: float | None = None) -> np.ndarray:
@@ -103,8 +108,8 @@ def response_map(run: Run, scene: Scene, feature: int, sparsity: float | None = 
 
     That is ICA's code, and what drives a sparse code. A `PictureModel` gives its code map.
     """
-    if _codes_whole(run, scene):
-        return _code_maps(run, scene, sparsity)[..., feature]
+    if isinstance(run.model, PictureModel):
+        return maps.code_map(run, scene, feature, sparsity)
     return scene.respond(run.weights[[feature]], run.whitening)[..., 0]
 
 
@@ -148,13 +153,10 @@ def rebuild_in_stages(
         explained = _explained(white, rebuilt)
         return Rebuilt(values, decoded, active, explained)
 
-    if _codes_whole(run, scene):
-        assert isinstance(run.model, PictureModel)
-        maps = _code_maps(run, scene, sparsity)
-        with kernels.threads.cores(run.settings.threads):
-            values = run.model.decode_picture(run, maps)
+    if isinstance(run.model, PictureModel):
+        values, active = maps.rebuild_photograph(run, scene, sparsity)
         shown = values if scene.filtered is scene.read else scene.unfilter(values)  # no seams
-        yield finished(shown, scene.cut(values), int(np.count_nonzero(maps)) / len(samples))
+        yield finished(shown, scene.cut(values), active)
         return
     codes = np.zeros((len(samples), len(run.weights)), np.float32)
     decoded = before.samples.copy() if before else _decode(run, codes, samples)
@@ -172,23 +174,6 @@ def rebuild_in_stages(
 
 def _decode(run: Run, codes: np.ndarray, samples: np.ndarray) -> np.ndarray:
     return decode(run, codes, like=samples).astype(samples.dtype, copy=False)
-
-
-def _under(run: Run, sparsity: float | None) -> Run:
-    if sparsity is None:
-        return run
-    return replace(run, settings=run.settings.with_user_values(sparsity=sparsity))
-
-
-def _codes_whole(run: Run, scene: Scene) -> bool:
-    return isinstance(run.model, PictureModel) and isinstance(scene, Photograph)
-
-
-@lru_cache(maxsize=1)  # The rebuilt picture and every feature's map share them.
-def _code_maps(run: Run, scene: Scene, sparsity: float | None) -> np.ndarray:
-    assert isinstance(run.model, PictureModel)
-    with kernels.threads.cores(run.settings.threads):
-        return run.model.encode_picture(_under(run, sparsity), scene.filtered)
 
 
 def _explained(white: np.ndarray, rebuilt: np.ndarray) -> float:

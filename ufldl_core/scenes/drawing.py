@@ -11,6 +11,7 @@ from ufldl_core.whitening import Whitening
 
 _CLIPPED = 0.1  # percent at each end, so that a few extreme pixels do not flatten the rest
 _SIGNED_CLIPPED = 1.0
+_LONE = 0.05  # of the places
 
 
 class Lattice(NamedTuple):
@@ -59,9 +60,15 @@ def draw_like_original(scene: Scene, values: np.ndarray) -> np.ndarray:
 def draw_responses(scene: Scene, responses: np.ndarray) -> np.ndarray:
     """Responses as uint8 strengths, centred on their samples' pixels.
 
-    Their signs alternate across an edge, and would cancel in a reduced picture.
+    Their signs alternate across an edge, and would cancel in a reduced picture. The lone codes
+    of a map are enlarged, or they would be lost in one.
     """
-    levels = to_uint8(np.abs(responses), np.array([0, _signed_limits(responses)[1]]))
+    sizes, peak = np.abs(responses), _signed_limits(responses)[1]
+    if 0 < np.count_nonzero(sizes) < _LONE * sizes.size:
+        from scipy.ndimage import maximum_filter
+
+        sizes, peak = maximum_filter(sizes, 3), np.median(sizes[sizes > 0])
+    levels = to_uint8(sizes, np.array([0, peak]))
     down, across = lattice(scene).pitch
     return levels.repeat(down, axis=0).repeat(across, axis=1)
 

@@ -42,7 +42,7 @@ class Milestone(NamedTuple):
 class Problem:
     """What a solver is given. It works in the precision of the `patches`."""
 
-    patches: np.ndarray  # (m, n), whitened
+    patches: np.ndarray  # (m, n), whitened; or crops (m, H, W, c), for a model that asks for them
     whitening: Whitening
     shape: SampleShape
     settings: Settings

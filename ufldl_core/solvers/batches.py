@@ -1,5 +1,7 @@
 """Mini-batches that say as much as possible about the whole sample."""
 
+from math import gcd
+
 import numpy as np
 
 from ufldl_core.kernels.batch import Batch
@@ -32,7 +34,8 @@ class Batches:
         places = self._offsets[:size] + number * self._strides[:size]
         places += np.arange(size) - np.floor(places)
         # Strong patches take longer to code, so they are dealt out over the threads.
-        picks = (places * (len(self._urn) / size)).astype(np.int64).reshape(-1, 64).T.ravel()
+        picks = (places * (len(self._urn) / size)).astype(np.int64).reshape(-1, gcd(size, 64))
+        picks = picks.T.ravel()
         rows = self._urn.take(picks, mode="clip").astype(np.int64)
         return Batch(self._patches, rows, self._sample_weight[rows] / size)
 

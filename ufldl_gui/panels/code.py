@@ -5,7 +5,7 @@ from PySide6.QtGui import QHideEvent
 
 from ufldl_core.features import norms
 from ufldl_core.runs.run import Run
-from ufldl_core.scenes.codes import encode_under
+from ufldl_core.scenes.codes import decompose_at
 from ufldl_core.scenes.scene import Scene
 from ufldl_gui.panels.exploring import ScenePanel
 from ufldl_gui.panels.panel import Context
@@ -33,11 +33,10 @@ class CodePanel(ScenePanel):
         self._mark()
 
     def work_for(self, run: Run, scene: Scene) -> Work:
-        sample = scene.sample_at(scene.filtered, self.exploration.place)
-        sparsity = self.exploration.sparsity
+        place, sparsity = self.exploration.place, self.exploration.sparsity
 
         def work() -> tuple[np.ndarray, np.ndarray, float]:
-            codes = encode_under(run, sample[None], sparsity)[0]
+            codes = decompose_at(run, scene, place, sparsity).codes
             usual = _LEAST_REACH * np.sqrt(run.whitening.variances.mean())
             return codes, np.abs(codes) * norms(run.weights), float(max(usual, np.abs(codes).max()))
 

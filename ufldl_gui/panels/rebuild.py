@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSlider
 from ufldl_core.render.grid import normalise_tiles, to_uint8
 from ufldl_core.render.samples import as_pictures
 from ufldl_core.runs.run import Run
-from ufldl_core.scenes.codes import Sum, decompose
+from ufldl_core.scenes.codes import Sum, decompose_at
 from ufldl_core.scenes.scene import Scene
 from ufldl_gui.panels.exploring import ScenePanel
 from ufldl_gui.panels.panel import Context
@@ -45,7 +45,7 @@ class RebuildPanel(ScenePanel):
         view = "basis" if self.view_state.view == "basis" else "weights"
 
         def work() -> tuple[Sum, list[Term]]:
-            parts = decompose(run, scene.sample_at(scene.filtered, place), sparsity, most)
+            parts = decompose_at(run, scene, place, sparsity, most)
             return parts, _terms(run, view, scene.sample_at(scene.read, place), parts)
 
         return work
@@ -77,9 +77,9 @@ def _terms(run: Run, view: str, read: np.ndarray, parts: Sum) -> list[Term]:
         Term("≈", total, "sum"),
     ]
     features = parts.features[:_MOST_TILES]
-    tiles = normalise_tiles(run.tiles(view, run.weights[features])) if len(features) else ()
+    tiles = normalise_tiles(run.tiles(view, parts.parts[:_MOST_TILES])) if len(features) else ()
     for place, (feature, tile) in enumerate(zip(features.tolist(), tiles, strict=True)):
-        code = parts.codes[feature]
+        code = parts.amounts[place]
         sign, factor = ("=", code) if place == 0 else ("+" if code > 0 else "−", abs(code))
         text = f"{factor:.{2 if abs(factor) >= 0.01 else 4}f}"
         terms.append(Term(sign, tile, text.replace("-", "−"), feature, place >= parts.used))

@@ -139,7 +139,7 @@ def _find_patches(run: Run) -> _Patches:
         return _Patches(prepare_again(run).patches)
     except MissingData:
         return _Patches(
-            run.whitening.apply(run.evaluation).astype(np.float32),
+            run.whiten_evaluation(),
             f"The run's data is not at hand, so this step is taken on its {len(run.evaluation):,} "
             "stored patches. Resume asks where the data is.",
         )

@@ -141,7 +141,9 @@ class Evidence:
         """Which features are of no use, by kind."""
         weights = self.run.weights
         dead = is_dead(weights)
-        twins = statistics.nearest_features(weights)[1] > statistics.DUPLICATE
+        shifted = self.run.model.shift_invariant
+        features = self.run.weight_tiles if shifted else weights
+        twins = statistics.nearest_features(features, shifted=shifted)[1] > statistics.DUPLICATE
         kinds = {"dead": dead, "duplicated": twins}
         if self.ample:
             kinds["unused"] = statistics.is_unused(self.codes) & ~dead

@@ -12,7 +12,11 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a run file, or a .mat or .npy basis")
     meaning = "files, folders or zips (default: the run's own data)"
     parser.add_argument("data", nargs="*", metavar="DATA", help=meaning)
-    options.add_out(parser, "CODES.npy", "(m, k): a row for each patch, a column for each feature")
+    meaning = (
+        "(m, k): a row for each patch, a column for each feature. A convolutional run gives "
+        "records of picture, y, x, feature and value"
+    )
+    options.add_out(parser, "CODES.npy", meaning)
     meaning = "also write each row's file, array, item, top and left"
     parser.add_argument("--places", type=Path, metavar="PLACES.csv", help=meaning)
     meaning = "multiply the data by this, to bring it to the run's units"
@@ -33,5 +37,7 @@ def execute(arguments: Namespace) -> None:
     data = arguments.data or None
     codes, places, notes = encode_with_places(run, data, scale=arguments.scale, **chosen)
     say(*(f"Note: {note}" for note in notes))
-    what = f"the codes of {len(codes):,} patches on {codes.shape[1]:,} features"
-    save_rows(arguments, codes, places, what)
+    what = f"the codes of {len(codes):,} patches"
+    if fields := codes.dtype.names:
+        what = f"{len(codes):,} codes ({', '.join(fields)}) of {len(places['file']):,} pictures"
+    save_rows(arguments, codes, places, f"{what} on {len(run.weights):,} features")

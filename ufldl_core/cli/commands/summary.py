@@ -27,7 +27,7 @@ def execute(arguments: Namespace) -> None:
     for finding in reasons:
         mark = "" if finding.ok is None else " (ok)" if finding.ok else " (needs attention)"
         say(f"{finding.title}{mark}: {finding.text}")
-    if len(run.evaluation) > 1:
+    if len(run.evaluation) > 1 and not run.model.shift_invariant:
         contenders = Contest(run).measure(run)
         figures = ", ".join(f"{each.name} {each.sparseness:z.1%}" for each in contenders)
         say("", f"Why sparse: {run.shape.reword(conclude(contenders))} Sparseness: {figures}.")

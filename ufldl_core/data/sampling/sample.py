@@ -45,6 +45,9 @@ class Sample:
     value_range: tuple[float, float]
     stacks: Sequence[Stack]
     places: np.ndarray  # (m, 4): each patch's place in `stacks`, its item, and its top and left
+    evaluation_places: np.ndarray
+    crops: np.ndarray | None = None  # (count, H, W, c), if the patches were cut from such
+    evaluation_crops: np.ndarray | None = None
 
 
 def sample_patches(
@@ -129,6 +132,7 @@ def sample_patches(
         value_range=_value_range(patches),
         stacks=shown,
         places=drawn.training.places,
+        evaluation_places=drawn.spare.places,
     )
 
 

@@ -126,10 +126,10 @@ class Windows:
 
     def _cut(self, images: np.ndarray, where: Positions) -> np.ndarray:
         if self._frames == 1:
-            return _gather(images, where, self._side)
+            return cut_windows(images, where, self._side)
         image, top, left = where
         each = self._spans[image].ravel(), top.repeat(self._frames), left.repeat(self._frames)
-        patches = _gather(images, each, self._side)
+        patches = cut_windows(images, each, self._side)
         return patches.reshape(-1, self._frames, *patches.shape[1:])
 
     @cached_property
@@ -176,7 +176,8 @@ def _varies(items: np.ndarray) -> np.ndarray:
     return (items != first).any(axis=tuple(range(1, items.ndim)))
 
 
-def _gather(images: np.ndarray, where: Positions, side: int) -> np.ndarray:
+def cut_windows(images: np.ndarray, where: Positions, side: int) -> np.ndarray:
+    """The squares (m, side, side, c) at these positions in `images` (n, H, W, c)."""
     count, height, width, channels = images.shape
     if not images.flags.c_contiguous:
         return np.moveaxis(sliding_window_view(images, (side, side), axis=(1, 2))[where], 1, 3)
