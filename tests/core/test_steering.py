@@ -9,6 +9,7 @@ from ufldl_core.analysis.schedule import find_marks
 from ufldl_core.errors import SettingError
 from ufldl_core.export.recipes import as_python
 from ufldl_core.export.tables import history
+from ufldl_core.runs.imported import import_basis
 from ufldl_core.runs.steering import find_sparsity
 from ufldl_core.sweep import run_sweep
 
@@ -68,3 +69,14 @@ def test_a_sweep_knows_its_steered_runs_again(tmp_path):
     for status in ("trained", "skipped"):
         outcomes = run_sweep(out=tmp_path, active=[3, 6], **SMALL | {"max_iterations": 3})
         assert [each.status for each in outcomes] == [status] * 2
+
+
+def test_an_imported_basis_gets_its_lambda_and_a_start_keeps_the_users(tmp_path):
+    data = ufldl_core.load_patches(patch_size=6, patches=3000, colour="grey")
+    run = ufldl_core.train(data, active=3, features=25, max_iterations=5)
+    ufldl_core.export_run(run, tmp_path / "basis.npy")
+    measured = import_basis(tmp_path / "basis.npy", data=data, preset="sparse", active=8)
+    assert np.count_nonzero(evaluation_codes(measured), axis=1).mean() == pytest.approx(8, rel=0.1)
+    assert (
+        ufldl_core.train(data, start=run, sparsity=0.1, max_iterations=2).settings.sparsity == 0.1
+    )

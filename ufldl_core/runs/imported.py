@@ -14,6 +14,7 @@ from ufldl_core.runs.mat_basis import WITHOUT_WHITENING
 from ufldl_core.runs.pieces import Pieces, open_basis, set_aside_pieces
 from ufldl_core.runs.preparation import Prepared, prepare
 from ufldl_core.runs.run import Run
+from ufldl_core.runs.steering import settle
 from ufldl_core.settings import UNKNOWN, Settings, make_settings, restored, settings_in
 from ufldl_core.whitening import VIEWS, Whitening
 
@@ -135,4 +136,4 @@ def _measured_on(basis: Run, prepared: Prepared, settings: Settings, view: str) 
     rows = Pieces(start=basis.weight_tiles).start_rows(prepared.shape, prepared.whitening, view)
     run = prepared.make_run(settings, {"weights": rows}, notes)
     state = run.state | prepared.pieces.start_parameters(run)
-    return replace(run, state=state, imported=True, finished=IMPORTED)
+    return settle(replace(run, state=state, imported=True, finished=IMPORTED))

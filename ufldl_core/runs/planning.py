@@ -42,6 +42,8 @@ def plan_run(data: Data, preset: str | Path | None, values: dict[str, Any]) -> P
     if data is None and earlier.origin.kind == "array":
         raise MissingData("The run to start from was trained on an array. Give the data again.")
     own = {name: value for name, value in earlier.settings if name not in _OF_ONE_RUN}
+    if earlier.uses("sparsity") and (earlier.user_changes or "sparsity" in values):
+        own["active"] = None  # or it would steer away from the λ that the user has given
     reading = {name: own.pop(name) for name in settings_in("reading")}
     settings = restored(own, ()) if preset is None else make_settings(preset)
     if preset is None and earlier.given_groups and "group_matrix" not in values:

@@ -33,8 +33,9 @@ def steer(run: Run) -> Run:
 
 
 def settle(run: Run) -> Run:
-    """A run that has just stopped, with the λ that suits its final basis, and a note of it."""
-    if not (run.is_steered and run.stop_reason):
+    """A run that has just stopped or been imported, with the λ that suits its basis, and a note."""
+    is_measured = run.imported and run.settings.active and run.uses("sparsity")
+    if not (is_measured or (run.is_steered and run.stop_reason)):
         return run
     with kernels.threads.cores(run.settings.threads):
         sparsity, count = _search(run, run.evaluation, tolerance=0.02, tries=16)

@@ -34,7 +34,7 @@ WORKSPACES = {
     "Exploring": Workspace(
         "image-search-outline", "See pictures as sums of tiles.", (0, 68, 32), (28, 31, 31)
     ),
-    "Measuring": Workspace("ruler-square", "See what was learned.", (28, 36, 36), (36, 30, 36)),
+    "Measuring": Workspace("ruler-square", "See what was learned.", (29, 35, 36)),
     "Tracing": Workspace("debug-step-into", "Look inside one step.", (0, 70, 30), (28, 74, 36)),
     "Studying": Workspace("school-outline", "See why it works; check your own.", (0, 72, 28)),
     "Applying": Workspace("auto-fix", "Put the features to use.", (22, 78, 0)),
@@ -58,8 +58,8 @@ PLACES = (
     Place("Exploring", "lower right", "Its code", "code.CodePanel"),
     #
     Place("Measuring", "left", "Feature", "inspector.InspectorPanel"),
+    Place("Measuring", "left", "Is it right?", "summary.SummaryPanel"),
     Place("Measuring", "middle", "Basis", "basis.BasisPanel"),
-    Place("Measuring", "lower middle", "Is it right?", "summary.SummaryPanel"),
     Place("Measuring", "right", "Population", "population.PopulationPanel"),
     #
     Place("Tracing", "middle", "Objective", "objective.ObjectivePanel"),

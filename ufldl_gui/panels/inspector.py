@@ -32,6 +32,7 @@ class InspectorPanel(LivePanel):
         self.pictures = [TileView(name) for name in ("Feature", "Spectrum", "Gabor fit")]
         self._patches = TileView("Strongest patches")
         self._histogram = Plot("Responses", "Code", "Density")
+        self._histogram.setMinimumHeight(135)  # The panel scrolls, rather than cut its axis off.
         self._histogram.item.setLogMode(y=True)
         self._histogram.item.setMouseEnabled(x=False, y=False)
         self._density = self._histogram.line(theme.SERIES[0])
