@@ -40,7 +40,7 @@ class BasisPanel(LivePanel):
         self.movies = combo("Movies", MOVIES, lambda value: self.grid.play(value == "loops"), tip)
         controls = row(self.view, shrinkable(self.contrast), self.movies, STRETCH)
         controls.setStretch(1, 3)
-        self.contrast.setMaximumWidth(24 * self.fontMetrics().averageCharWidth() + 70)
+        self.contrast.setMaximumWidth(self.fontMetrics().horizontalAdvance("x" * 24) + 70)
         self.key = ColourKey()
         self.key.hide()
         self.set_content(column(controls, self.grid, self.key, grow=self.grid, margin=4))

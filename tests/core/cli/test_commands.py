@@ -325,7 +325,7 @@ def test_a_sweep_tells_what_it_skipped_once_and_is_analysed_as_a_whole(capsys):
 
 
 def test_figures_of_fits_and_of_a_comparison_keep_names_as_text(capsys):
-    name = r"$\\bad{$.npz"
+    name = "$^_bad{$.npz"
     ufldl_core.train("data.npy", "pca", features=6).save(name)
     assert ufldl("compare", "run.npz", name, "run.npz", "--out", "both.svg") == 0
     figure = Path("both.svg").read_text("utf-8")
