@@ -15,7 +15,20 @@ _ARRAY_FILE = "data.npy"
 
 
 def as_command(run: Run) -> str:
-    """Commands for this system's shell that write the run to run.npz."""
+    """Commands for this system's shell that write the run to run.npz.
+
+    Parameters
+    ----------
+    run
+        One that was trained here, finished or not.
+
+    Examples
+    --------
+    >>> import ufldl_core
+    >>> run = ufldl_core.train(preset="pca", patches=1000, features=16)
+    >>> as_command(run).startswith("ufldl train --preset pca")
+    True
+    """
     first, resumptions = _stages(run)
     preset, values = nearest_preset(first)
     in_memory = run.origin.kind == "array"
@@ -26,7 +39,20 @@ def as_command(run: Run) -> str:
 
 
 def as_python(run: Run) -> str:
-    """A script that leaves the run in `run`."""
+    """A script that leaves the run in `run`.
+
+    Parameters
+    ----------
+    run
+        One that was trained here, finished or not.
+
+    Examples
+    --------
+    >>> import ufldl_core
+    >>> run = ufldl_core.train(preset="pca", patches=1000, features=16)
+    >>> as_python(run).splitlines()[0]
+    'import ufldl_core'
+    """
     first, resumptions = _stages(run)
     preset, values = nearest_preset(first)
     lines, data = ["import ufldl_core", ""], []
@@ -41,7 +67,20 @@ def as_python(run: Run) -> str:
 
 
 def as_toml(run: Run) -> str:
-    """A preset for the run's data. Changes of sparsity follow as commands in its first lines."""
+    """A preset for the run's data. Changes of sparsity follow as commands in its first lines.
+
+    Parameters
+    ----------
+    run
+        One that was trained here, finished or not.
+
+    Examples
+    --------
+    >>> import ufldl_core
+    >>> run = ufldl_core.train(preset="pca", patches=1000, features=16)
+    >>> "features = 16" in as_toml(run)
+    True
+    """
     import tomli_w
 
     first, resumptions = _stages(run)
