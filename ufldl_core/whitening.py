@@ -18,6 +18,7 @@ WHITE_SLOPE = 1.75  # whitened photographs measure 1 to 1.5, raw ones 2 to 10
 
 # Far below 16-bit quantisation in most data, far above float32 rounding.
 _EMPTY_DIRECTION = 1e-11
+_MIRRORED = 16  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,6 +197,18 @@ def frequency_filter(image: np.ndarray) -> np.ndarray:
         filtered[..., channel] = fft.irfft2(spectrum, size, overwrite_x=True)
     filtered /= deviation or 1
     return filtered
+
+
+def filter_mirrored(image: np.ndarray) -> np.ndarray:
+    """The `frequency_filter` without its wrapping round, for when the border is wanted too."""
+    from scipy.fft import next_fast_len
+
+    height, width = image.shape[:2]
+    after = [next_fast_len(n + 2 * _MIRRORED, real=True) - n - _MIRRORED for n in (height, width)]
+    framed = np.pad(image, [*((_MIRRORED, each) for each in after), (0, 0)], "symmetric")
+    # The filter divides by the contrast of what it is given, which should be the image's own.
+    gain = float(framed.std(dtype=np.float64) / (image.std(dtype=np.float64) or 1))
+    return gain * frequency_filter(framed)[_MIRRORED:, _MIRRORED:][:height, :width]
 
 
 FREQUENCY_FILTER = ImageFilter(frequency_filter, border=4)  # it wraps round

@@ -130,6 +130,9 @@ def test_a_shifted_copy_counts_as_a_duplicate(run):
         np.abs(shifted_cosines(tiles, tiles)), reference.likeness(tiles, tiles), atol=1e-5
     )
     copied = replace(run, state={"weights": unit_rows(tiles)})
+    assert ufldl_core.analyze(copied)["nearest"].tolist() == [*range(6, 12), *range(6)]
+    halves = (replace(run, state={"weights": unit_rows(each)}) for each in (tiles[:6], tiles[6:]))
+    assert ufldl_core.compare(*halves).similarity > 0.999
     assert "12 duplicated" in next(f.text for f in summarise(copied) if f.title.startswith("Waste"))
 
 
@@ -173,6 +176,11 @@ def test_a_larger_sparsity_goes_on_with_fewer_codes(run):
     assert 0 < counts[1] < 0.7 * counts[0]
 
 
+def test_a_number_of_active_codes_sets_the_sparsity(folder):
+    run = ufldl_core.train(folder, active=2, max_iterations=16, **SMALL)
+    assert np.count_nonzero(evaluation_codes(run), axis=1).mean() == pytest.approx(2, rel=0.1)
+
+
 def test_maps_convolved_with_the_filters_give_the_picture():
     pictures = corpus.pictures("digits")
     run = ufldl_core.train(
@@ -211,15 +219,18 @@ def test_the_command_codes_whole_pictures_of_any_size(run, tmp_path, capsys):
         ("0000", "70", "160"),
         ("0001", "30", "20"),
         ("0002", "50", "120"),
+        ("002b", "0", "0"),
         ("0003", "160", "160"),
     ]
     codes = np.load(data / "codes.npy")
-    np.testing.assert_array_equal(codes, ufldl_core.encode(run, data))
+    with pytest.warns(UserWarning, match="0002b.png"):
+        np.testing.assert_array_equal(codes, ufldl_core.encode(run, data))
     assert np.isfinite(codes["value"]).all()
     peaks = [np.abs(codes["value"][codes["picture"] == n]).max(initial=0) for n in range(3)]
     assert peaks[1] == 0
     assert peaks[2] < 0.1 * peaks[0], "A ramp has no edge, unless it wraps round."
-    last = codes[codes["picture"] == 3]
+    last = codes[codes["picture"] == 4]
+    assert len(last) > 100
     assert not np.any((np.abs(last["y"] - 60) < 14) & (np.abs(last["x"] - 60) < 14))
 
 

@@ -64,8 +64,11 @@ def encode(
     >>> encode(run).shape, encode(run, np.zeros((8, 8))).shape
     ((1000, 16), (1, 16))
     """
+    if isinstance(run.model, PictureModel):
+        found = encode_pictures(run, data, scale=scale, **settings)
+        return np.concatenate([maps.codes for maps in found])
     codes, _, notes = encode_with_places(run, data, scale=scale, **settings)
-    if codes.ndim == 2 and np.isnan(codes[:, 0]).any():
+    if np.isnan(codes[:, 0]).any():
         warnings.warn(notes[-1], stacklevel=2)
     return codes
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ufldl_core.errors import DataError
-from ufldl_core.features import living_rows, unit_rows
+from ufldl_core.features import living_rows, shifted_cosines, unit_rows
 from ufldl_core.progress import report
 from ufldl_core.runs.run import Run
 
@@ -54,19 +54,29 @@ def compare(a: Run, b: Run, view: str = "weights") -> Comparison:
         )
     shape = max(first, second)  # Against colour, a grey tile is one of three equal channels.
     mine, theirs = directions(a, view, shape), directions(b, view, shape)
-    order, cosines = assign(mine, theirs)
+    sliding = first.is_picture and (a.model.shift_invariant or b.model.shift_invariant)
+    tile = shape if sliding else None
+    order, cosines = assign(mine, theirs, tile)
     noise = unit_rows(np.random.default_rng(0).standard_normal(theirs.shape))
     pairs, similarities = min(len(mine), len(theirs)), np.minimum(np.abs(cosines), 1)
-    chance = float(np.abs(assign(mine, noise)[1]).sum() / pairs)
+    chance = float(np.abs(assign(mine, noise, tile)[1]).sum() / pairs)
     signs, mean = np.where(cosines < 0, -1, 1), float(similarities.sum() / pairs)
     return Comparison(order, signs, similarities, mean, chance, differences(a, b))
 
 
-def assign(mine: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each of `mine`, its partner among `theirs` and their cosine; or else -1 and 0."""
+def assign(
+    mine: np.ndarray, theirs: np.ndarray, tile: tuple[int, ...] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `mine`, its partner among `theirs` and their cosine; or else -1 and 0.
+
+    Rows that are filters of the shape `tile` are laid over each other wherever they fit best.
+    """
     from scipy.optimize import linear_sum_assignment
 
-    cosines = mine @ theirs.T
+    if tile:
+        cosines = shifted_cosines(mine.reshape(-1, *tile), theirs.reshape(-1, *tile))
+    else:
+        cosines = mine @ theirs.T
     report("Matching features")
     rows, columns = linear_sum_assignment(np.abs(cosines), maximize=True)
     order, matched = np.full(len(mine), -1), np.zeros(len(mine))

@@ -53,7 +53,7 @@ def analyze(run: Run, view: str = "weights") -> dict[str, np.ndarray]:
     tiles, codes = run.tiles(view), contributions(run)
     index = np.arange(len(tiles))
     row, column = np.divmod(index, run.groups.columns)
-    nearest, similarity = statistics.nearest_features(tiles)
+    nearest, similarity = statistics.nearest_features(tiles, shifted=run.model.shift_invariant)
     return {
         "index": index,
         "row": row,

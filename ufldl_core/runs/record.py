@@ -71,11 +71,11 @@ class RunRecord(Immutable):
         """Of one sample, and so of one feature."""
         return SampleShape(self.evaluation.shape[1:])
 
-    def whiten_evaluation(self) -> np.ndarray:
+    def whiten_evaluation(self, every: int = 1) -> np.ndarray:
         """The evaluation sample as the model takes it, in float32: rows (m, n), or crops."""
         if self.crops is not None:
-            return self.whitening.scale_pictures(self.crops)
-        return self.whitening.apply(self.evaluation).astype(np.float32)
+            return self.whitening.scale_pictures(self.crops[::every])
+        return self.whitening.apply(self.evaluation[::every]).astype(np.float32)
 
     @cached_property
     def groups(self) -> Groups:

@@ -28,7 +28,7 @@ def steer(run: Run) -> Run:
     run = replace(run.with_sparsity(None), notes=_other_notes(run))
     if len(f"{run.iteration:b}".rstrip("0")) > 2 or not (run.iteration or run.settings.start):
         return run  # Random weights tell nothing; then come 1, 2, 3, 4, 6, 8, 12, 16, 24…
-    some = run.evaluation[:: max(1, len(run.evaluation) // _GLANCE)]
+    some = run.whiten_evaluation(every=max(1, len(run.evaluation) // _GLANCE))
     return run.with_sparsity(_search(run, some, tolerance=0.04, tries=3)[0])
 
 
@@ -38,7 +38,7 @@ def settle(run: Run) -> Run:
     if not (is_measured or (run.is_steered and run.stop_reason)):
         return run
     with kernels.threads.cores(run.settings.threads):
-        sparsity, count = _search(run, run.evaluation, tolerance=0.02, tries=16)
+        sparsity, count = _search(run, run.whiten_evaluation(), tolerance=0.02, tries=16)
     wanted = run.settings.active or 0
     note = f"{_NOTE}{count:.1f} at λ = {sparsity:g}"
     if abs(count - wanted) > _PROMISE * wanted:
@@ -56,8 +56,8 @@ def _other_notes(run: Run) -> tuple[str, ...]:
     return tuple(note for note in run.notes if not note.startswith(_NOTE))
 
 
-def _search(run: Run, samples: np.ndarray, tolerance: float, tries: int) -> tuple[float, float]:
-    white, lengths = run.whitening.apply(samples).astype(np.float32), norms(run.weights)
+def _search(run: Run, white: np.ndarray, tolerance: float, tries: int) -> tuple[float, float]:
+    lengths = norms(run.weights)
 
     def count(sparsity: float) -> float:
         trial = replace(run, settings=run.settings.with_derived_values(sparsity=sparsity))

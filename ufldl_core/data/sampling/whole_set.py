@@ -1,26 +1,21 @@
-"""Every item of a data set: ready-cut patches in rows that no damaged file shifts, or pictures."""
+"""Every ready-cut patch of a data set, in rows that no damaged file shifts."""
 
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ufldl_core.data.dataset import Dataset
-from ufldl_core.data.sampling.cleaning import Damage
 from ufldl_core.data.sampling.clips import Clip, find_clips
 from ufldl_core.data.sampling.depths import equalise_depths
 from ufldl_core.data.sampling.ready_cut import Picker
 from ufldl_core.data.sampling.sample import plan_conversion
-from ufldl_core.data.sampling.windows import Windows
 from ufldl_core.data.stacks import Stack
 from ufldl_core.errors import DataError
 from ufldl_core.settings import Settings
 
 Places = dict[str, np.ndarray]
-
-_BLOCK_PIXELS = 1 << 18
 
 
 class WholeSet(NamedTuple):
@@ -48,30 +43,6 @@ def read_whole_set(dataset: Dataset, settings: Settings, small_floats: bool) -> 
     patches = drawn.training.values
     patches = patches[:, 0, :, 0] if stacks[0].vectors else patches
     return WholeSet(patches, locate(stacks, drawn.training.places), spoiled, notes + drawn.failures)
-
-
-def read_pictures(
-    dataset: Dataset, settings: Settings, notes: list[str]
-) -> Iterator[tuple[np.ndarray, Places, list[Damage]]]:
-    """Whole pictures (n, H, W, c), a few at a time, with NaN in any holes, and their places."""
-    conversion = plan_conversion(dataset, settings, ready_cut=False, notes=notes)
-    notes += [f"Skipped: {reason}" for reason in dataset.skipped]
-    for stack in dataset.stacks:
-        if min(stack.size(settings.downscale)) < 1:
-            notes.append(f"Skipped: nothing is left of {stack.name} after downscaling.")
-            continue
-        step = max(1, _BLOCK_PIXELS // (stack.shape[0] * stack.shape[1]))
-        for start in range(0, stack.count, step):
-            items = np.arange(start, min(start + step, stack.count))
-            try:
-                images = Windows(stack, items, conversion, settings, None, sys.maxsize)
-            except DataError as error:
-                if stack.image_file is None:
-                    raise
-                notes.append(f"Skipped: {error}")
-                break
-            places = locate([stack], np.outer(items, [0, 1, 0, 0]))
-            yield images.whole_images()[0], places, [images.damage] if images.damage else []
 
 
 def with_stand_ins(dataset: Dataset) -> list[Stack]:

@@ -144,11 +144,11 @@ class Windows:
         return np.array([contrast(each[None])[0] if len(each) else 0 for each in known])
 
     def _apply(self, image_filter: ImageFilter) -> np.ndarray:
-        filtered = self._images.copy()
+        filtered = np.zeros_like(self._images)
         for index in np.flatnonzero(_varies(self._images)):
-            image = filtered[index]
+            image = self._images[index]
             if self.damage and np.isnan(image).any():
-                image = bridge_holes(self._images[index], image_filter.border)
+                image = bridge_holes(image, image_filter.border)
             filtered[index] = image_filter.apply(image)
         return filtered
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ufldl_core import progress
+from ufldl_core.analysis.images import Images
 from ufldl_core.data import Data
 from ufldl_core.data.files import natural_key
 from ufldl_core.data.labels import Labels, find_labels
@@ -20,7 +21,6 @@ from ufldl_core.output import protect_inputs, writing
 from ufldl_core.runs.run import Run
 from ufldl_core.tasks.recognition.classifier import Classifier, fit_classifier, hold_out
 from ufldl_core.tasks.recognition.features import Pooling, pool_images
-from ufldl_core.tasks.recognition.images import Images
 
 HELD_OUT = 0.2
 _PILOT_IMAGES, _PILOT_FILTERS = 4000, 64

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ufldl_core import kernels, progress
+from ufldl_core.analysis.images import Images
 from ufldl_core.data import Data, require_memory
 from ufldl_core.errors import DataError, SettingError
 from ufldl_core.features import is_dead
 from ufldl_core.runs.run import Run
-from ufldl_core.tasks.recognition.images import Images
 
 MOST_POSITIONS = 512 * 512  # in an image, before the automatic stride leaves some out
 _MOST_REGIONS = 16  # along a side

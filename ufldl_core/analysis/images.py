@@ -35,9 +35,18 @@ class Images:
     """The images of `data` in the run's colour, scale and units. They are read when asked for.
 
     An image that is damaged, or smaller than a patch, keeps its row and is listed in `failures`.
+    With `mirrored`, a frequency filter sees each image's mirror images beyond its edges.
     """
 
-    def __init__(self, run: Run, data: Data, scale: float | None = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        run: Run,
+        data: Data,
+        scale: float | None = None,
+        *,
+        mirrored: bool = False,
+        **settings: Any,
+    ) -> None:
         check_scale(scale)
         if run.settings.frames > 1:
             raise DataError("This run's features are movies. Recognition takes still pictures.")
@@ -46,6 +55,8 @@ class Images:
         self.stacks = with_stand_ins(self.dataset)
         self.failures: dict[int, str] = {}
         self._scale, self._filter = scale, white.image_filter(run.whitening.method)
+        if self._filter and mirrored:
+            self._filter = self._filter._replace(apply=white.filter_mirrored)
         self._conversion = plan_conversion(self.dataset, self.settings, ready_cut, self.notes)
         self._starts = np.cumsum([0, *(stack.count for stack in self.stacks)])
         if scale is None and not self.own and not self._filter and len(some := self._probe()):
