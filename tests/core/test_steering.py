@@ -18,7 +18,8 @@ SMALL = {"patch_size": 6, "patches": 2000, "features": 25, "max_iterations": 20}
 
 
 @pytest.mark.parametrize(
-    ("preset", "active"), [("sparse", 2), ("sparse", 15), ("parts", 4), ("topographic", 11)]
+    ("preset", "active"),
+    [("sparse", 2), ("sparse", 15), ("parts", 4), ("convolutional", 2), ("topographic", 11)],
 )
 def test_the_held_out_codes_have_the_wanted_count(preset, active):
     run = ufldl_core.train(preset=preset, active=active, **SMALL)
