@@ -96,7 +96,7 @@ class _Source(QComboBox):
 class RecognisePanel(Panel):
     """The result stays when another run is shown, under the number of the run that it is of."""
 
-    reading = _READINGS["Accuracy"]
+    reading = "Features are as good as what they let a simple classifier do with images it never saw."
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -202,6 +202,7 @@ class RecognisePanel(Panel):
     def _present(self, name: str, inputs: list[Path], result: Classification) -> None:
         self.result, self._inputs = result, inputs
         self._body.say("")
+        self._explain()
         self.headline.setText(f"{name}: {result.describe()}.")
         show_text(self.notes, " ".join(result.notes))
         self.matrix.show_counts(result.classes, result.confusion)

@@ -3,7 +3,7 @@
     minimise  mean_i Σ_c ½ max(0, 1 - y_ic (w_c x_i + b_c))² + (λ/2) Σ_c ‖w_c‖²,   y = ±1
 
 The features of overlapping regions are so alike that plain descent takes hundreds of passes.
-Scaled down along their leading principal components, L-BFGS takes about ten.
+Scaled down along their leading principal components, L-BFGS takes ten to twenty.
 """
 
 from typing import NamedTuple
@@ -18,9 +18,9 @@ _VALIDATION_SHARE, _MOST_VALIDATION = 0.2, 5000
 _PENALTIES = 10 ** -np.arange(0, 5.5, 0.5)  # times the features for each image
 _USUAL_TRIALS = 7
 _SKETCH_ROWS, _SKETCH_RANK = 2000, 600
-_CURVATURE = 0.5  # about the share of scores that lie within the margin
+_LEAST_GAIN = 0.02  # of the validation loss, for λ to be lowered further
 _FLOOR = 1e-3  # of the mean variance, so that a feature that hardly varies is not amplified
-_TOLERANCE, _MOST_STEPS, _MEMORY = 3e-4, 100, 5
+_TOLERANCE, _MOST_STEPS, _MEMORY = 1e-3, 100, 5
 _BLOCK_VALUES = 1 << 21
 _STAGE = "Fitting the classifier"
 
@@ -98,9 +98,11 @@ def fit_classifier(
         accuracy = np.mean(scores[held].argmax(axis=1) == labels[held])
         loss = np.mean(np.maximum(1 - problem.signs[held] * scores[held], 0) ** 2)
         trials.append(Trial(each, float(accuracy), float(loss)))
-        if done and trials[-1].loss > 0.999 * trials[-2].loss:
+        gain = 1 - trials[-1].loss / (trials[-2].loss or 1) if done else 1
+        if gain > 0:
+            best, penalty = solution, each
+        if gain <= 0 or (gain < _LEAST_GAIN and accuracy <= trials[-2].accuracy):
             break
-        best, penalty = solution, each
     penalty = penalty or float(candidates[3])
     best, _ = problem.solve(penalty, best, np.ones(len(labels), bool), 0.9)
     return Classifier(*problem.for_raw(best), problem.deviations, penalty, tuple(trials))
@@ -115,6 +117,7 @@ class _Problem:
             classes * (8 * 30 * size + 24 * count), f"a classifier of {classes:,} classes"
         )
         self._features, self._threads = features, threads
+        self._curvature = 1.0  # the share of scores within the margin, at the last solution
         self.signs = np.where(labels[:, None] == np.arange(classes), 1, -1).astype(np.float32)
         self._means, squares = features.mean(axis=0, dtype=np.float64), np.zeros(size)
         for block in np.array_split(features, features.size // _BLOCK_VALUES + 1):
@@ -151,7 +154,7 @@ class _Problem:
         from scipy.optimize import minimize
 
         signs, count, scores = self.signs * rows[:, None], rows.sum(), self.signs
-        gains = (_CURVATURE * self._variances + penalty) ** np.float32(-0.5)
+        gains = (self._curvature * self._variances + penalty) ** np.float32(-0.5)
         rest, costs = gains.max(initial=1e-3), list[float]()
 
         def precondition(step: np.ndarray) -> np.ndarray:
@@ -190,4 +193,5 @@ class _Problem:
             callback=stop_if_settled,
             options=options,
         )
+        self._curvature = max(float(np.mean(signs[rows] * scores[rows] < 1)), 0.01)
         return start + precondition(found.x), scores
