@@ -4,7 +4,6 @@ from math import isqrt
 
 import numpy as np
 
-from ufldl_core.features import active_shares as active_shares
 from ufldl_core.features import living_rows, shifted_cosines, unit_rows
 
 UNUSED = 0.01  # of the mean energy

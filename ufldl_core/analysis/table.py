@@ -11,7 +11,7 @@ from ufldl_core.analysis.gabor import fit_gabors
 from ufldl_core.analysis.matching import directions
 from ufldl_core.analysis.motion import measure_motion
 from ufldl_core.analysis.stability import experiment_key, mean_similarity
-from ufldl_core.features import norms
+from ufldl_core.features import active_shares, norms
 from ufldl_core.runs.run import Run
 
 _GABOR_COLUMNS = (
@@ -28,7 +28,7 @@ _GABOR_COLUMNS = (
 )
 _CODE_COLUMNS = {
     "kurtosis": statistics.kurtosis,
-    "active_share": statistics.active_shares,
+    "active_share": active_shares,
     "energy_share": statistics.energy_shares,
 }
 

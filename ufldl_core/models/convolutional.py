@@ -19,7 +19,7 @@ class ConvolutionalModel(PictureModel):
 
     name, title, objective = "convolutional", "convolutional sparse coding", "convolutional"
     paper = "Zeiler, Krishnan, Taylor and Fergus, Deconvolutional networks, 2010"
-    uses = ("features", "sparsity", "active", "active", "solver", "tolerance")
+    uses = ("features", "sparsity", "active", "solver", "tolerance")
     least_sparsity, step_label, mat_layout = 1e-3, "learning rate", "columns"
     formulas: Mapping[str, str] = {
         "residual": r"\Vert \Sigma_j\, a_j \ast s_j - x\Vert^2",

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ufldl_core.analysis.encoding import decode, encode_patches
-from ufldl_core.analysis.statistics import active_shares
-from ufldl_core.features import norms
+from ufldl_core.features import active_shares, norms
 from ufldl_core.models.pictures import PictureModel
 from ufldl_core.runs.run import Run
 from ufldl_core.scenes import maps

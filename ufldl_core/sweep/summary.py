@@ -6,7 +6,7 @@ import numpy as np
 
 from ufldl_core.analysis import statistics
 from ufldl_core.analysis.encoding import contributions, variance_explained
-from ufldl_core.features import is_dead
+from ufldl_core.features import active_shares, is_dead
 from ufldl_core.runs.run import Run
 from ufldl_core.sweep.jobs import Outcome
 
@@ -47,7 +47,7 @@ def _figures(run: Run) -> dict[str, Any]:
         "lambda": run.settings.sparsity if run.uses("sparsity") else None,
         "held_out": run.held_out,
         "variance_explained": variance_explained(run),
-        "active_share": statistics.active_shares(codes).mean(),
+        "active_share": active_shares(codes).mean(),
         "code_kurtosis": None if np.isnan(kurtosis) else kurtosis,
         "dead_features": np.sum(is_dead(run.weights) | statistics.is_unused(codes)),
     }

@@ -56,6 +56,7 @@ class StepPanel(LivePanel):
         self.search, self.inference, self.update_view = SearchView(), InferenceView(), UpdateView()
         self._second = heading("2. Update")
         story = row(self._second, self.story, grow=self.story)
+        story.setSpacing(12)
         content = column(self.title, self.search, self.inference, story, self.update_view, margin=4)
         for view, stretch in ((self.search, 3), (self.inference, 3), (self.update_view, 1)):
             content.setStretchFactor(view, stretch)

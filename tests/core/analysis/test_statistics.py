@@ -3,6 +3,7 @@ from scipy import stats
 
 from tests.core.analysis.examples import gabor
 from ufldl_core.analysis import statistics
+from ufldl_core.features import active_shares
 
 
 def test_kurtosis_is_scipys():
@@ -20,8 +21,8 @@ def test_nearest_features_ignore_sign_size_and_the_dead():
 
 def test_shares_of_activity_and_energy():
     codes = np.array([[3.0, 0, 0], [4, 1e-3, 0]])
-    assert statistics.active_shares(codes).tolist() == [1, 0.5, 0]
-    assert statistics.active_shares(codes + 1e-6).tolist() == [1, 0, 0]
+    assert active_shares(codes).tolist() == [1, 0.5, 0]
+    assert active_shares(codes + 1e-6).tolist() == [1, 0, 0]
     assert statistics.is_unused(codes).tolist() == [False, True, True]
     np.testing.assert_allclose(statistics.energy_shares(np.array([[3, 4]])), [0.36, 0.64])
 

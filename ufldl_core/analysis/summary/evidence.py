@@ -8,7 +8,7 @@ import numpy as np
 from ufldl_core.analysis import statistics
 from ufldl_core.analysis.encoding import contributions, held_out_cost, variance_explained
 from ufldl_core.analysis.sparseness import HeldOut
-from ufldl_core.features import is_dead
+from ufldl_core.features import active_shares, is_dead
 from ufldl_core.runs.run import Run
 
 FEWEST_PATCHES = 100  # in the evaluation sample, for its figures to be judged
@@ -124,7 +124,7 @@ class Evidence:
     @cached_property
     def active(self) -> float:
         """How many codes are active for the mean patch."""
-        return float(statistics.active_shares(self.codes).sum())
+        return float(active_shares(self.codes).sum())
 
     @cached_property
     def explained(self) -> float:
