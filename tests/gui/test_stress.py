@@ -36,6 +36,8 @@ class Monkey:
         np.save(folder / "patches.npy", ufldl_core.load_patches(patch_size=4, patches=1500))
         np.save(folder / "picture.npy", ufldl_core.load_patches(patch_size=56, patches=2)[0])
         np.savetxt(folder / "points.txt", np.random.default_rng(0).laplace(size=(2, 45)))
+        tiles = ufldl_core.sample_textures()[0][::20, :10, :10].reshape(-1, 100)
+        np.savetxt(folder / "set.csv", np.c_[np.arange(45) // 15, tiles], delimiter=",")
         (folder / "broken.mat").write_bytes(b"MATLAB 5.0")
         self.frames = self.files = 0
         self._begin()
@@ -86,6 +88,7 @@ class Monkey:
             self.rename: 1,
             self.lay_out_a_figure: 1,
             self.denoise: 2,
+            self.recognise: 2,
             self.reopen: 0.5,
         }
         self.random.choices(list(weights), list(weights.values()))[0]()
@@ -242,6 +245,20 @@ class Monkey:
         panel = self.window.denoise
         buttons = [each for each in (panel.start, panel.cancel) if each.isEnabled()]
         buttons[0].click() if buttons else panel.open(self.folder / "picture.npy")
+
+    def recognise(self):
+        panel, choose = self.window.navigation.reveal("recognise"), self.random.choice
+        for _ in range(4):
+            choose(
+                [
+                    choose([panel.start, panel.start, panel.cancel]).click,
+                    partial(panel.take_files, [self.folder / choose(["set.csv", "broken.mat"])]),
+                    partial(panel.tabs.setCurrentIndex, choose([0, 1, 2])),
+                    partial(self.user.click, panel.matrix, self._somewhere(panel.matrix)),
+                    partial(self.user.qtbot.keyClick, panel.matrix, choose(list(ARROWS))),
+                ]
+            )()
+            self.user.qtbot.wait(choose([1, 20]))
 
     def reopen(self):
         self.user.quit()

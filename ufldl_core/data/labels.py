@@ -21,7 +21,7 @@ from ufldl_core.settings import Settings
 
 Labels = str | os.PathLike[str] | Iterable[Any] | None
 
-_TITLE = re.compile(r"labels?|class(es)?|targets?|category|y", re.IGNORECASE)
+_TITLE = re.compile(r"labels?|class(es)?|targets?|category|y|gnd", re.IGNORECASE)
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 # From the name of MNIST's images and of STL-10's to that of their labels.
 _SIBLINGS = ((r"images(.)idx3", r"labels\1idx1"), (r"_X\.bin", "_y.bin"))

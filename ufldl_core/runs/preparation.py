@@ -101,7 +101,7 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
     choice = _choose_whitening(dataset, preprocessing.adapt(dataset, settings, notes))
     sample = _sample(dataset, choice.settings, choice.method)
     contrast = None
-    if settings.normalise_contrast:
+    if sample.settings.normalise_contrast:
         contrast = Contrast.fit(
             sample.patches, settings.contrast_floor, sample.settings.remove_mean
         )

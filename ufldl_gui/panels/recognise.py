@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QGridLayout, QTabWidget
+from PySide6.QtWidgets import QGridLayout, QTabWidget
 
 from ufldl_core.data.own_files import is_result, write_array
 from ufldl_core.errors import UfldlError
@@ -18,7 +18,7 @@ from ufldl_core.tasks.recognition.classification import Classification, classify
 from ufldl_core.tasks.recognition.features import pool_images
 from ufldl_core.tasks.recognition.study import Study, study_in_stages
 from ufldl_core.tasks.recognition.textures import sample_for
-from ufldl_gui.dialogs.pickers import DATA_FILES, Pickers
+from ufldl_gui.dialogs.sources import FILE, FILES, FOLDER, SourceList
 from ufldl_gui.panels.panel import Context, Panel
 from ufldl_gui.widgets.builders import (
     Placeholder,
@@ -31,14 +31,13 @@ from ufldl_gui.widgets.builders import (
     row,
     scrolling,
     show_text,
-    shrinkable,
 )
 from ufldl_gui.widgets.named_rows import ConfusionMatrix, TileRows
 from ufldl_gui.widgets.study_view import StudyView
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import LatestJob, Priority
 
-_FILES, _FOLDER, _FILE, _SAMPLE = "Files…", "A folder…", "A file…", "Sample textures"
+_SAMPLE = "Sample textures"
 _HINT = (
     "Classify applies the shown run's features all over each image, and "
     "a linear classifier learns from them. The preset Recognition is made for this."
@@ -55,48 +54,10 @@ _READINGS = {
 _MOST_SHOWN, _TELLING = 64, 12
 
 
-class _Source(QComboBox):
-    """Fixed choices, and entries that ask for paths. What was picked last joins the list."""
-
-    def __init__(self, name: str, pickers: Pickers, fixed: list[str], asking: list[str]) -> None:
-        super().__init__()
-        self._pickers, self._asking, self._settled = pickers, asking, 0
-        self.addItems([*fixed, *asking])
-        shrinkable(named(self, name))
-        self.activated.connect(self._ask)
-
-    @property
-    def paths(self) -> list[Path]:
-        """Empty for a fixed choice."""
-        return [Path(each) for each in self.currentData() or ()]
-
-    def choose(self, paths: list[Path]) -> None:
-        """Take these paths in place of any earlier ones."""
-        if self.itemData(0):
-            self.removeItem(0)
-        more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
-        self.insertItem(0, paths[0].name + more, list(map(str, paths)))
-        self.setCurrentIndex(0)
-        self._settled = 0
-
-    def _ask(self, index: int) -> None:
-        entry, title = self.itemText(index), f"Choose the {self.accessibleName().lower()}"
-        if entry not in self._asking:
-            self._settled = index
-            return
-        self.setCurrentIndex(self._settled)  # in case the dialog is cancelled
-        if entry == _FOLDER:
-            self._pickers.open_folder(title, self.choose)
-        elif entry == _FILES:
-            self._pickers.open_files(title, DATA_FILES, self.choose)
-        else:
-            self._pickers.open_file(title, DATA_FILES, lambda path: self.choose([path]))
-
-
 class RecognisePanel(Panel):
     """The result stays when another run is shown, under the number of the run that it is of."""
 
-    reading = "Features are as good as what they let a simple classifier do with images it never saw."
+    reading = "Features are as good as what they let a simple classifier do with new images."
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -128,11 +89,11 @@ class RecognisePanel(Panel):
         self.refresh()
 
     def _controls(self) -> QGridLayout:
-        pickers, either = self.pickers, [_FOLDER, _FILES]
-        self.images = _Source("Images", pickers, [_SAMPLE, "The run's own data"], either)
-        self.test = _Source("Test images", pickers, ["A fifth of the images"], either)
+        pickers, either = self.pickers, [FOLDER, FILES]
+        self.images = SourceList("Images", pickers, [_SAMPLE, "The run's own data"], either)
+        self.test = SourceList("Test images", pickers, ["A fifth of the images"], either)
         self.labels, self.test_labels = (
-            _Source(name, pickers, ["From folders or the format"], [_FILE])
+            SourceList(name, pickers, ["From folders or the format"], [FILE])
             for name in ("Labels", "Test labels")
         )
         self.start, self.cancel = button("Classify", self._start), button("Cancel", self._cancel)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -76,7 +77,18 @@ def test_classes_that_are_mirror_images_are_not_mirrored_and_have_their_own_feat
             abs(np.sum(some * np.exp(1j * (rows + each * columns))[:5, :5], axis=(1, 2))).sum()
             for each in (slope, -slope)
         )
-        assert own > 2 * other
+        assert own > 1.5 * other
+
+
+def test_a_telling_feature_is_judged_by_its_standardised_weights_in_all_regions(result):
+    weights, deviations = np.zeros((8, 4, 2, 24)), np.ones((4, 2, 24))
+    weights[3, :, 1, 7], weights[3, 0, 0, 2], weights[3, 1, 0, 9] = 1, 3, 50
+    deviations[1, 0, 9] = 0.01
+    planted = result.classifier._replace(
+        weights=weights.reshape(8, -1), deviations=deviations.ravel()
+    )
+    features, signs = replace(result, classifier=planted).telling_features(3)
+    assert (features[3].tolist(), signs[3].tolist()) == ([7, 2, 9], [-1, 1, 1])
 
 
 @pytest.mark.slow

@@ -74,6 +74,7 @@ def by_numpy(run, image, grid=3, threshold=0.4):
         ("recognition", {"patch_size": 6, "remove_mean": False}, 2),
         ("ica", {"patch_size": 4, "whitening": "pca"}, 1),
         ("sparse", {}, 4),
+        ("convolutional", {"features": 6, "patches": 200}, 3),
         ("parts", {"patch_size": 5, "normalise_contrast": True}, 3),
     ],
 )

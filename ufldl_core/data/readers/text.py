@@ -49,19 +49,18 @@ def read(file: File, decimal: str) -> StoredArray:
     lines = _lines(file)
     delimiter = find_delimiter(some_lines(lines)) if lines else " "
     header, rows, width = find_rows(lines, delimiter, file.name)
-    pixels, label = find_pixels(
+    pixels, end, column = find_pixels(
         header, [split_line(text, delimiter) for _, text in some_lines(rows)], width
     )
     table = _Table(file.name, rows, delimiter, width, pixels)
     values, decimal = table.parse(decimal)
     known = {"decimal": decimal}
-    if label is None:
-        return in_memory("", values, known=known)
-    # The labels keep one column, so that --label-column means the same as in the file.
-    last = label > max(pixels)
-    values = np.insert(values, len(pixels) if last else 0, 0, axis=1)
-    known["label_column"] = "last" if last else "first"
-    return in_memory("", values, known=known, labels=partial(_labels, file, label))
+    if end:
+        # The labels keep one column, so that --label-column means the same as in the file.
+        values = np.insert(values, 0 if end == "first" else len(pixels), 0, axis=1)
+        known["label_column"] = end
+    labels = None if column is None else partial(_labels, file, column)
+    return in_memory("", values, known=known, labels=labels)
 
 
 def _labels(file: File, column: int) -> np.ndarray:

@@ -107,8 +107,8 @@ def _numbers_the_columns(lines: list[Line], delimiter: str) -> bool:
 
 def find_pixels(
     header: list[str], sample: list[list[str]], width: int
-) -> tuple[list[int], int | None]:
-    """The columns of pixels, and that of the labels if the text shows any."""
+) -> tuple[list[int], str, int | None]:
+    """The columns of pixels, and if the text shows labels, their end and their column."""
     rows = [fields for fields in sample if len(fields) == width]
     titles = dict(enumerate(title.lower() for title in header))
 
@@ -123,7 +123,7 @@ def find_pixels(
 
     kinds = [kind(column) for column in range(width)]
     if "pixels" not in kinds:
-        return list(range(width)), None
+        return list(range(width)), "", None
     start, stop = kinds.index("pixels"), width - kinds[::-1].index("pixels")
     # Between pixels, only a column that is titled as labels or times is anything else.
     pixels = [
@@ -135,4 +135,5 @@ def find_pixels(
     if len(places) == len(pixels) and len({title[1] for title in numbered.values() if title}) == 1:
         pixels.sort(key=places.__getitem__)
     labels = [column for column in range(width) if kinds[column] == "labels"]
-    return pixels, max(labels, key=lambda c: (titles.get(c) in _LABEL_NAMES, c), default=None)
+    end = "last" if "labels" in kinds[stop:] else "first" if labels else ""
+    return pixels, end, max(labels, key=lambda c: (titles.get(c) in _LABEL_NAMES, c), default=None)

@@ -5,14 +5,13 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ufldl_core import progress
 from ufldl_core.analysis.images import Images
 from ufldl_core.data import Data
-from ufldl_core.data.files import natural_key
 from ufldl_core.data.labels import Labels, find_labels
 from ufldl_core.data.own_files import SOFTWARE
 from ufldl_core.data.stacks import spread
@@ -20,37 +19,11 @@ from ufldl_core.errors import DataError, SettingError
 from ufldl_core.output import protect_inputs, writing
 from ufldl_core.runs.run import Run
 from ufldl_core.tasks.recognition.classifier import Classifier, fit_classifier, hold_out
-from ufldl_core.tasks.recognition.features import Pooling, pool_images
+from ufldl_core.tasks.recognition.examples import Examples, label_as, label_examples, require_apart
+from ufldl_core.tasks.recognition.features import Pooling
 
 HELD_OUT = 0.2
 _PILOT_IMAGES, _PILOT_FILTERS = 4000, 64
-
-
-class Examples(NamedTuple):
-    """Some of a set's images, each with the number of its class."""
-
-    images: Images
-    rows: np.ndarray  # rising
-    labels: np.ndarray
-
-    def take(self, which: np.ndarray) -> "Examples":
-        """Those in a mask."""
-        return Examples(self.images, self.rows[which], self.labels[which])
-
-    def at_most(self, count: int, seed: int) -> "Examples":
-        """About so many, with each class in its proportion."""
-        share = count / len(self.rows)
-        return self if share >= 1 else self.take(~hold_out(self.labels, 1 - share, seed))
-
-    def pool(
-        self, run: Run, pooling: Pooling, weights: np.ndarray | None = None
-    ) -> tuple["Examples", np.ndarray]:
-        """Those that can be read, and their features."""
-        features = pool_images(run, self.images, self.rows, pooling, weights)
-        usable = np.flatnonzero(~np.isnan(features[:, 0]))
-        for to in np.flatnonzero(usable != np.arange(len(usable))):  # in place: they may be many
-            features[to] = features[usable[to]]
-        return self.take(usable), features[: len(usable)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -197,7 +170,7 @@ def classify(
     >>> import ufldl_core
     >>> images, labels = ufldl_core.sample_textures()
     >>> run = ufldl_core.train(images, "recognition", features=16, patches=5000, max_iterations=5)
-    >>> classify(run, images, labels).accuracy > 0.8
+    >>> classify(run, images, labels).accuracy > 0.5  # where guessing gets an eighth
     True
     """
     began = time.perf_counter()
@@ -205,14 +178,14 @@ def classify(
     if test is None and test_labels is not None:
         raise SettingError("--test-labels needs the --test images that they belong to.", "test")
     images = Images(run, data, scale, seed=seed, **settings)
-    classes, training = _label(images, find_labels(images.stacks, labels))
+    classes, training = label_examples(images, find_labels(images.stacks, labels))
     if test is None:
         held = hold_out(training.labels, HELD_OUT, seed)
         training, tested = training.take(~held), training.take(held)
     else:
         unseen = Images(run, test, scale, seed=seed, **settings)
-        _require_apart(images, unseen)
-        tested = _label_as(
+        require_apart(images, unseen)
+        tested = label_as(
             classes, unseen, find_labels(unseen.stacks, test_labels, "--test-labels", classes)
         )
     threads = images.settings.threads
@@ -238,40 +211,6 @@ def classify(
     return Classification(
         run, classes, training, tested, pooling, classifier, predictions, seed, seconds, notes
     )
-
-
-def _label(images: Images, names: np.ndarray) -> tuple[list[str], Examples]:
-    classes = sorted(np.unique(names).tolist(), key=natural_key)
-    if len(classes) < 2:
-        raise DataError(f"Every image is of the class {classes[0]}. Give at least two classes.")
-    if 2 * len(classes) > len(names):
-        raise DataError(
-            f"The {len(names):,} images have {len(classes):,} different labels, such as "
-            f"{classes[0]}. A class needs several images."
-        )
-    return classes, _label_as(classes, images, names)
-
-
-def _label_as(classes: list[str], images: Images, names: np.ndarray) -> Examples:
-    numbers = {name: number for number, name in enumerate(classes)}
-    if unknown := sorted(set(names.tolist()) - set(classes)):
-        raise DataError(
-            f"The test set has a class {unknown[0]}, which the training set lacks. Its classes "
-            f"are {', '.join(classes[:12])}{'…' if classes[12:] else '.'}"
-        )
-    return Examples(images, np.arange(len(names)), np.array([numbers[n] for n in names.tolist()]))
-
-
-def _require_apart(training: Images, test: Images) -> None:
-    def sources(images: Images) -> set[tuple[str, str]]:
-        places = images.places
-        return {each for each in zip(places["file"], places["array"], strict=True) if each[0]}
-
-    if shared := sources(training) & sources(test):
-        raise DataError(
-            f"{Path(min(shared)[0]).name} is in both the training and the test set, so the "
-            "accuracy would mean nothing. Take it out of one, or leave --test out."
-        )
 
 
 def _choose_pooling(

@@ -9,8 +9,9 @@ import numpy as np
 from ufldl_core import progress
 from ufldl_core.models.baselines import pca_basis
 from ufldl_core.runs.run import Run
-from ufldl_core.tasks.recognition.classification import Classification, Examples
+from ufldl_core.tasks.recognition.classification import Classification
 from ufldl_core.tasks.recognition.classifier import fit_classifier, rank_in_class
+from ufldl_core.tasks.recognition.examples import Examples
 from ufldl_core.tasks.recognition.features import pool_images
 
 LEARNED, PATCHES, NOISE, PCA, PIXELS = CONTENDERS = (
