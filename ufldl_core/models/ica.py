@@ -29,18 +29,29 @@ from ufldl_core.solvers.descent import (
 from ufldl_core.solvers.directions import backtracking_steps
 from ufldl_core.solvers.geometry import (
     ORTHONORMALITY_LIMIT,
+    Geometry,
     Stiefel,
     nearest_orthonormal,
     orthonormality_error,
 )
 
+_OUTWARD = 0.18  # the rate out of the filters' span, as a share of that within it
 _GROWTH, _SHRINKAGE, _DEMAND = 1.1, 0.9, 0.5  # of the exercise's line search
 
 
 class OrthonormalICA(Descent):
     """Momentum and then L-BFGS, on the matrices with orthonormal rows."""
 
-    geometry = Stiefel()
+    geometry: Geometry = Stiefel()
+    rate_scale = 2.0
+
+    def balance(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """The cost is flatter where filters turn into each other than out of their span."""
+        if weights.shape[0] >= weights.shape[1]:
+            return gradient
+        product = kernels.products.product
+        within = product(product(gradient, weights.T) * (1 - _OUTWARD), weights)
+        return within + _OUTWARD * gradient
 
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
         cost, gradient, curvature, _ = kernels.responses.response_cost(weights, batch, self.penalty)

@@ -9,13 +9,17 @@ import numpy as np
 from ufldl_core import kernels
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import PENALTY_SETTINGS, Fit
-from ufldl_core.models.ica import LinearModel
+from ufldl_core.models.ica import LinearModel, OrthonormalICA
 from ufldl_core.models.standards import Standards
 from ufldl_core.settings import Settings
-from ufldl_core.solvers.base import Problem, Solver, make_penalty
+from ufldl_core.solvers.base import Problem, Solver, Step, make_penalty
 from ufldl_core.solvers.checking import Check
-from ufldl_core.solvers.descent import Descent, Evaluation
-from ufldl_core.solvers.geometry import Spheres, Stiefel
+from ufldl_core.solvers.descent import Descent, DescentState, Evaluation
+from ufldl_core.solvers.frames import NearlyTightFrames, TightFrames
+from ufldl_core.solvers.geometry import Stiefel
+
+_STIFFNESS = 10.0  # the first term's curvature across the tight frames, on white data
+_OVERCOMPLETE_RATE = 0.5
 
 
 def reconstruction_cost(weights: np.ndarray, covariance: np.ndarray) -> tuple[float, np.ndarray]:
@@ -27,16 +31,54 @@ def reconstruction_cost(weights: np.ndarray, covariance: np.ndarray) -> tuple[fl
     return cost, kernels.products.product(weights, 2 * (weighted + weighted.T))
 
 
+class _TightFrameICA(OrthonormalICA):
+    """The same cost on tight frames alone, where the first term is the variance that W misses."""
+
+    def __init__(self, problem: Problem, radius: float, curvature: float) -> None:
+        super().__init__(problem)
+        if radius < 1:
+            self.geometry, self.rate_scale = TightFrames(radius), _OVERCOMPLETE_RATE
+            # With rows to spare there are fewer saddles to cross.
+            self.n_batches = max(2, round(self.n_batches * radius**2))
+        self.rate_scale /= curvature
+        variances = problem.whitening.variances
+        self._mean_variance, self._uneven = float(variances.mean()), None
+        if radius == 1 and np.ptp(variances) > 1e-3:
+            even = self._mean_variance * np.eye(len(variances))
+            self._uneven = (problem.whitening.covariance() - even).astype(self.patches.dtype)
+
+    def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
+        here, sparsity = super().evaluate(weights, batch), self.settings.sparsity
+        missed = self._mean_variance * max(0, weights.shape[1] - weights.shape[0])
+        gradient = sparsity * here.gradient
+        if self._uneven is not None:
+            pull = kernels.products.product(weights, self._uneven)
+            missed, gradient = missed - float(np.vdot(pull, weights)), gradient - 2 * pull
+        terms = {"residual": missed, "sparsity": sparsity * here.cost}
+        return Evaluation(terms, gradient, here.curvature)
+
+
 class ReconstructionICA(Descent):
-    """Momentum and then L-BFGS, on rows of one length."""
+    """Momentum on tight frames, and then L-BFGS on all rows of one length.
+
+    The first term is far stiffer than the second, and all but holds W to a tight frame.
+    """
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         whitening, settings = problem.whitening, problem.settings
         # Left free, the surplus rows would die. This is the norm they have when WᵀW = I.
-        self.geometry = Spheres(min(1.0, whitening.size / settings.features) ** 0.5)
-        penalty = settings.sparsity * problem.groups.strength
-        self.rate_scale = 0.2 / float(whitening.variances.max() + penalty)
+        radius = min(1.0, whitening.size / settings.features) ** 0.5
+        variances = whitening.variances
+        soft = float(settings.sparsity * problem.groups.strength + 2 * np.ptp(variances))
+        self.geometry = NearlyTightFrames(radius, 1 + _STIFFNESS * float(variances.max()) / soft)
+        self._tight = _TightFrameICA(problem, radius, soft)
+
+    def first_weights(self) -> np.ndarray:
+        return self._tight.first_weights()
+
+    def _anneal(self, state: DescentState, batch_size: int, left: int, length: int) -> Step:
+        return self._tight._anneal(state, batch_size, left, length)
 
     @cached_property
     def _covariance(self) -> np.ndarray:

@@ -27,9 +27,8 @@ from ufldl_core.solvers.regrouping import regrouped
 STALLED = "Converged: no step lowers the cost any further."
 WINDOW = 10  # iterations over which convergence is judged
 
-_STEPS = 4  # mini-batches in an iteration
 _RATE, _MOMENTUM = 1.1, 0.85
-_ROUNDS = ((30, 2048), (40, 4096))  # iterations at 121 features, and the first batch's size
+_ROUNDS = ((30, 1536), (40, 2560))  # iterations at 121 features, and the first batch's size
 _UNMIXING = 12  # iterations
 _LEAST_CURVATURE = 0.01
 _DEMAND = 1e-4  # Armijo's constant
@@ -113,10 +112,15 @@ class Descent(Solver):
     state_type = DescentState
     geometry: Geometry
     rate_scale = 1.0
+    n_batches = 6  # in an iteration
 
     @abstractmethod
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
         """The cost's terms and their gradient, as means over `batch`."""
+
+    def balance(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """The gradient with its stiff directions scaled down, so that one rate suits all."""
+        return gradient
 
     @cached_property
     def _batches(self) -> Batches | EvenBatches:
@@ -155,20 +159,23 @@ class Descent(Solver):
     def _anneal(self, state: DescentState, batch_size: int, left: int, length: int) -> Step:
         """Over a round the batches double; the rate holds for half of it, then falls to zero."""
         weights, velocity, seen = state.weights, state.velocity, []
-        for step in range(_STEPS):
-            remaining = (left - step / _STEPS) / length
+        for step in range(self.n_batches):
+            remaining = (left - step / self.n_batches) / length
             rate = self.rate_scale * _RATE * min(1, 2 * remaining) ** 1.5
             size = 128 * round(batch_size * 2 ** (1 - remaining) / 128)
-            here = self.evaluate(weights, self._batches.draw(state.n_steps * _STEPS + step, size))
+            batch = self._batches.draw(state.n_steps * self.n_batches + step, size)
+            here = self.evaluate(weights, batch)
+            gradient = self.balance(weights, here.gradient)
             weights, velocity = momentum_step(
-                self.geometry, weights, velocity, here.gradient, rate, _MOMENTUM
+                self.geometry, weights, velocity, gradient, rate, _MOMENTUM
             )
             seen.append(here.terms)
         terms = {name: sum(each[name] for each in seen) / len(seen) for name in seen[0]}
         return Step(DescentState(weights, state.n_steps + 1, velocity), terms, rate)
 
     def _note_move(self, before: np.ndarray, after: np.ndarray) -> None:
-        tracing.note(f"Momentum takes {_STEPS} steps on mini-batches, and tests none of them.")
+        steps = self.n_batches
+        tracing.note(f"Momentum takes {steps} steps on mini-batches, and tests none of them.")
         cost = self._cost_of(self.geometry.project(before))
         tracing.note(tracing.Line(before, before - after, self.geometry, self._cost_of, cost, 0, 0))
         tracing.note(tracing.Trial(1.0, self._cost_of(self.geometry.project(after))))
