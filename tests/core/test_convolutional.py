@@ -24,6 +24,7 @@ from ufldl_core.scenes.album import Album
 from ufldl_core.scenes.codes import decompose_at, rebuild_scene, response_map
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.filters import neg_gradient, weigh_cost
+from ufldl_core.solvers.framing import reframe
 
 pytestmark = pytest.mark.slow
 
@@ -108,13 +109,22 @@ def test_a_large_picture_takes_a_few_copies_of_itself_and_no_maps():
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-def test_planted_filters_are_recovered(channels):
+def test_planted_filters_that_fill_their_frames_are_recovered(channels):
     filters = random_filters(6, 6, channels)
     pictures = reference.planted(filters, 8, 128, 0.002, np.random.default_rng(3))
-    run = ufldl_core.train(pictures, "convolutional", features=6, colour="keep", patches=20_000)
+    run = ufldl_core.train(pictures, colour="keep", **SMALL | {"features": 6})
     assert run.whitening.method == "none"
-    framed = np.pad(filters, [(0, 0), (1, 1), (1, 1), (0, 0)])
-    assert reference.likeness(framed, run.basis).max(axis=1).min() > 0.98
+    assert reference.likeness(filters, run.basis).max(axis=1).min() > 0.98
+
+
+def test_a_frame_moves_onto_the_whole_of_a_pattern():
+    whole = random_filters(1, 6)
+    crops = reference.planted(whole, 6, 40, 0.003, np.random.default_rng(4))
+    part = np.pad(whole[:, 2:, :-1], [(0, 0), (0, 2), (1, 0), (0, 0)])
+    part /= np.linalg.norm(part)
+    with cores():
+        codes = code_crops(part, crops, 0.8).codes
+    assert np.vdot(unit_rows(reframe(part, crops, codes)), whole) > 0.97
 
 
 def test_no_filter_is_a_shifted_copy_even_where_there_are_too_many():
