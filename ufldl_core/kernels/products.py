@@ -7,7 +7,7 @@ from ufldl_core.immutable import writable
 from ufldl_core.kernels.chunks import blocks, lane_count, span
 from ufldl_core.kernels.compiler import parallel
 
-_PANEL = 64
+_PANEL = 32
 
 
 @parallel

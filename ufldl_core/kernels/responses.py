@@ -16,6 +16,7 @@ from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.penalty import LOGCOSH, SQRT, Penalty, penalty_and_irls_weights
 
 _CHUNK = 256
+_LEAST_SHARE = 192  # patches in a lane
 
 
 class ResponseCost(NamedTuple):
@@ -89,6 +90,6 @@ def response_cost(weights: np.ndarray, batch: Batch, penalty: Penalty) -> Respon
     )
     zeros = [np.zeros(groups), np.zeros_like(weights), np.zeros(len(weights))]
     costs, gradient, curvature = sum_over_lanes(
-        launch, batch, zeros, chunk=_CHUNK, flops_per_patch=2 * weights.size
+        launch, batch, zeros, chunk=_LEAST_SHARE // 2, flops_per_patch=2 * weights.size
     )
     return ResponseCost(float(costs.sum()), gradient, curvature, costs)
