@@ -46,9 +46,7 @@ class StudyView(QWidget):
         title = "Comparing with other features…"
         if study.labels:
             title = f"Each from {study.labels[-1]:,} labels, on {study.test_images:,} test images"
-            title += (
-                f": chance moves a bar by up to {98 / study.test_images**0.5:.0f} points."
-            )
+            title += f": chance moves a bar by up to {98 / study.test_images**0.5:.0f} points."
         self.title.setText(title)
         for name, curve in self.curves.items():
             values = 100 * np.array(study.curves.get(name, []))

@@ -69,7 +69,7 @@ def whiteness(evidence: Evidence) -> Finding | None:
         text = f"By {whitening.method.upper()}, in {whitening.size} of {run.shape.size} dimensions."
         return Finding("Whitening", text, True)
     filtered = whitening.method == "frequency"
-    ratio = whitening.variances.max() / whitening.variances.min()
+    ratio = whitening.variances.max() / whitening.variances.clip(1e-12).min()
     if needed == "exact":
         fine = ratio < _EXACTLY_WHITE
         why = "on data that is not exactly white, filters flee to the faintest detail"
