@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
@@ -22,6 +23,9 @@ from ufldl_core.settings import Settings
 Labels = str | os.PathLike[str] | Iterable[Any] | None
 
 _TITLE = re.compile(r"labels?|class(es)?|targets?|category|y|gnd", re.IGNORECASE)
+_MISSING = ("", "nan", "NaN", "None", "<NA>", "NA", "N/A", "n/a", "#N/A")
+_FILE_NAME = re.compile(r".\.[A-Za-z]{3,4}$")
+_MOST_PREAMBLE = 10  # lines above a header
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 # From the name of MNIST's images and of STL-10's to that of their labels.
 _SIBLINGS = ((r"images(.)idx3", r"labels\1idx1"), (r"_X\.bin", "_y.bin"))
@@ -62,15 +66,20 @@ def _as_text(values: np.ndarray, count: int, name: str) -> np.ndarray:
         )
     kinds, members = np.unique(values.ravel().astype(str), return_inverse=True)
     spelled = np.array([re.sub(r"^(-?\d+)[.,]0*$", r"\1", _plain(kind)) for kind in kinds])[members]
-    if len(missing := np.flatnonzero(np.isin(spelled, ("", "nan", "NaN", "None", "<NA>")))):
+    if len(missing := np.flatnonzero(np.isin(spelled, _MISSING))):
         raise DataError(f"{name} has no label for image {missing[0]}. Label it, or leave it out.")
     return spelled
 
 
 def _plain(label: str) -> str:
     """As numpy.savetxt writes 3, it is 3.000000000000000000e+00."""
-    label = label.strip()
-    return repr(float(label)) if re.fullmatch(r"-?\d\.\d+e[+-]\d+", label) else label
+    label = _composed(label.strip())
+    return repr(float(label)) if re.fullmatch(r"-?\d(\.\d+)?[eE][+-]\d+", label) else label
+
+
+def _composed(name: str) -> str:
+    """macOS spells an accent apart from its letter in the names of files."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _by_convention(stacks: Sequence[Stack], flag: str, classes: Collection[str]) -> np.ndarray:
@@ -182,8 +191,17 @@ def _values(array: StoredArray) -> np.ndarray:
 
 def _from_table(file: File, stacks: Sequence[Stack]) -> np.ndarray:
     """A label in each line: in the items' order, or beside the name of its file."""
-    lines = [line for line in text.decode(file).splitlines() if line.strip()]
-    if not lines or "\0" in lines[0]:
+    lines = [line for line in text.decode(file).splitlines() if re.match(r'(?!# ).*[^\s",;]', line)]
+    cells = [
+        [cell.strip('" ') for cell in re.split("[\t;,]", each)] for each in lines[:_MOST_PREAMBLE]
+    ]
+    # A word that comes again is a class, such as y beside n.
+    counts = Counter(cell.strip('" ') for line in lines for cell in re.split("[\t;,]", line))
+    headers = [
+        n for n, row in enumerate(cells) if any(_TITLE.fullmatch(c) and counts[c] == 1 for c in row)
+    ]
+    lines = lines[min(headers, default=0) :]
+    if len(lines) <= bool(headers) or "\0" in lines[0]:
         raise DataError(f"{file.name} is empty, UTF-16 or binary. Save the labels as CSV UTF-8.")
     spaced = all(re.fullmatch(r"\S+\.\w{3,4} +\S+", line.strip()) for line in lines)
     delimiter = next((each for each in "\t;," if each in lines[0]), " " if spaced else "\t")
@@ -191,16 +209,15 @@ def _from_table(file: File, stacks: Sequence[Stack]) -> np.ndarray:
         [cell.strip() for cell in row]
         for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     ]
-    titled = [column for column, cell in enumerate(rows[0]) if _TITLE.fullmatch(cell)]
+    titled = [column for column, cell in enumerate(rows[0]) if headers and _TITLE.fullmatch(cell)]
     column = titled[0] if titled else len(rows[0]) - 1
-    if titled and not any(row[column:][:1] == [rows[0][column]] for row in rows[1:]):
-        rows = rows[1:]
+    rows = rows[1:] if titled else rows
     if any(len(row) != len(rows[0]) for row in rows):
         raise DataError(f"The lines of {file.name} differ in their number of columns.")
-    table = np.array(rows, str).reshape(len(rows), -1 if rows else column + 1)
+    table = np.array(rows, str)
     for other in range(len(rows[0])) if stacks[0].image_file and len(rows[0]) > 1 else ():
         # Numbers in the last column are labels, though files may be called 0 and 1.
-        if other == column and (titled or not re.search(r"\.[A-Za-z]+$", rows[-1][other])):
+        if other == column and (titled or not _FILE_NAME.search(rows[-1][other])):
             continue
         if (order := _match_names(table[:, other], stacks, file.name)) is not None:
             labels = table[order, 0 if other == column else column]
@@ -214,14 +231,14 @@ def _from_table(file: File, stacks: Sequence[Stack]) -> np.ndarray:
 
 def _match_names(names: np.ndarray, stacks: Sequence[Stack], source: str) -> list[int] | None:
     """The line for each stack, if `names` are ends of their paths, with or without extensions."""
-    keys = [PurePath(name.replace("\\", "/")).as_posix() for name in names.tolist()]
+    keys = [PurePath(_composed(name).replace("\\", "/")).as_posix() for name in names.tolist()]
     lines, repeats = {key: line for line, key in enumerate(keys)}, Counter(keys)
     found = []
-    for path in (PurePath(stack.file) for stack in stacks):
+    for path in (PurePath(_composed(stack.file)) for stack in stacks):
         ends = [PurePath(*path.parts[start:]) for start in range(len(path.parts))]
         spellings = (each.as_posix() for end in ends for each in (end, end.with_suffix("")))
         found.append(next((each for each in spellings if each in lines), None))
-    if not any(found):
+    if not any(found) and not _FILE_NAME.search(keys[-1]):
         return None
     uses = Counter(found)
     for stack, key in zip(stacks, found, strict=True):

@@ -88,6 +88,8 @@ def test_each_class_may_have_a_folder(tmp_path):
         "b\na\nb",
         "\ufeffLabel\r\nb\r\na\r\nb\r\n\r\n",
         "b,a,b\n",
+        "Our labels\n,\nfile,label\n1.png,b\n2.png,a\n10.png,b\n",
+        "# a comment\nb\na\nb\n",
         "id;class;note\n7;b;x\n8;a;x\n9;b;x\n",
         'file,kind\n10.png,b\n"2.png",a\n1.png,b\nother.png,c\n',
         "2.png a\n1.png b\n10.png b\n",
@@ -108,7 +110,9 @@ def test_a_text_file_lists_them_in_order_or_by_name(content, tmp_path):
         ("1.png,a\n2.png,b\n3.png,a\n", "no label for 10.png"),
         ("1.png,a\n2.png,\n10.png,a\n", "no label for image 1"),
         ("1.png,a\n2.png,b\n10.png,a\n1.png,b\n", "just one line"),
-        ("", "empty"),
+        ("x.jpg,a\ny.jpg,b\nz.jpg,a\n", "no label for 1.png"),
+        ("a\nn/a\nb\n", "no label for image 1"),
+        ("label\n", "empty"),
     ],
 )
 def test_a_text_file_that_does_not_fit_is_refused(content, message, tmp_path):
