@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 
 def configure(application: "QApplication") -> None:
+    """Give the application its names and its icon."""
     from PySide6.QtGui import QIcon
 
     from ufldl_gui.launcher import ICON

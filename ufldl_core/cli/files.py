@@ -66,6 +66,7 @@ def check_run_output(path: Path, inputs: Sequence[str | Path], overwrite: bool) 
 
 
 def save_array(array: np.ndarray, path: Path) -> None:
+    """Write a .npy whole or not at all."""
     with writing(path) as file:
         write_array(file, array)
 

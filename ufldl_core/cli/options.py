@@ -18,11 +18,13 @@ _PLACEHOLDERS = {
 
 
 def add_data(parser: ArgumentParser) -> None:
+    """Any number of paths to learn from or to encode."""
     meaning = "files, folders or zips (default: the sample photographs)"
     parser.add_argument("data", nargs="*", metavar="DATA", help=meaning)
 
 
 def add_basis(parser: ArgumentParser) -> None:
+    """The run or basis that a command is about."""
     parser.add_argument("run", type=Path, metavar="RUN", help="a run file, or a .mat or .npy basis")
 
 
@@ -38,16 +40,19 @@ def add_import(parser: ArgumentParser) -> None:
 def add_preset(
     parser: ArgumentParser, default: str | None = DEFAULT_PRESET, otherwise: str = "none"
 ) -> None:
+    """`--preset`. `otherwise` says in words what applies where there is no `default`."""
     meaning = f"a name from `ufldl presets`, or a TOML file (default: {default or otherwise})"
     parser.add_argument("--preset", default=default, metavar="NAME", help=meaning)
 
 
 def add_out(parser: ArgumentParser, placeholder: str, meaning: str, required: bool = True) -> None:
+    """`--out`, with `--overwrite`."""
     parser.add_argument("--out", type=Path, required=required, metavar=placeholder, help=meaning)
     parser.add_argument("--overwrite", action="store_true", help="replace a run that is there")
 
 
 def add_view(parser: ArgumentParser) -> None:
+    """`--view`."""
     meaning = "the weights in whitened space (default), the filters on pixels, or their basis"
     views = ("weights", "filters", "basis")
     parser.add_argument("--view", choices=views, default=views[0], help=meaning)

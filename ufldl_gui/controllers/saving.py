@@ -26,6 +26,8 @@ from ufldl_gui.widgets.builders import to_image
 
 @dataclass
 class Saving:
+    """The flows that take a run out of the window."""
+
     window: QWidget
     session: Session
     view_state: ViewState

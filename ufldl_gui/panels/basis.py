@@ -15,6 +15,8 @@ from ufldl_gui.worker import Work
 
 
 class BasisPanel(LivePanel):
+    """The features as a grid, in which one can be picked."""
+
     reading = "Each tile is a feature, and patches are weighted sums of them. Grey is zero."
     least_rest, share = 0.0, 0.5
 

@@ -32,6 +32,8 @@ from ufldl_gui.worker import Work
 
 
 class ComparePanel(LivePanel):
+    """The selected runs' bases, over their costs."""
+
     reading = (
         "Matched bases show like features in like places. A similarity of 1 is the same basis."
     )

@@ -51,6 +51,8 @@ class _Shapes(Plot):
 
 
 class PopulationPanel(LivePanel):
+    """Every feature as a point, by its tuning, place and shape."""
+
     reading = (
         "Each dot is one feature's Gabor fit. A good basis covers all orientations and places. "
         "Above the diagonal, a feature is longer than it is wide."

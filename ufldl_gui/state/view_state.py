@@ -14,6 +14,8 @@ from ufldl_gui.state.session import Session, State
 
 
 class ViewState(QObject):
+    """What links the panels: each reads it, and signals tell of a change."""
+
     moved = Signal()  # `run` or `view` is new
     switched = Signal()  # it is another run altogether
     data_changed = Signal()  # `data` is new

@@ -26,7 +26,7 @@ OR_VECTORS = "--item-type vectors if they are not pictures"
 
 
 def is_smooth(array: StoredArray) -> bool:
-    """Whether neighbouring values are alike."""
+    """Whether the matrix could be one picture."""
     if min(array.shape) < max(_SMALLEST_PICTURE, max(array.shape) / _LONGEST_PANORAMA):
         return False
     probe = window(array, 512, 512)

@@ -72,7 +72,7 @@ def pan_across(pictures: Sequence[Stack], side: int, frames: int) -> list[Stack]
     reach = side + math.ceil(count * _FASTEST_PAN) + 4
     for stack in pictures:
         picture = stack.read(np.arange(1))[0]
-        for _ in range(_PANS if min(picture.shape[:2]) >= reach else 0):
+        for _ in range(_PANS * _PAN_FRAMES // count if min(picture.shape[:2]) >= reach else 0):
             top, left = (rng.integers(length - reach + 1) for length in picture.shape[:2])
             angle, speed = rng.uniform(0, 2 * np.pi), _FASTEST_PAN * math.sqrt(rng.random())
             velocity = speed * np.array([math.sin(angle), math.cos(angle), 0])
