@@ -34,7 +34,7 @@ def settings_table():
             "file": "a file",
         }.get(about.kind)
         if "maximum" in limits:
-            values = f"{limits['minimum']:,} to {limits['maximum']:,}"
+            values = f"{limits['minimum']:,.15g} to {limits['maximum']:,.15g}"
         default = (
             {None: "empty", False: "no"}.get(schema["default"])
             if about.optional or about.kind == "boolean"
