@@ -25,7 +25,7 @@ def test_the_sample_fills_every_view(user, panel):
     assert shares["This run"] == result.accuracy > shares["Raw pixels"] + 0.3
     assert panel.accuracy.curves["PCA"].yData[-1] == 100 * shares["PCA"]
     assert panel.accuracy.timeline.xData[[0, -1]].tolist() == [0, 5]
-    assert panel.telling.tiles.shape == (8, 12, 5, 5, 3)
+    assert panel.telling.tiles.shape == (8, 12, 5, 5, 1)
 
     panel.tabs.setCurrentIndex(1)
     assert "true class" in panel.caption.text

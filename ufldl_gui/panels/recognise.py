@@ -169,7 +169,10 @@ class RecognisePanel(Panel):
         self.matrix.show_counts(result.classes, result.confusion)
         features, signs = result.telling_features(_TELLING)
         rows = result.run.weights[features.ravel()] * signs.reshape(-1, 1)
-        tiles = normalise_tiles(result.run.tiles("weights", rows))
+        tiles = result.run.tiles("weights", rows)
+        if tiles.ndim == 4 and all(each.shape[2] == 1 for each in result.training.images.stacks):
+            tiles = tiles.mean(axis=-1, keepdims=True)  # Grey images meet no more of a feature.
+        tiles = normalise_tiles(tiles)
         self.telling.show_rows(result.classes, tiles.reshape(*features.shape, *tiles.shape[1:]))
         self.study = None
         self.accuracy.show_study(None)
