@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests import reference
+from ufldl_core.kernels.atom_update import Motion, Stride, move_atoms
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.coding import code
 from ufldl_core.kernels.moments import mean_and_covariance, transform_in_place
@@ -70,22 +71,45 @@ def test_l1_codes_are_optimal_and_their_statistics_right(features):
     atoms = reference.unit(random.normal(size=(features, 20)))
     patches = random.laplace(size=(333, 20)).astype(np.float32)
     plain = make_penalty([], 0, np.float32)
-    found = code(atoms, Batch.evenly(patches), plain, 0.8, precision=0, steps=0, keep=True)
+    found = code(atoms, Batch.evenly(patches), plain, 0.8, precision=0, steps=0, keep="residuals")
     codes, best = reference.lasso(atoms, patches.astype(float), 0.8, 2000)
     assert found.residual + 0.8 * found.penalty == pytest.approx(best, rel=1e-4)
     assert np.mean((found.codes == 0) == (codes == 0)) > 0.99
-    neg_gradient = found.codes.T @ (patches - found.codes @ atoms) / len(patches)
-    np.testing.assert_allclose(found.neg_gradient, neg_gradient, atol=1e-5)
-    np.testing.assert_allclose(found.energy, np.mean(found.codes**2, axis=0), rtol=1e-4)
+    np.testing.assert_allclose(found.residuals, patches - found.codes @ atoms, atol=1e-4)
+
+
+@pytest.mark.parametrize("features", [2, 70])
+def test_a_step_of_the_atoms_is_the_formula(features):
+    def tangent(rows):
+        return rows - np.sum(rows * atoms, axis=1, keepdims=True) * atoms
+
+    atoms = reference.unit(random.normal(size=(features, 20)))
+    velocity, energy = random.normal(size=atoms.shape), random.random(features)
+    codes, residuals = random.normal(size=(99, features)), random.normal(size=(99, 20)) / 4
+    weights = random.random(99) / 50
+    motion = Motion(*(each.astype(np.float32) for each in (atoms, velocity, energy)))
+    batch = (each.astype(np.float32) for each in (codes, residuals, weights))
+    found = move_atoms(motion, *batch, Stride(rate=0.3, turn=0.2, momentum=0.5))
+
+    energy = 0.8 * energy + 0.2 * weights @ codes**2
+    scales = (energy + 0.02 * energy.mean())[:, None]
+    gradient = tangent(-(codes.T * weights) @ residuals)
+    spin = (gradient @ atoms.T - atoms @ gradient.T) / (scales + scales.T)
+    gradient = gradient / scales + 0.2 * reference.unit(tangent(spin @ atoms))
+    velocity = 0.5 * tangent(velocity) + gradient
+    expected = (reference.unit(atoms - 0.3 * (gradient + 0.5 * velocity)), velocity, energy)
+    for ours, truth in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours, truth, atol=1e-5)
 
 
 @pytest.mark.slow
-def test_grouped_codes_make_the_gradient_vanish():
+@pytest.mark.parametrize("size", [16, 9])  # with the Gram matrix, and without
+def test_grouped_codes_make_the_gradient_vanish(size):
     factors, matrix = GROUPS["torus"]
-    atoms = reference.unit(random.normal(size=(25, 16)))
-    patches = random.laplace(size=(100, 16)).astype(np.float32)
+    atoms = reference.unit(random.normal(size=(25, size)))
+    patches = random.laplace(size=(100, size)).astype(np.float32)
     penalty = make_penalty(factors, 0.01, np.float32)
-    found = code(atoms, Batch.evenly(patches), penalty, 0.2, precision=0, steps=500, keep=True)
+    found = code(atoms, Batch.evenly(patches), penalty, 0.2, precision=0, steps=500, keep="codes")
     total, slopes = reference.penalty(found.codes, 0.01, matrix)
     assert np.abs(2 * (found.codes @ atoms - patches) @ atoms.T + 0.2 * slopes).max() < 2e-3
     assert found.penalty == pytest.approx(total / 100, rel=1e-5)

@@ -9,12 +9,15 @@ import numpy as np
 import pytest
 
 import ufldl_core
+from tests import reference
 from tests.core.examples import run_examples
+from ufldl_core.runs.preparation import prepare_again
 from ufldl_core.sweep import run_sweep
 
 STORED = Path(__file__).parent / "fixtures" / "release-0.1.0"
 EXPECTED = dict(np.load(STORED / "expected.npz"))
 RUNS = sorted({key.partition("/")[0] for key in EXPECTED})
+RESCHEDULED = ["changed", "sparse", "topographic"]  # their solver has since taken another path
 PICTURE = np.load(STORED / "picture.npy")
 PAGES = dict(
     re.findall(
@@ -51,7 +54,22 @@ def test_a_run_encodes_alike(name):
     np.testing.assert_allclose(codes, expected, atol=0.01 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize("name", RESCHEDULED)
+def test_a_run_resumes_to_a_cost_no_worse_than_the_releases(name):
+    run = ufldl_core.resume(STORED / f"{name}.npz", PICTURE, max_iterations=500)
+    assert run.stop_reason.startswith("Converged")
+    white, settings = prepare_again(run, PICTURE).patches, run.settings  # Only 21 are held out.
+
+    def cost(atoms):
+        if not settings.smoothing:
+            return reference.lasso(atoms, white, settings.sparsity)[1]
+        penalty = (settings.sparsity, settings.smoothing, run.groups.matrix)
+        return reference.smooth_coding_cost(atoms, white, *penalty)
+
+    assert cost(run.weights) < 1.001 * cost(EXPECTED[f"{name}/resumed"])
+
+
+@pytest.mark.parametrize("name", [name for name in RUNS if name not in RESCHEDULED])
 def test_a_run_resumes_to_where_the_release_took_it(name):
     run = ufldl_core.resume(STORED / f"{name}.npz", data_of(name), max_iterations=70)
     expected = EXPECTED[f"{name}/resumed"]
@@ -71,10 +89,13 @@ def test_a_finished_sweep_is_not_trained_again(tmp_path):
         assert (folder / stored.name).read_bytes() == stored.read_bytes()
 
 
-def test_a_preset_repeats_its_run():
+def test_a_preset_sets_up_its_run_again():
     run = ufldl_core.train(PICTURE, STORED / "preset.toml")
     stored = ufldl_core.open_run(STORED / "sparse.npz")
-    np.testing.assert_allclose(run.weights, stored.weights, atol=0.02)
+    assert (run.settings.sparsity, run.iteration) == (stored.settings.sparsity, stored.iteration)
+    np.testing.assert_allclose(run.whitening.matrix, stored.whitening.matrix, atol=1e-5)
+    np.testing.assert_array_equal(run.snapshots[0].weights, stored.snapshots[0].weights)
+    assert run.history["cost"][-1] < 1.02 * stored.history["cost"][-1]
 
 
 def test_an_unsaved_run_on_the_sample_photographs_resumes():

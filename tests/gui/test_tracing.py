@@ -110,7 +110,7 @@ def test_the_curves_mark_a_stored_run_and_its_step_moves(user):
     assert marks == [(7, "cooling"), (15, "round 2"), (25, "cooling"), (35, "L-BFGS")]
     user.train(max_iterations=20)
     assert [label.format for label in curves.marks.labels.values()] == ["cooling"]
-    expected = 0.5 / np.sqrt(np.maximum(1, np.arange(20) / 8))
+    expected = 0.52 * np.minimum(1, (86 - np.arange(20)) / 78)
     np.testing.assert_allclose(curves.curves["step_size"].yData, expected)
 
 

@@ -57,8 +57,7 @@ def count_steps(run: Run, iterations: np.ndarray) -> np.ndarray:
 
 def step_sizes(run: Run, rows: np.ndarray) -> np.ndarray:
     """What the model's `step_label` names, in these rows of the history."""
-    scheduled = run.model.scheduled_steps(run, count_steps(run, rows))
-    return run.history["step_size"][rows] if scheduled is None else scheduled
+    return run.model.step_sizes(run, count_steps(run, rows), run.history["step_size"][rows])
 
 
 def sparsity_after(run: Run, iteration: int) -> float:

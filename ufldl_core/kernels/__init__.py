@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ufldl_core.kernels import atom_update as atom_update
     from ufldl_core.kernels import autoencoding as autoencoding
     from ufldl_core.kernels import coding as coding
     from ufldl_core.kernels import compiler as compiler

@@ -1,22 +1,21 @@
 """Sparse codes of a batch under unit-norm atoms, and what a dictionary update needs of them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ufldl_core.kernels import lasso, smooth_codes
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.kernels.chunks import (
-    aligned_zeros,
-    padded_atoms,
-    sum_over_lanes,
-)
+from ufldl_core.kernels.chunks import aligned_zeros, blocks, padded_atoms
 from ufldl_core.kernels.penalty import Penalty
 from ufldl_core.kernels.products import product, spectral_norm
+from ufldl_core.kernels.sharing import lane_edges
 
 _FINEST_MOVE = 1e-3  # of a code; under a tiny λ, finer ones would only chase rounding errors
 _LASSO_STAGES = 20
+
+Kept = Literal["terms", "codes", "residuals"]  # each with those before it
 
 
 class Coded(NamedTuple):
@@ -24,9 +23,8 @@ class Coded(NamedTuple):
 
     residual: float
     penalty: float
-    neg_gradient: np.ndarray  # (k, n): sᵀ(x - s A), which is minus half the gradient in A
-    energy: np.ndarray  # (k,): s²
     codes: np.ndarray  # (patches, k), or empty unless asked for
+    residuals: np.ndarray  # (patches, n): x - s A, likewise
 
 
 def code(
@@ -37,14 +35,15 @@ def code(
     *,
     precision: float,
     steps: int,
-    keep: bool = False,
+    keep: Kept = "terms",
+    guide: Penalty | None = None,
 ) -> Coded:
     """Minimise ‖s A - x‖² + λ P(s) for each float32 patch x.
 
     Plain L1 stops once no code would move by `precision` · λ/2. Any other penalty takes `steps`
-    accelerated steps.
+    accelerated steps, which follow the groups of `guide` if there is one.
     """
-    features, threshold = len(atoms), np.float32(sparsity / 2)
+    (features, size), count, threshold = atoms.shape, len(batch.rows), np.float32(sparsity / 2)
     options: tuple[object, ...]
     if penalty.smoothing == 0:
         atoms = padded_atoms(atoms)
@@ -53,35 +52,26 @@ def code(
         np.fill_diagonal(coupling, 0)
         kernel, chunk = lasso.lasso_pass, lasso.CHUNK
         options = (coupling, threshold, np.float32(max(precision * sparsity / 2, _FINEST_MOVE)))
-        flops = 2 * atoms.size + 16 * len(atoms) ** 2
+        flops = 2 * atoms.size + 4 * coupling.size
     else:
         atoms = np.ascontiguousarray(atoms, np.float32)
-        descent = product(atoms, atoms.T)
-        step_size = 1 / (1.05 * spectral_norm(descent, 6))  # Too long a step diverges.
-        descent *= -step_size
-        descent.flat[:: features + 1] += 1
-        kernel, chunk, rate = smooth_codes.fista_pass, smooth_codes.CHUNK, np.float32(step_size)
-        options = (descent, penalty, rate, np.float32(step_size * threshold), steps)
-        flops = 6 * atoms.size + 3 * steps * descent.size
+        wide = features > 2 * size  # Then A and Aᵀ together are smaller than A Aᵀ.
+        gram = product(atoms.T, atoms) if wide else product(atoms, atoms.T)
+        safe_rate = np.float32(1 / (1.05 * spectral_norm(gram, 6)))  # Too long a step diverges.
+        kernel, chunk = smooth_codes.fista_pass, smooth_codes.CHUNK
+        guide = guide or penalty
+        options = (gram[:0] if wide else gram, penalty, guide, safe_rate, threshold, steps)
+        flops = 4 * atoms.size + 3 * steps * features * min(features, 2 * size)
 
-    codes = np.zeros((len(batch.rows), len(atoms)) if keep else (0, 0), np.float32)
-
-    def launch(block: slice, *sums: np.ndarray) -> None:
-        rows, sample_weight = batch.rows[block], batch.sample_weight[block]
-        kernel(batch.patches, rows, sample_weight, atoms, *options, *sums, codes[block])
-
-    zeros = [np.zeros(2), np.zeros_like(atoms), np.zeros(len(atoms), np.float32)]
-    terms, neg_gradient, energy = sum_over_lanes(
-        launch, batch, zeros, chunk=chunk, flops_per_patch=flops, stage="Encoding" if keep else ""
-    )
-    residual, total_penalty = terms.tolist()
-    return Coded(
-        residual=residual,
-        penalty=total_penalty,
-        neg_gradient=neg_gradient[:features],
-        energy=energy[:features],
-        codes=codes[:, :features],
-    )
+    codes = np.empty((0 if keep == "terms" else count, features), np.float32)
+    residuals = np.empty((count if keep == "residuals" else 0, size), np.float32)
+    total = np.zeros(2)
+    for block in blocks(count, flops, "Encoding" if keep == "codes" else ""):
+        edges = lane_edges(block, chunk, 32)
+        terms = np.zeros((len(edges) - 1, 2))
+        kernel(*batch, atoms, *options, edges, terms, codes, residuals)
+        total += terms.sum(axis=0)
+    return Coded(float(total[0]), float(total[1]), codes, residuals)
 
 
 def code_in_stages(
@@ -100,4 +90,4 @@ def code_in_stages(
         limits = [(each, steps) for each in np.geomspace(coarsest, precision, _LASSO_STAGES + 1)]
     batch = Batch.evenly(patches)
     for fine, count in limits:
-        yield code(atoms, batch, penalty, sparsity, precision=fine, steps=count, keep=True).codes
+        yield code(atoms, batch, penalty, sparsity, precision=fine, steps=count, keep="codes").codes

@@ -7,8 +7,9 @@ over a row of the Gram matrix, and a patch needs only a few updates for each act
 import numpy as np
 from numba import prange
 
-from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, chunks_of, gather, ranked
+from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, gather, ranked
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.sharing import copy_rows
 
 CHUNK = 128
 _TURNS = 4
@@ -64,36 +65,22 @@ def _descend(
 
 
 @serial
-def _account(
-    residuals: np.ndarray,
-    sample_weight: np.ndarray,
-    atoms: np.ndarray,
-    codes: np.ndarray,
-    terms: np.ndarray,
-    neg_gradients: np.ndarray,
-    energies: np.ndarray,
-) -> None:
-    """Turn patches into residuals, and add up the statistics, visiting active codes only."""
-    active = np.empty(codes.shape[1] + 1, np.uint32)
-    for i in range(len(codes)):
-        count = 0
-        for j in range(codes.shape[1]):
-            active[count] = j
-            count += codes[i, j] != 0
-        for j in active[:count]:
-            code = codes[i, j]
-            for pixel in range(atoms.shape[1]):
-                residuals[i, pixel] -= code * atoms[j, pixel]
-        for j in active[:count]:
-            weighted = sample_weight[i] * codes[i, j]
-            energies[j] += weighted * codes[i, j]
-            terms[1] += abs(weighted)
-            for pixel in range(atoms.shape[1]):
-                neg_gradients[j, pixel] += weighted * residuals[i, pixel]
-        error = np.float32(0)
-        for pixel in range(atoms.shape[1]):
-            error += residuals[i, pixel] * residuals[i, pixel]
-        terms[0] += sample_weight[i] * error
+def _explain(
+    patch: np.ndarray, code: np.ndarray, atoms: np.ndarray, active: np.ndarray
+) -> tuple[np.float32, np.float32]:
+    """Turn a patch into its residual, visiting active codes only. Returns both terms' costs."""
+    count, error, size = 0, np.float32(0), np.float32(0)
+    for j in range(len(code)):
+        active[count] = j
+        count += code[j] != 0
+    for j in active[:count]:
+        value = code[j]
+        size += abs(value)
+        for pixel in range(len(patch)):
+            patch[pixel] -= value * atoms[j, pixel]
+    for pixel in range(len(patch)):
+        error += patch[pixel] * patch[pixel]
+    return error, size
 
 
 @parallel
@@ -105,24 +92,21 @@ def lasso_pass(
     coupling: np.ndarray,
     threshold: np.float32,
     precision: np.float32,
+    edges: np.ndarray,
     terms: np.ndarray,
-    neg_gradients: np.ndarray,
-    energies: np.ndarray,
-    kept: np.ndarray,
+    codes: np.ndarray,
+    residuals: np.ndarray,
 ) -> None:
-    """`coupling` is A Aᵀ - I. Codes are written to `kept`, unless it is empty."""
+    """`coupling` is A Aᵀ - I. Each lane fills its row of `terms`, and its part of the others."""
     for lane in prange(len(terms)):
-        for start, stop in chunks_of(np.int64(lane), len(terms), len(rows), CHUNK):
-            chunk = gather(patches, rows[start:stop])
-            correlations = np.dot(chunk, atoms.T, aligned_zeros(len(chunk), len(atoms)))
-            codes = kept[start:stop] if len(kept) else aligned_zeros(len(chunk), len(atoms))
-            _descend(correlations, coupling, threshold, precision, codes)
-            _account(
-                chunk,
-                sample_weight[start:stop],
-                atoms,
-                codes,
-                terms[lane],
-                neg_gradients[lane],
-                energies[lane],
-            )
+        start, stop = edges[lane], edges[lane + 1]
+        chunk = gather(patches, rows[start:stop])
+        correlations = np.dot(chunk, atoms.T, aligned_zeros(len(chunk), len(atoms)))
+        found, active = aligned_zeros(len(chunk), len(atoms)), np.empty(len(atoms) + 1, np.uint32)
+        _descend(correlations, coupling, threshold, precision, found)
+        for i in range(len(chunk)):
+            error, size = _explain(chunk[i], found[i], atoms, active)
+            terms[lane, 0] += sample_weight[start + i] * error
+            terms[lane, 1] += sample_weight[start + i] * size
+        copy_rows(found, codes[start:stop])
+        copy_rows(chunk, residuals[start:stop])

@@ -3,9 +3,10 @@
 import numpy as np
 from numba import prange
 
-from ufldl_core.kernels.chunks import add_product, blocks, chunks_of, gather
+from ufldl_core.kernels.chunks import blocks, gather
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.penalty import Penalty, penalty_and_irls_weights
+from ufldl_core.kernels.sharing import copy_rows
 
 CHUNK = 64
 
@@ -14,25 +15,34 @@ CHUNK = 64
 def _fista(
     chunk: np.ndarray,
     atoms: np.ndarray,
-    descent: np.ndarray,
+    gram: np.ndarray,
     penalty: Penalty,
-    rate: np.float32,
-    shrink: np.float32,
+    safe_rate: np.float32,
+    threshold: np.float32,
     steps: int,
 ) -> np.ndarray:
-    """Accelerated steps  s ← (descent @ s + rate · A x) / (1 + shrink · irls_weights(s))."""
+    """Accelerated steps  s ← (s + rate · A (x - Aᵀ s)) / (1 + rate · threshold · irls_weights(s)).
+
+    The first steps are longer than a long run could bear, and start with some momentum: seven of
+    them do the work of ten of FISTA's own.
+    """
     correlations = np.dot(atoms, chunk.T).ravel()
     codes, ahead = np.empty_like(correlations), np.empty_like(correlations)
     for i in range(len(correlations)):
-        codes[i] = ahead[i] = correlations[i] = rate * correlations[i]
+        codes[i] = ahead[i] = np.float32(1.5) * safe_rate * correlations[i]
     ahead_chunk = ahead.reshape(len(atoms), len(chunk))
     ones = np.ones(len(chunk), chunk.dtype)
     for step in range(steps):
-        moved = np.dot(descent, ahead_chunk).ravel()
+        if len(gram):
+            explained = np.dot(gram, ahead_chunk).ravel()
+        else:
+            explained = np.dot(atoms, np.dot(atoms.T, ahead_chunk)).ravel()
         irls_weights = penalty_and_irls_weights(ahead_chunk, ones, penalty)[1].ravel()
-        momentum = np.float32(step / (step + 3))
+        rate = safe_rate * np.float32((step + 9) / (step + 6))
+        shrink, momentum = rate * threshold, np.float32((step + 2) / (step + 5))
         for i in range(len(codes)):
-            code = (moved[i] + correlations[i]) / (np.float32(1) + shrink * irls_weights[i])
+            moved = ahead[i] + rate * (correlations[i] - explained[i])
+            code = moved / (np.float32(1) + shrink * irls_weights[i])
             ahead[i] = code + momentum * (code - codes[i])
             codes[i] = code
     return codes.reshape(len(atoms), len(chunk))
@@ -57,36 +67,32 @@ def fista_pass(
     rows: np.ndarray,
     sample_weight: np.ndarray,
     atoms: np.ndarray,
-    descent: np.ndarray,
+    gram: np.ndarray,
     penalty: Penalty,
-    rate: np.float32,
-    shrink: np.float32,
+    guide: Penalty,
+    safe_rate: np.float32,
+    threshold: np.float32,
     steps: int,
+    edges: np.ndarray,
     terms: np.ndarray,
-    neg_gradients: np.ndarray,
-    energies: np.ndarray,
-    kept: np.ndarray,
+    codes: np.ndarray,
+    residuals: np.ndarray,
 ) -> None:
-    """`descent` is I - rate · A Aᵀ. Codes are written to `kept`, unless it is empty."""
+    """Codes are sought under `guide`, and charged under `penalty`. `gram` is A Aᵀ, or empty."""
     sources, factors, heights, smoothing, function = penalty  # prange takes no tuple of arrays
+    guide_sources, guide_factors, guide_heights, guide_smoothing, _ = guide
     for lane in prange(len(terms)):
-        own = Penalty(sources, factors, heights, smoothing, function)
-        for start, stop in chunks_of(np.int64(lane), len(terms), len(rows), CHUNK):
-            chunk, chunk_weight = gather(patches, rows[start:stop]), sample_weight[start:stop]
-            codes = _fista(chunk, atoms, descent, own, rate, shrink, steps)
-            errors = misfit(chunk, codes, atoms)
-            terms[lane, 1] += penalty_and_irls_weights(codes, chunk_weight, own)[0].sum()
-            for i in range(len(chunk)):
-                terms[lane, 0] += chunk_weight[i] * errors[i]
-                for j in range(kept.shape[1]):
-                    kept[start + i, j] = codes[j, i]
-            for j in range(len(atoms)):
-                energy = np.float32(0)
-                for i in range(len(chunk)):
-                    energy += chunk_weight[i] * codes[j, i] * codes[j, i]
-                    codes[j, i] *= chunk_weight[i]
-                energies[lane, j] += energy
-            add_product(neg_gradients[lane], codes, chunk)
+        charged = Penalty(sources, factors, heights, smoothing, function)
+        sought = Penalty(guide_sources, guide_factors, guide_heights, guide_smoothing, function)
+        start, stop = edges[lane], edges[lane + 1]
+        chunk, chunk_weight = gather(patches, rows[start:stop]), sample_weight[start:stop]
+        found = _fista(chunk, atoms, gram, sought, safe_rate, threshold, steps)
+        errors = misfit(chunk, found, atoms)
+        for i in range(len(chunk)):
+            terms[lane, 0] += chunk_weight[i] * errors[i]
+        terms[lane, 1] = penalty_and_irls_weights(found, chunk_weight, charged)[0].sum()
+        copy_rows(found.T, codes[start:stop])
+        copy_rows(chunk, residuals[start:stop])
 
 
 @parallel

@@ -104,9 +104,9 @@ class Model(ABC):
         """Where the solver changes its ways, for the curves to mark."""
         return []
 
-    def scheduled_steps(self, fit: Fit, n_steps: np.ndarray) -> np.ndarray | None:
-        """The step sizes after `n_steps`, where older run files recorded something else."""
-        return None
+    def step_sizes(self, fit: Fit, n_steps: np.ndarray, recorded: np.ndarray) -> np.ndarray:
+        """Those of the steps after `n_steps`. Older run files may have `recorded` other things."""
+        return recorded
 
     def finish_weights(self, weights: np.ndarray) -> np.ndarray:
         """The solver's weights, as float64, in the form in which they are handed out."""

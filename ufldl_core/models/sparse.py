@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,44 +17,23 @@ from ufldl_core.settings import Settings
 from ufldl_core.solvers import tracing
 from ufldl_core.solvers.base import Milestone, Problem, Solver, State, Step, make_penalty
 from ufldl_core.solvers.batches import Batches
-from ufldl_core.solvers.directions import momentum_step
+from ufldl_core.solvers.cooling import (
+    Stage,
+    first_release_rates,
+    measure_shrinkage,
+    regroupings,
+    schedule_for,
+)
 from ufldl_core.solvers.geometry import Spheres
 from ufldl_core.solvers.groups import Groups, Torus
 from ufldl_core.solvers.regrouping import regrouped
 
-_STEPS = 4  # mini-batches in an iteration
-_WINDOW = 20  # iterations over which convergence is judged
+_PARTING = 16  # iterations of plain coding before a regrouping
+_WINDOW = 5  # iterations over which convergence is judged
 _SILENT = 0.005  # of the patches' energy, for that of their codes
 # These bring an encoding's cost within 0.1% of its minimum at the presets' values.
 _PRECISION = 0.03
 _GROUPED_STEPS, _UNGROUPED_STEPS = 30, 150  # a lone code's corner is sharper than a group's
-
-
-class _Schedule(NamedTuple):
-    hot: int  # iterations before cooling starts
-    rate: float
-    decay: float  # the power of the step count by which the rate falls while batches grow
-    momentum: float
-    patches_per_feature: int  # in the first batches
-
-    def after(self, n_steps: int) -> tuple[float, float, float]:
-        """How far it has cooled, how many times the batches have grown, and the rate."""
-        cooling = max(1, n_steps / self.hot)
-        growth = min(cooling, 6)
-        return cooling, growth, self.rate * cooling**-self.decay * growth / cooling
-
-
-# A map needs a long hot spell to order itself; lone atoms settle at once.
-_PLAIN, _GROUPED = _Schedule(8, 0.5, 0.5, 0.5, 4), _Schedule(100, 0.12, 2.0, 0.95, 2)
-
-
-def _regroupings(groups: Groups) -> tuple[int, ...]:
-    """A map sorts itself out, but separate groups can hold on to a stray atom for good."""
-    return (40, 80) if groups.grouped and not isinstance(groups, Torus) else ()
-
-
-def _schedule_for(groups: Groups) -> _Schedule:
-    return _GROUPED if groups.grouped else _PLAIN
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +48,8 @@ class CodingState(State):
 class SparseCoding(Solver):
     """Momentum steps on the atoms, from rough codes of small batches.
 
-    Each atom's gradient is divided by its codes' energy, so a step of 1 is the atom's own least
-    squares fit. After a hot start, batches grow, steps shrink and codes get more exact.
+    Each atom moves towards its own least squares fit, and all turn into each other: see
+    `kernels.atom_update`. After a hot start, steps shrink and codes get more exact.
     """
 
     state_type = CodingState
@@ -81,63 +60,88 @@ class SparseCoding(Solver):
     def _batches(self) -> Batches:
         return Batches(self.patches, self.random(0))
 
+    @cached_property
+    def _shrinkage(self) -> float:
+        return measure_shrinkage(self.problem.groups, self.settings.sparsity)
+
+    @cached_property
+    def _wide_penalty(self) -> "kernels.penalty.Penalty | None":
+        """Wider windows of the same weight, under which a hot map orders itself as a whole."""
+        groups = self.problem.groups
+        if not isinstance(groups, Torus) or groups.columns < 2 * (groups.pool + 2):
+            return None
+        wide = Torus(groups.features, groups.pool + 2)
+        penalty = make_penalty(wide, self.settings, self.patches.dtype, self.variance)
+        return penalty._replace(weights=penalty.weights * (groups.pool / wide.pool))
+
     def first_weights(self) -> np.ndarray:
         return self.geometry.project(self.random().standard_normal(self.shape, np.float32))
 
     def step(self, state: CodingState) -> Step:
-        settings = self.settings
-        if state.n_steps in _regroupings(self.problem.groups):
+        groups, sparsity = self.problem.groups, self.settings.sparsity
+        if state.n_steps in regroupings(groups):
             state = self._regroup(state)
-        schedule = _schedule_for(self.problem.groups)
-        cooling, growth, rate = schedule.after(state.n_steps)
-        wanted = settings.features * schedule.patches_per_feature * growth
-        size = 256 * min(max(1, round(wanted / 256)), 24)
-        precision, steps = max(0.4 / cooling, 0.08), round(10 * min(cooling, 2))
+        schedule = schedule_for(groups)
+        stage = schedule.stage(state.n_steps, groups.features, self._shrinkage)
+        guide = self._wide_penalty if state.n_steps < schedule.hot else None
         if tracing.is_recording():
-            self._note_inference(state, size, precision, steps)
-        atoms, velocity, energy = state.weights, state.velocity, state.energy
+            self._note_inference(state, stage, guide)
+        velocity = state.velocity if len(state.energy) else np.zeros_like(state.weights)
+        motion = kernels.atom_update.Motion(state.weights, velocity, state.energy)
+        stride = kernels.atom_update.Stride(stage.rate, stage.turn, schedule.momentum)
         residual = penalty = 0.0
-        for number in range(state.n_steps * _STEPS, (state.n_steps + 1) * _STEPS):
+        for number in stage.numbers:
+            batch = self._batches.draw(number, stage.size)
             coded = kernels.coding.code(
-                atoms,
-                self._batches.draw(number, size),
+                motion.atoms,
+                batch,
                 self.penalty,
-                settings.sparsity,
-                precision=precision,
-                steps=steps,
+                sparsity,
+                precision=stage.precision,
+                steps=stage.steps,
+                keep="residuals",
+                guide=guide,
             )
-            energy = 0.8 * energy + 0.2 * coded.energy if len(energy) else coded.energy
-            gradient = coded.neg_gradient / -(energy + 0.02 * energy.mean() + 1e-20)[:, None]
-            atoms, velocity = momentum_step(
-                self.geometry, atoms, velocity, gradient, rate, schedule.momentum
+            motion = kernels.atom_update.move_atoms(
+                motion, coded.codes, coded.residuals, batch.sample_weight, stride
             )
-            residual += coded.residual / _STEPS
-            penalty += settings.sparsity * coded.penalty / _STEPS
+            residual += coded.residual / schedule.batches
+            penalty += sparsity * coded.penalty / schedule.batches
         costs = (*state.costs, residual + penalty)[-2 * _WINDOW :]
-        new = CodingState(atoms, state.n_steps + 1, velocity, energy, costs)
+        new = CodingState(motion.atoms, state.n_steps + 1, motion.velocity, motion.energy, costs)
         terms = {"residual": residual, "sparsity": penalty}
-        cold = cooling > 2.5 and len(costs) == 2 * _WINDOW
-        return Step(new, terms, rate, self._verdict(new) if cold else "")
+        cold = new.n_steps >= schedule.cold and len(costs) == 2 * _WINDOW
+        return Step(new, terms, stage.rate, self._verdict(new) if cold else "")
 
-    def _note_inference(self, state: CodingState, size: int, precision: float, steps: int) -> None:
+    def _note_inference(
+        self, state: CodingState, stage: Stage, guide: "kernels.penalty.Penalty | None"
+    ) -> None:
         """The kernel keeps no stages, so it is run again on a few of the first batch's patches."""
-        batch = self._batches.draw(state.n_steps * _STEPS, size)
+        batch = self._batches.draw(stage.numbers[0], stage.size)
         patches = batch.patches[batch.rows]
-        shown, sparsity = patches[tracing.choose_shown(patches)], self.settings.sparsity
+        shown = patches[tracing.choose_shown(patches)]
         for codes in kernels.coding.code_in_stages(
-            state.weights, shown, self.penalty, sparsity, precision=precision, steps=steps
+            state.weights,
+            shown,
+            guide or self.penalty,
+            self.settings.sparsity,
+            precision=stage.precision,
+            steps=stage.steps,
         ):
             tracing.note_codes(shown, codes)
+        if guide:
+            tracing.note("Until cooling, codes are found under wider groups, to order the map.")
         tracing.note(
             f"With the codes of {len(patches):,} patches fixed, each atom moves towards its least "
-            f"squares fit, and keeps unit length. An iteration does this {_STEPS} times."
+            "squares fit, turns towards or away from the others, and keeps unit length. An "
+            f"iteration does this {len(stage.numbers)} times."
         )
 
     def _regroup(self, state: CodingState) -> CodingState:
         """Plain coding parts the atoms that a group has blended, and they are then dealt anew."""
         plain = SparseCoding(replace(self.problem, groups=Groups(len(state.weights))))
         parted: Any = CodingState(state.weights)
-        for _ in range(2 * _PLAIN.hot):
+        for _ in range(_PARTING):
             parted = plain.step(parted).state
         atoms = regrouped(parted.weights, self.patches, self.problem.groups)
         batch, sparsity = self._batches.draw(0, 4096), self.settings.sparsity
@@ -189,26 +193,30 @@ class SparseModel(Model):
         return SparseCoding(problem)
 
     def milestones(self, fit: Fit) -> list[Milestone]:
-        regroupings = [Milestone(each, "regrouping") for each in _regroupings(fit.groups)]
-        return [*regroupings, Milestone(_schedule_for(fit.groups).hot, "cooling")]
+        swaps = [Milestone(each, "regrouping") for each in regroupings(fit.groups)]
+        return [*swaps, Milestone(schedule_for(fit.groups).hot, "cooling")]
 
-    def scheduled_steps(self, fit: Fit, n_steps: np.ndarray) -> np.ndarray | None:
+    def step_sizes(self, fit: Fit, n_steps: np.ndarray, recorded: np.ndarray) -> np.ndarray:
         """Release 0.1.0 recorded the inference's step, which hardly moves."""
-        schedule = _schedule_for(fit.groups)
-        return np.array([schedule.after(each)[2] for each in n_steps.tolist()])
+        schedule = schedule_for(fit.groups)
+        rates = [schedule.stage(each, fit.groups.features).rate for each in n_steps.tolist()]
+        is_rate = np.isclose(recorded, rates)
+        return np.where(is_rate, recorded, first_release_rates(fit.groups, n_steps))
 
     def allows_true_zeros(self, settings: Settings) -> bool:
         return settings.pool == 1 and not settings.group_matrix
 
     def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
         lengths = np.where(is_dead(fit.weights), np.inf, norms(fit.weights))
-        return self._code(fit, white, keep=True).codes / lengths.astype(np.float32)
+        return self._code(fit, white, keep="codes").codes / lengths.astype(np.float32)
 
     def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
-        coded = self._code(fit, white, keep=False)
+        coded = self._code(fit, white, keep="terms")
         return {"residual": coded.residual, "sparsity": fit.settings.sparsity * coded.penalty}
 
-    def _code(self, fit: Fit, white: np.ndarray, keep: bool) -> "kernels.coding.Coded":
+    def _code(
+        self, fit: Fit, white: np.ndarray, keep: "kernels.coding.Kept"
+    ) -> "kernels.coding.Coded":
         """Under the atoms at unit norm, on which descent is quickest. A dead one is left out."""
         groups, steps = self._unit_groups(fit)
         return kernels.coding.code(

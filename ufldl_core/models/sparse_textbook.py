@@ -141,8 +141,8 @@ class TextbookSparseModel(SparseModel):
     def milestones(self, fit: Fit) -> list[Milestone]:
         return []
 
-    def scheduled_steps(self, fit: Fit, n_steps: np.ndarray) -> None:
-        return None
+    def step_sizes(self, fit: Fit, n_steps: np.ndarray, recorded: np.ndarray) -> np.ndarray:
+        return recorded
 
     def allows_true_zeros(self, settings: Settings) -> bool:
         return False
