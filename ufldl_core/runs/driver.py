@@ -3,7 +3,6 @@
 import itertools
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,19 +36,21 @@ def finish(
             if on_step:
                 on_step(run)
             if out is not None and time.monotonic() >= due:
-                with suppress(FileLocked):
-                    run.save(out, overwrite=True)
+                save_again(run, Path(out), last=False)
                 due = time.monotonic() + CHECKPOINT_SECONDS
     finally:
         if out is not None:
-            _save_at_last(training.run, Path(out))
+            save_again(training.run, Path(out), last=True)
     return training.run
 
 
-def _save_at_last(run: Run, out: Path) -> None:
+def save_again(run: Run, out: Path, *, last: bool) -> None:
+    """Renew the run's file. If that is locked, skip a checkpoint, and put the `last` beside it."""
     try:
         run.save(out, overwrite=True)
     except FileLocked as error:
+        if not last:
+            return
         names = (out.with_stem(f"{out.stem}-{number}") for number in itertools.count(2))
         run.save(spare := next(name for name in names if not name.exists()))
         raise FileLocked(f"{error} The run is saved as {spare} instead.") from error

@@ -15,7 +15,7 @@ from typing import Any
 
 from ufldl_core.errors import UfldlError
 from ufldl_core.progress import report
-from ufldl_core.runs.driver import CHECKPOINT_SECONDS
+from ufldl_core.runs.driver import CHECKPOINT_SECONDS, save_again
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
 from ufldl_core.settings import Settings
@@ -117,7 +117,10 @@ class _Dispatcher:
     def _collect(self, future: Any, worker: str, task: Task) -> None:
         try:
             run = future.result()
-            run.save(task.job.path, overwrite=task.run is not None)
+            if task.run is None:
+                run.save(task.job.path)
+            else:
+                save_again(run, task.job.path, last=bool(run.stop_reason))
         except _LOSSES:
             self._lost(task, worker)
         except Exception as error:
