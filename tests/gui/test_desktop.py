@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QFileInfo, QTranslator
 from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu
 
 from ufldl_gui import app, launcher, libraries
 from ufldl_gui.dialogs.help import HelpDialog
@@ -58,8 +59,9 @@ def test_a_mac_gets_keys_that_it_has(launch, monkeypatch):
 
 
 def test_only_quit_and_about_move_to_the_application_menu(user):
-    menus = [each.menu() for each in user.window.menuBar().actions()]
-    entries = [each for menu in menus for each in menu.actions() if each.text() and not each.menu()]
+    menus = user.window.menuBar().findChildren(QMenu)
+    entries = {each for menu in menus for each in menu.actions() if each.text()}
+    entries -= {menu.menuAction() for menu in menus}
     roles = {each.iconText(): each.menuRole().name for each in entries}
     moved = {text: role for text, role in roles.items() if role != "NoRole"}
     assert moved == {"Quit": "QuitRole", "About": "AboutRole"}
