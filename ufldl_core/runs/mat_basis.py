@@ -36,7 +36,7 @@ def read_export(path: Path) -> Described:
     """Whitened weights hardly show which way round their matrix is, but an export says so."""
     from scipy.io import loadmat
 
-    mat = loadmat(path)
+    mat = loadmat(path, spmatrix=False)
     about = json.loads(mat["runSettings"].item())
     of_the_data = (*settings_in("reading"), "start")
     settings = restored({k: v for k, v in about["settings"].items() if k not in of_the_data}, ())

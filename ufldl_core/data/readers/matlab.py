@@ -35,7 +35,9 @@ def read(file: File) -> list[StoredArray]:
         size = sum(math.prod(shape) * _VALUE_BYTES.get(kind, 8) for shape, kind in dense)
         require_unpackable(size, file.name)
         progress.report(f"Reading {file.name}")
-        variables = [variable for each in streams for variable in loadmat(each).items()]
+        variables = [
+            variable for each in streams for variable in loadmat(each, spmatrix=False).items()
+        ]
     found = [
         array
         for name, value in variables
