@@ -115,6 +115,18 @@ def test_grouped_codes_make_the_gradient_vanish(size):
     assert found.penalty == pytest.approx(total / 100, rel=1e-5)
 
 
+def test_guided_codes_are_the_guides_and_pay_the_real_penalty():
+    factors, matrix = GROUPS["torus"]
+    atoms = reference.unit(random.normal(size=(25, 16)))
+    batch = Batch.evenly(random.laplace(size=(100, 16)).astype(np.float32))
+    real, guide = (make_penalty(each, 0.01, np.float32) for each in (factors, []))
+    options = {"precision": 0, "steps": 9, "keep": "codes"}
+    found = code(atoms, batch, real, 0.2, guide=guide, **options)
+    np.testing.assert_array_equal(found.codes, code(atoms, batch, guide, 0.2, **options).codes)
+    total = reference.penalty(found.codes, 0.01, matrix)[0]
+    assert found.penalty == pytest.approx(total / 100, rel=1e-5)
+
+
 def test_a_features_group_is_the_window_centred_on_it():
     assert sorted(make_groups(Settings(features=25, pool=3)).members(0)) == [
         0,

@@ -10,7 +10,7 @@ _BATCH_UNIT, _LARGEST_BATCH = 256, 6144
 _COLD = 0.03  # of the hot rate
 _MOST_GROWTH = 6
 _ROUGHEST, _FINEST = 0.4, 0.15  # the precision of plain L1 codes
-_MOST_STEPS = 20  # of inference, for any other codes
+_FEWEST_STEPS, _MOST_STEPS = 7, 15  # of inference while hot, for any other codes
 
 
 class Stage(NamedTuple):
@@ -45,30 +45,30 @@ class Schedule(NamedTuple):
         # Batches come in whole units. A fuller one has less noise, so it earns a longer step.
         fullness = min(size / wanted, 1.3)
         # A weak penalty leaves the codes ill conditioned.
-        steps = self.steps * shrinkage**-0.6
+        steps = self.steps * shrinkage**-0.5
         return Stage(
             numbers=range(n_steps * self.batches, (n_steps + 1) * self.batches),
             size=_batch_size(size * min(overtime**2, _MOST_GROWTH)),
             rate=self.rate * fullness * max(1 - cooled, _COLD / overtime),
             turn=self.turn / fullness**0.5,
             precision=_ROUGHEST * (_FINEST / _ROUGHEST) ** cooled,
-            steps=round(min(max(steps, 5) * (1 + 0.4 * cooled), _MOST_STEPS)),
+            steps=round(min(max(steps, _FEWEST_STEPS), _MOST_STEPS) * (1 + cooled / 3)),
         )
 
 
 # A map needs a long hot spell to order itself; lone atoms settle at once.
 PLAIN = Schedule(
-    hot=8, cold=86, batches=4, patches_per_feature=4, rate=0.4, turn=0.22, momentum=0.5, steps=7
+    hot=8, cold=86, batches=4, patches_per_feature=4, rate=0.4, turn=0.22, momentum=0.5, steps=8
 )
 GROUPED = Schedule(
     hot=100,
-    cold=185,
+    cold=200,
     batches=2,
     patches_per_feature=2,
-    rate=0.15,
-    turn=0.35,
+    rate=0.13,
+    turn=0.34,
     momentum=0.9,
-    steps=3.4,
+    steps=3.7,
 )
 
 
