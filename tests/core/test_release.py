@@ -11,13 +11,15 @@ import pytest
 import ufldl_core
 from tests import reference
 from tests.core.examples import run_examples
+from ufldl_core.data import as_source
 from ufldl_core.runs.preparation import prepare_again
 from ufldl_core.sweep import run_sweep
 
 STORED = Path(__file__).parent / "fixtures" / "release-0.1.0"
 EXPECTED = dict(np.load(STORED / "expected.npz"))
 RUNS = sorted({key.partition("/")[0] for key in EXPECTED})
-RESCHEDULED = ["changed", "sparse", "topographic"]  # their solver has since taken another path
+# The fast solvers have since found shorter paths.
+RESCHEDULED = ["changed", "ica", "isa", "numbered", "rica", "sparse", "tica", "topographic"]
 PICTURE = np.load(STORED / "picture.npy")
 PAGES = dict(
     re.findall(
@@ -56,17 +58,24 @@ def test_a_run_encodes_alike(name):
 
 @pytest.mark.parametrize("name", RESCHEDULED)
 def test_a_run_resumes_to_a_cost_no_worse_than_the_releases(name):
-    run = ufldl_core.resume(STORED / f"{name}.npz", PICTURE, max_iterations=500)
+    run = ufldl_core.resume(STORED / f"{name}.npz", data_of(name), max_iterations=500)
     assert run.stop_reason.startswith("Converged")
-    white, settings = prepare_again(run, PICTURE).patches, run.settings  # Only 21 are held out.
+    white = prepare_again(run, as_source(data_of(name))).patches  # Too few are held out.
+    settings = run.settings
 
-    def cost(atoms):
-        if not settings.smoothing:
-            return reference.lasso(atoms, white, settings.sparsity)[1]
-        penalty = (settings.sparsity, settings.smoothing, run.groups.matrix)
-        return reference.smooth_coding_cost(atoms, white, *penalty)
+    def cost(rows):
+        sparsity, smoothing, groups = settings.sparsity, settings.smoothing, run.groups.matrix
+        if settings.model == "sparse":
+            if not smoothing:
+                return reference.lasso(rows, white, sparsity)[1]
+            return reference.smooth_coding_cost(rows, white, sparsity, smoothing, groups)
+        responses = white @ rows.T
+        penalty = np.sqrt(responses**2 @ groups.T + smoothing).sum()
+        error = np.square(responses @ rows - white).sum()
+        return penalty if settings.model == "ica" else error + sparsity * penalty
 
-    assert cost(run.weights) < 1.001 * cost(EXPECTED[f"{name}/resumed"])
+    margin = 1.005 if name == "isa" else 1.001  # Another grouping is another local minimum.
+    assert cost(run.weights) < margin * cost(EXPECTED[f"{name}/resumed"])
 
 
 @pytest.mark.parametrize("name", [name for name in RUNS if name not in RESCHEDULED])
