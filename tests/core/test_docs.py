@@ -24,6 +24,10 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
+def test_the_gallery_shows_every_preset():
+    assert sorted(re.findall(r"--preset (\S+)", PAGES["gallery.md"])) == sorted(presets())
+
+
 def settings_table():
     rows = ["| Flag | Default | Values | Meaning |", "|-|-|-|-|"]
     for name, schema in Settings.model_json_schema()["properties"].items():
