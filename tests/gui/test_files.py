@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -27,7 +29,8 @@ def drop(window, path):
 
 
 def test_the_dialog_lists_arrays_and_previews_each_layout(user, patches, tmp_path):
-    path, columns = tmp_path / "<b>two.mat", patches.transpose(0, 3, 2, 1).reshape(800, -1).T
+    name = "&amp;two.mat" if sys.platform == "win32" else "<b>two.mat"  # text, and no markup
+    path, columns = tmp_path / name, patches.transpose(0, 3, 2, 1).reshape(800, -1).T
     savemat(path, {"train": columns, "test": columns[:, :500], "note": "hello"})
     drop(user.window, path)
     dialog = user.dialog(ImportDialog)
