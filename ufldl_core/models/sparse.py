@@ -81,7 +81,7 @@ class SparseCoding(Solver):
         groups, sparsity = self.problem.groups, self.settings.sparsity
         if state.n_steps in regroupings(groups):
             state = self._regroup(state)
-        schedule = schedule_for(groups)
+        schedule = schedule_for(groups, groups.features / self.patches.shape[1])
         stage = schedule.stage(state.n_steps, groups.features, self._shrinkage)
         guide = self._wide_penalty if state.n_steps < schedule.hot else None
         if tracing.is_recording():

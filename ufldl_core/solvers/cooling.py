@@ -72,9 +72,11 @@ GROUPED = Schedule(
 )
 
 
-def schedule_for(groups: Groups) -> Schedule:
-    """The schedule that suits these groups."""
-    return GROUPED if groups.grouped else PLAIN
+def schedule_for(groups: Groups, overcompleteness: float = 1.0) -> Schedule:
+    """The schedule that suits these groups. A crowded map settles slowly, and gets more batches."""
+    if not groups.grouped:
+        return PLAIN
+    return GROUPED._replace(batches=GROUPED.batches + min(int(overcompleteness / 3), 2))
 
 
 def measure_shrinkage(groups: Groups, sparsity: float) -> float:
