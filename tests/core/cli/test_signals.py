@@ -19,6 +19,15 @@ runpy.run_module("ufldl_core.cli")
 """
 ENDLESS = {"features": 4, "batch_size": 50, "max_iterations": 10**8}
 WINDOWS = sys.platform == "win32"
+# Windows sends signals only through a console, which tests may lack. So a file asks for one.
+RELAY = """
+import os, signal, sys, threading, time
+def relay(request=sys.argv[-1] + ".stop"):
+    while not os.path.exists(request):
+        time.sleep(0.02)
+    signal.raise_signal(signal.SIGBREAK)
+threading.Thread(target=relay, daemon=True).start()
+"""
 
 
 def saved_iterations(path):
@@ -35,9 +44,8 @@ def test_a_stopped_run_resumes_to_the_unbroken_result(name, tmp_path):
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in ENDLESS.items()]
     words = ["train", data, "--preset", "sparse-textbook", *flags, "--out", out]
     with subprocess.Popen(
-        [sys.executable, "-c", PROGRAM, *words],
+        [sys.executable, "-c", RELAY + PROGRAM if WINDOWS else PROGRAM, *words],
         stderr=subprocess.PIPE,
-        creationflags=subprocess.CREATE_NEW_PROCESS_GROUP if WINDOWS else 0,
     ) as process:
         try:
             while saved_iterations(out) < 2:
@@ -45,8 +53,10 @@ def test_a_stopped_run_resumes_to_the_unbroken_result(name, tmp_path):
                 time.sleep(0.02)
             if name == "kill":
                 process.kill()
+            elif WINDOWS:
+                out.with_suffix(".npz.stop").touch()
             else:
-                process.send_signal(signal.CTRL_BREAK_EVENT if WINDOWS else signal.Signals[name])
+                process.send_signal(signal.Signals[name])
             told = process.communicate(timeout=120)[1].decode().rstrip()
         finally:
             process.kill()
