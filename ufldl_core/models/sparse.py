@@ -33,7 +33,7 @@ _WINDOW = 5  # iterations over which convergence is judged
 _SILENT = 0.005  # of the patches' energy, for that of their codes
 # These bring an encoding's cost within 0.1% of its minimum at the presets' values.
 _PRECISION = 0.03
-_GROUPED_STEPS, _UNGROUPED_STEPS = 30, 150  # a lone code's corner is sharper than a group's
+_GROUPED_STEPS, _UNGROUPED_STEPS = 24, 150  # a lone code's corner is sharper than a group's
 
 
 @dataclass(frozen=True, eq=False)
