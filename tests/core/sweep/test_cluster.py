@@ -1,5 +1,7 @@
+import ctypes
 import os
 import shutil
+import sys
 
 import psutil
 import pytest
@@ -18,6 +20,8 @@ SMALL = {"features": 9, "max_iterations": 8}
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     """Two worker processes, whose working folder is not the sweep's."""
+    if sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        pytest.skip("Under Wine, Dask's scheduler never finishes setting its clock.")
     with (
         distributed.LocalCluster(
             n_workers=2,
