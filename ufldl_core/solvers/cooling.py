@@ -62,7 +62,7 @@ PLAIN = Schedule(
 )
 GROUPED = Schedule(
     hot=100,
-    cold=200,
+    cold=190,
     batches=2,
     patches_per_feature=2,
     rate=0.13,
