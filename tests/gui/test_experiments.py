@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QInputDialog
 import ufldl_core
 from ufldl_core.analysis.stability import measure_stability
 from ufldl_gui.dialogs.exporting import ExportDialog
+from ufldl_gui.state.labels import Traits, tell_apart
 from ufldl_gui.state.session import State
+from ufldl_gui.widgets.plots import Plot
 from ufldl_gui.widgets.several import SeveralDialog
 
 pytestmark = pytest.mark.slow
@@ -108,9 +110,9 @@ def test_a_name_is_kept_in_the_unsaved_copy_and_in_the_file(launch, user, tmp_pa
 def test_the_textbook_map_is_explained_where_it_is_picked_and_seen(user):
     user.train("topographic-textbook", features=16, batch_size=100, max_iterations=1)
     assert "do not give the tutorial's picture" in user.window.settings._about.text()
-    assert "do not give the tutorial's picture" in user.window.basis.reading
+    assert "do not give the tutorial's picture" in user.window.basis.caption.text
     user.train("sparse", features=16, max_iterations=1)
-    assert user.window.basis.reading.startswith("Each tile is a feature")
+    assert user.window.basis.caption.text.startswith("Each tile is a feature")
 
 
 def test_a_lesson_without_a_run_has_the_window_to_itself(user):
@@ -119,3 +121,21 @@ def test_a_lesson_without_a_run_has_the_window_to_itself(user):
         user.look_at(lesson)
         assert [each.isVisible() for each in (window.basis, window.timeline)] == [not alone] * 2
     assert window.width() / 6 < window.basis.width() < window.width() / 2
+
+
+def test_runs_on_other_data_do_not_lengthen_each_others_labels():
+    values = [("a", 8, 0.1), ("a", 8, 0.3), ("b", 16, 0.3)]
+    runs = [Traits("ICA", data, {"patch_size": n, "sparsity": x}, "") for data, n, x in values]
+    assert [told for told, _ in tell_apart(runs)] == ["λ = 0.1, on a", "λ = 0.3, on a", "on b"]
+
+
+def test_a_long_legend_stays_inside_its_plot(qtbot):
+    plot = Plot("Steps", legend=2)
+    qtbot.addWidget(plot)
+    plot.show()
+    for name in ("learning rate, then accepted step", "basis change"):
+        plot.line("r", name)
+    for width in (600, 250, 600, 250, 450):
+        plot.resize(width, 200)
+        qtbot.wait(10)
+    assert 0 <= plot.legend.geometry().left() < plot.legend.geometry().right() <= 450

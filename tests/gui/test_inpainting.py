@@ -66,3 +66,15 @@ def test_a_stack_takes_its_mask_from_nan_or_a_file(user, tmp_path):
     user.click(panel.start)
     user.settle()
     np.testing.assert_allclose(panel.result, stack, atol=1)
+
+
+def test_the_arrow_keys_paint(user, tmp_path):
+    np.save(tmp_path / "picture.npy", np.random.default_rng(0).random((41, 41)))
+    panel = user.look_at(user.window.inpaint)
+    panel.open(tmp_path / "picture.npy")
+    user.settle()
+    user.qtbot.keyClick(panel.canvas, Qt.Key.Key_Up)
+    assert not panel.marks.any()
+    user.qtbot.keyClick(panel.canvas, Qt.Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
+    _, rows, columns = np.nonzero(panel.marks)
+    assert (rows.min(), rows.max(), columns.min(), columns.max()) == (10, 16, 17, 30)

@@ -54,6 +54,7 @@ def test_an_imported_basis_is_measured_and_trained_on(user, tmp_path):
     user.command("train_on")
     user.settle()
     np.testing.assert_allclose(user.run.at(0).weights, weights, atol=1e-2)
+    assert "Start from" in user.window.settings.folded.text()
     assert ufldl_core.held_out_cost(user.run)["sparsity"] < cost
 
 

@@ -106,10 +106,10 @@ def test_runs_with_little_to_show_say_what_to_do(user):
 def test_the_curves_mark_a_stored_run_and_its_step_moves(user):
     curves = user.look_at(user.window.curves)
     show(user, ufldl_core.open_run(RELEASE / "ica-lbfgs.npz"))
-    marks = [(label.line.value(), label.format) for label in curves.marks.labels.values()]
+    marks = [(place, mark.label) for mark, place in curves.marks.placed]
     assert marks == [(7, "cooling"), (15, "round 2"), (25, "cooling"), (35, "L-BFGS")]
     user.train(max_iterations=20)
-    assert [label.format for label in curves.marks.labels.values()] == ["cooling"]
+    assert curves.marks.labels == [(8, "cooling")]
     expected = 0.52 * np.minimum(1, (86 - np.arange(20)) / 78)
     np.testing.assert_allclose(curves.curves["step_size"].yData, expected)
 

@@ -121,8 +121,7 @@ def test_sparsity_changed_while_paused_is_marked_on_the_curve(user):
     user.command("pause")
     user.settle()
     assert user.run.changes == ((paused_at, "sparsity", 0.3, 0.9),)
-    labels = [label for mark, label in user.window.curves.marks.labels.items() if mark.by_user]
-    assert [(label.line.value(), label.format) for label in labels] == [(paused_at, "λ = 0.9")]
+    assert (paused_at, "λ = 0.9") in user.window.curves.marks.labels
 
 
 def test_an_edit_that_is_undone_leaves_the_run_finished(user):

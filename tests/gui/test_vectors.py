@@ -48,6 +48,9 @@ def test_every_panel_shows_them(launch, tmp_path, shape):
     assert "kurtosis" in inspector.text.text()
     assert ("Orientation" in inspector.text.text()) != vectors
     assert ("samples" in inspector.caption.text) == vectors
+    titles = user.window.navigation.layout.cells["lower right"].titles
+    assert titles.tabText(0) == ("Samples" if vectors else "Patches")
+    assert "patch" in user.window.denoise.caption.text
     user.select_runs(0, 1)
     for panel in user.panels:
         user.look_at(panel)

@@ -12,6 +12,7 @@ def test_following_the_advice_mends_the_run(user):
     user.click(summary.follow)
     user.settle()
     assert user.run.settings.patches == 6000
+    assert user.field("patches").editor.text() == "6,000"
     assert len(user.session.library.entries) == 2
     assert "Yes." in user.look_at(summary).text.toPlainText()
     assert not summary.follow.isVisible()

@@ -19,13 +19,16 @@ class Layout(QSplitter):
     title_clicked = Signal(str)  # a panel's name
     title_double_clicked = Signal(str)
 
-    def __init__(self, panel: Callable[[str], QWidget]) -> None:
-        """`panel` gives the panel of a name, and is asked only for those that come into sight."""
+    def __init__(self, panel: Callable[[str], QWidget], reword: Callable[[str], str]) -> None:
+        """`panel` gives the panel of a name, and is asked only for those that come into sight.
+
+        `reword` suits a title to the data.
+        """
         super().__init__(Qt.Orientation.Horizontal, childrenCollapsible=False)
         self.workspace = next(iter(WORKSPACES))
         self.enlarged: str | None = None  # the cell that fills the window
         self.cells = {name: Cell() for name in CELLS}
-        self._panel = panel
+        self._panel, self._reword = panel, reword
         self._chosen: dict[tuple[str, str], Place] = {}  # by workspace and cell
         self._columns = [
             QSplitter(Qt.Orientation.Vertical, self, childrenCollapsible=False) for _ in range(3)
@@ -79,15 +82,20 @@ class Layout(QSplitter):
         QSettings().remove("workspaces")
         self.switch(self.workspace)
 
-    def refresh(self) -> None:
-        """Ask anew for the panel of each cell."""
+    def retitle(self) -> dict[str, Place]:
+        """Write the titles of the cells in sight, and return what lies in front in each."""
         fronts: dict[str, Place] = {}
         for name, cell in self.cells.items():
             places = self.places(name)
             if places and self.enlarged in (None, name):
                 fronts[name] = self._chosen.get((self.workspace, name), places[0])
-                cell.set_titles([place.title for place in places], places.index(fronts[name]))
-        focus = self.window().focusWidget()
+                titles = [self._reword(place.title.lower()).capitalize() for place in places]
+                cell.set_titles(titles, places.index(fronts[name]))
+        return fronts
+
+    def refresh(self) -> None:
+        """Ask anew for the panel of each cell."""
+        fronts, focus = self.retitle(), self.window().focusWidget()
         had_focus = focus is not None and self.isAncestorOf(focus)
         for name, cell in self.cells.items():
             cell.hold(self._panel(fronts[name].name) if name in fronts else None)

@@ -24,7 +24,10 @@ class Navigation(QObject):
         self._window, self._context = window, context
         self.panels: dict[str, Panel] = {}  # those made so far, by name
         self._stand_ins: dict[str, Panel] = {}  # for those that have a window of their own
-        self.layout = Layout(lambda name: self._stand_ins.get(name) or self.panel(name))
+        self.layout = Layout(
+            lambda name: self._stand_ins.get(name) or self.panel(name), context.view_state.reword
+        )
+        context.view_state.data_changed.connect(self.layout.retitle)
         self.layout.changed.connect(self._order_tab_stops)
         self.layout.title_clicked.connect(self._title_clicked)
         self.layout.title_double_clicked.connect(self.enlarge)

@@ -71,8 +71,7 @@ class BasisPanel(LivePanel):
         self.shown, tiles, features = result
         self.movies.setVisible(self.shown.shape.frames > 1)
         flaw = self.shown.model.standards(self.shown.settings).flaw
-        self.reading = flaw.advice if flaw else BasisPanel.reading
-        self._reword()
+        self.explain(flaw.advice if flaw else self.reading)
         quantity = QUANTITIES.get(self.view_state.colour_by)
         self.key.setVisible(bool(quantity))
         if quantity:

@@ -29,7 +29,7 @@ class CurvesPanel(LivePanel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, context.session.workers.pictures)
-        self.cost = Plot("Cost", AXES["iteration"], "Cost", legend=4, counts=True)
+        self.cost = Plot("Cost", "", "Cost", legend=4, counts=True)
         self.steps = Plot("Step size", AXES["iteration"], "Step size", legend=2, counts=True)
         self.steps.item.setLogMode(y=True)
         self.steps.item.setXLink(self.cost.item)
@@ -107,8 +107,8 @@ class CurvesPanel(LivePanel):
         }
         costs = [name for name in columns if name not in self.curves]
         for name, colour in zip(costs, theme.SERIES, strict=False):
-            title = "total per patch" if name == "cost" and len(costs) == 1 else name
-            self.curves[name] = self.cost.line(colour, title.replace("cost", "total"))
+            title = name if name != "cost" else "total" if costs[1:] else "total per patch"
+            self.curves[name] = self.cost.line(colour, run.shape.reword(title))
         self._cursors = []
         for plot in (self.cost, self.steps):
             self._cursors.append(pg.InfiniteLine(pen=theme.SELECTION))
@@ -121,8 +121,8 @@ class CurvesPanel(LivePanel):
         return float(run.history["seconds"][iteration - 1])
 
     def _set_axis(self, axis: str) -> None:
+        self.steps.item.setLabel("bottom", AXES[axis])
         for plot in (self.cost, self.steps):
-            plot.item.setLabel("bottom", AXES[axis])
             plot.axes["bottom"].counts = axis == "iteration"
         self.answer()
 

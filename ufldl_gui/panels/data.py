@@ -14,6 +14,9 @@ from ufldl_gui.widgets.pager import Pager
 from ufldl_gui.widgets.scene_view import SceneView
 from ufldl_gui.worker import Work
 
+_OF_VECTORS = "Each curve is one sample. Whitening takes out the correlations between its values."
+_UNWHITENED = "Train learns from the data without whitening it. The Whitening tab says why."
+
 
 class DataPanel(LivePanel):
     """Follows the shown run or, once the data or its settings are changed, the next one."""
@@ -53,7 +56,10 @@ class DataPanel(LivePanel):
 
     def present(self, result: tuple[Scene, str, np.ndarray, np.ndarray]) -> None:
         scene, method, read, white = result
-        self._white_title.setText("Only centred and scaled" if method == "none" else "Whitened")
+        self._white_title.setText("Not whitened" if method == "none" else "Whitened")
+        data = self.view_state.data
+        whitened = _OF_VECTORS if data and data.shape.is_vector else self.reading
+        self.explain(_UNWHITENED if method == "none" else whitened)
         self.read.show_scene(scene, read)
         self.white.show_scene(scene, white)
         self._orient()

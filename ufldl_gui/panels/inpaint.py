@@ -39,7 +39,7 @@ class InpaintPanel(RestoringPanel):
         super().__init__(context, [self.canvas, PictureView("Inpainted picture")])
         self.marks = np.zeros((1, 1, 1), bool)
         self._mask_file: Path | None = None
-        self.tool = combo("Tool", _TOOLS, self._set_brush, "What dragging on the left does.")
+        self.tool = combo("Tool", _TOOLS, self._set_brush, "What dragging, or Shift+arrow, does.")
         brush = QSpinBox(minimum=1, maximum=200, value=7, suffix=" px")
         self.brush = named(brush, "Brush size", "The brush's diameter, in the picture's pixels.")
         self.brush.valueChanged.connect(self._set_brush)

@@ -53,7 +53,7 @@ class ObjectivePanel(LivePanel):
         """Show the typeset lines."""
         self.objective, terms, definitions = result
         self.view.show_pieces(terms, definitions)
-        self.caption.set_text(f"{self.reading} {self.objective.source}.")
+        self.explain(f"{self.reading} {self.objective.source}.")
 
     def _arrived(self, entry: object, measured: Objective | UfldlError) -> None:
         self._measured = (entry, measured)

@@ -25,7 +25,8 @@ class Context(NamedTuple):
 class Panel(QWidget):
     """A view in a workspace. It is made when first shown, so it may find a run already there."""
 
-    reading = ""  # how to read it, in a sentence; `caption.set_text` changes it
+    reading = ""  # how to read it, in a sentence; `explain` changes it
+    follows_data = True  # whether its "patches" are those of the shown data, which may be vectors
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -33,16 +34,18 @@ class Panel(QWidget):
         self.caption = Caption(self.reading)
         self.home: QWidget | None = None  # takes the keyboard ahead of the other controls
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # A click says which panel to enlarge.
-        self._as_worded = self.reading
         self.view_state.data_changed.connect(self._reword)
+        self.explain(self.reading)
+
+    def explain(self, reading: str) -> None:
+        """Say how to read what is shown now."""
+        self._explanation = reading
         self._reword()
 
     def _reword(self) -> None:
-        data = self.view_state.data
-        reading = data.shape.reword(self.reading) if data else self.reading
-        if reading != self._as_worded:
-            self._as_worded = reading
-            self.caption.set_text(reading)
+        text = self.view_state.reword(self._explanation) if self.follows_data else self._explanation
+        if text != self.caption.text:
+            self.caption.set_text(text)
 
     def set_content(self, content: QLayout, *, scrolls: bool = False, hint: str = "") -> None:
         """Lay the panel out, above its caption. `placeholder.say` puts a hint in place of both.

@@ -15,7 +15,7 @@ _SIDE = 6
 class PatchesPanel(LivePanel):
     """Raw and whitened patches, side by side."""
 
-    reading = "The model sees only such patches, cut at random and whitened."
+    reading = "The model sees only patches like those on the right."
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, context.session.workers.pictures)
@@ -47,6 +47,6 @@ class PatchesPanel(LivePanel):
     def present(self, result: tuple[str, np.ndarray, np.ndarray | None]) -> None:
         owner, raw, white = result
         self.owner.setText(owner)
-        self._white_title.setText("Left as they are" if white is None else "Whitened")
+        self._white_title.setText("Not whitened" if white is None else "Whitened")
         self.raw.show_tiles(raw, _SIDE)
         self.white.show_tiles(raw if white is None else white, _SIDE)

@@ -164,7 +164,8 @@ class _Rebuilt(ScenePanel):
         self._title.setText("Rebuilt" if scene.original is scene.read else "Rebuilt, filtered")
         self.view.show_scene(scene, stage.picture)
         if rebuilt.is_complete:
-            self.text.setText(f"{rebuilt.active:.1f} tiles a patch: {rebuilt.explained:.0%}")
+            figures = f"{rebuilt.active:.1f} tiles a patch: {rebuilt.explained:.0%}"
+            self.text.setText(stage.run.shape.reword(figures))
         elif stage.awaited:
             self.text.setText("…")
         if not rebuilt.is_complete or stage.run is not self.view_state.run:

@@ -63,6 +63,7 @@ class PlanePanel(LivePanel):
     """The points and the axes move at once. The curve and the solver come from the worker."""
 
     reading = "Drag an axis, and watch the cost."
+    follows_data = False
     least_rest, share = 0.0, 1.0
 
     def __init__(self, context: Context) -> None:
@@ -168,7 +169,7 @@ class PlanePanel(LivePanel):
     def _begin(self, cloud: Cloud) -> None:
         make.show_text(self.problem, "")
         _, lesson = _DATA.get(self.data.currentData(), ("", _FILE_LESSON))
-        self.caption.set_text(f"{self.reading} {lesson}")
+        self.explain(f"{self.reading} {lesson}")
         self.axis = 0
         self._interfere(Plane.begin(cloud, self.method.currentData(), self.amount.value() / _FULL))
 

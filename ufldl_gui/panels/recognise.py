@@ -58,6 +58,7 @@ class RecognisePanel(Panel):
     """The result stays when another run is shown, under the number of the run that it is of."""
 
     reading = "Features are as good as what they let a simple classifier do with new images."
+    follows_data = False
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -130,7 +131,7 @@ class RecognisePanel(Panel):
         return True
 
     def _explain(self) -> None:
-        self.caption.set_text(_READINGS[self.tabs.tabText(self.tabs.currentIndex())])
+        self.explain(_READINGS[self.tabs.tabText(self.tabs.currentIndex())])
 
     def _submit(self, work: Callable[[], Any], done: Callable[[Any], None]) -> None:
         self.job.submit(work, done, self._failed)

@@ -56,6 +56,7 @@ def to_screen(images: dict[str, np.ndarray], reference: np.ndarray) -> dict[str,
 class RestoringPanel(Panel):
     """A subclass calls `lay_out`, and says how to `inspect` a picture and how to `restore` it."""
 
+    follows_data = False
     verb = ""  # on the button
     participle = ""  # in the result's name
 

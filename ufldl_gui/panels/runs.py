@@ -1,6 +1,7 @@
 """The list of runs made or opened."""
 
 from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QMenu
 
 from ufldl_gui.dialogs.naming import rename_run
@@ -50,6 +51,12 @@ class RunsPanel(Panel):
     @property
     def selected(self) -> list[Entry]:
         return [entry for entry, item in self._items.items() if item.isSelected()]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The list has another height in each workspace. The shown run stays in sight."""
+        super().resizeEvent(event)
+        if self._shown in self._items:
+            self.list.scrollToItem(self._items[self._shown])
 
     def _refresh(self) -> None:
         entries, before = self.session.library.entries, self.selected

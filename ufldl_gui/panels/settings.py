@@ -40,8 +40,6 @@ def _describe_plan(model: SettingsModel) -> str:
 
 
 class SettingsPanel(Panel):
-    """What the next run is made from."""
-
     """The form for the next run."""
 
     review_requested = Signal()
@@ -74,6 +72,7 @@ class SettingsPanel(Panel):
         self.more.setCheckable(True)
         self.more.setAutoRaise(True)
         self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.folded = label(wrap=True)  # what the user has set, out of sight
         self.more.toggled.connect(self._unfold)
         self._unfold(False)
         self._reset = button("Reset", self._use_preset_values, "Go back to the preset's values.")
@@ -94,6 +93,7 @@ class SettingsPanel(Panel):
             self.plan,
             self.notes,
             row(self.more, STRETCH),
+            self.folded,
             self.rest,
             STRETCH,
             margin=8,
@@ -113,6 +113,12 @@ class SettingsPanel(Panel):
     def _unfold(self, unfolded: bool) -> None:
         self.rest.setVisible(unfolded)
         self.more.setArrowType(Qt.ArrowType.DownArrow if unfolded else Qt.ArrowType.RightArrow)
+        self._name_folded()
+
+    def _name_folded(self) -> None:
+        chosen = self._settings_model.chosen
+        titles = ", ".join(described()[name].title for name in self.rest.by_name if name in chosen)
+        show_text(self.folded, f"Set there: {titles}." if titles and self.rest.isHidden() else "")
 
     def _refresh(self) -> None:
         settings_model, patch_loader = self._settings_model, self._patch_loader
@@ -134,6 +140,7 @@ class SettingsPanel(Panel):
         self.main.refresh(unused, patch_loader.objection)
         if self.rest.refresh(unused, patch_loader.objection):
             self.more.setChecked(True)
+        self._name_folded()
         show_text(
             self.notes,
             ""

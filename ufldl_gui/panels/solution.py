@@ -7,7 +7,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QTextBrowser
 
 from ufldl_core.errors import UfldlError
-from ufldl_core.settings import presets
+from ufldl_core.runs.preparation import Prepared
+from ufldl_core.runs.training import Training
+from ufldl_core.settings import Settings, presets
 from ufldl_core.solutions import Verdict, check_solution, write_template
 from ufldl_core.solutions.exercises import EXERCISES
 from ufldl_core.solutions.training import PRESETS, start_with_solution
@@ -76,7 +78,7 @@ class SolutionPanel(Panel):
         model, preset = self.session.settings_model, self.preset.currentData()
         if model.preset != preset:
             model.use(preset)
-        self.session.train(begin=partial(start_with_solution, self.path))
+        self.session.train(begin=partial(_start_named, self.path))
 
     def _show(self, verdicts: list[Verdict]) -> None:
         self._say("".join(map(_paragraph, verdicts)), verdicts)
@@ -99,6 +101,13 @@ class SolutionPanel(Panel):
         self.again.setEnabled(bool(self.path.name) and not self._job.busy)
         self.cancel.setEnabled(self._job.busy)
         self.train.setEnabled(self.preset.currentData() in self._ready_presets())
+
+
+def _start_named(path: Path, prepared: Prepared, settings: Settings) -> Training:
+    """In the list, only its name tells the run from one on our own code."""
+    training = start_with_solution(path, prepared, settings)
+    training.run = training.run.renamed(f"{path.name}: {training.run.method}")
+    return training
 
 
 def _mark(sign: str, colour: str) -> str:

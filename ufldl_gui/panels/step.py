@@ -91,8 +91,9 @@ class StepPanel(LivePanel):
         """Show the views that the trace has something for."""
         self._run, self._patches, self.trace, curve = result
         trace, search, inference = result.trace, result.trace.search, result.trace.inference
-        self.title.setText(_describe(result))
-        show_text(self.story, trace.story if inference else "")
+        reword = result.run.shape.reword
+        self.title.setText(reword(_describe(result)))
+        show_text(self.story, reword(trace.story) if inference else "")
         self.search.setVisible(search is not None)
         self.update_view.setVisible(search is None or search.grams is None)
         for widget in (self.inference, self._second):
@@ -103,9 +104,10 @@ class StepPanel(LivePanel):
             reading = _UNTESTED if search.armijo is None else _TESTED
             reading += _PROJECTED if search.grams else self.reading
         if inference:
+            self.inference.patch.setPrefix(reword("patch ").capitalize())
             self.inference.show_inference(inference, trace.before, self._to_samples)
             reading = _INFERRED
-        self.caption.set_text(reading)
+        self.explain(reading)
         self._show_update()
 
     def _to_samples(self, rows: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Is it right? The verdict, its reasons, and a button that follows its advice."""
 
 from html import escape
+from typing import Any
 
 from PySide6.QtWidgets import QTextBrowser
 
@@ -8,6 +9,7 @@ from ufldl_core.analysis.summary import Finding, summarise, without_repeats
 from ufldl_core.runs.run import Run
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
+from ufldl_gui.state.session import State
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import button, column, named
 from ufldl_gui.worker import Work
@@ -32,10 +34,12 @@ class SummaryPanel(LivePanel):
         tip = "Train with the advised settings. This run stays in the list."
         self.follow = button("Follow this advice", self._follow, tip)
         self._judged: tuple[Run, Finding] | None = None
+        self._advised: list[str] = []  # the settings that the form takes from the coming run
         content = column(self.text, self.follow, grow=self.text)
         content.setSpacing(2)
         self.set_content(content)
         self.view_state.moved.connect(self.outdate)
+        self.view_state.switched.connect(self._adopt)
         self.session.state_changed.connect(self._offer)
 
     def request(self) -> Work | str:
@@ -55,6 +59,8 @@ class SummaryPanel(LivePanel):
 
     def _offer(self) -> None:
         """Only for the run that the advice was made for."""
+        if self.session.state is State.IDLE:
+            self._advised = []  # It did not start.
         if self._judged:
             run, verdict = self._judged
             shown = self.session.run
@@ -63,12 +69,31 @@ class SummaryPanel(LivePanel):
 
     def _follow(self) -> None:
         assert self._judged
-        changes = self._judged[1].changes
+        run, changes = self._judged[0], self._judged[1].changes
         if changes.keys() <= _LIMITS:
+            if self._is_in_form(run):
+                self._fill_in(dict(changes))
             self.session.changes.update(changes)
             self.session.resume()
         else:
             self.session.vary(changes)
+            self._advised = list(changes) if self._is_in_form(run) else []
+
+    def _is_in_form(self, run: Run) -> bool:
+        """Whether the form is for this model and data, so that the advice holds for it too."""
+        prepared, form = self.session.patch_loader.prepared, self.session.settings_model.settings
+        same_data = prepared and prepared.origin.paths == run.origin.paths
+        return bool(same_data and form.model == run.settings.model)
+
+    def _adopt(self) -> None:
+        """Advice adapts to the data, so its values are known only once its run has started."""
+        names, self._advised = self._advised, []
+        if names and (run := self.session.run):
+            self._fill_in({name: getattr(run.settings, name) for name in names})
+
+    def _fill_in(self, values: dict[str, Any]) -> None:
+        model = self.session.settings_model
+        model.use(model.preset, model.chosen | values)
 
 
 def _headline(verdict: Finding) -> str:

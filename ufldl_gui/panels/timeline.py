@@ -77,6 +77,9 @@ class Timeline(QWidget):
         if latest is None or shown is None:
             self.setEnabled(False)
             self._position.clear()
+            self.slider.blockSignals(True)
+            self.slider.setMaximum(0)
+            self.slider.blockSignals(False)
             return
         if self._rewound != (shown is not latest):
             self._rewound = shown is not latest

@@ -103,8 +103,8 @@ class WhySparsePanel(LivePanel):
     def present(self, result: tuple[Run, list[Contender], list[np.ndarray]]) -> None:
         run, contenders, tiles = result
         unseen = "" if run.held_out else " No patches were held out, so these are training's."
-        self.text.setText(conclude(contenders) + unseen)
-        self.caption.set_text(_SCRAMBLED if run.settings.phases == "scramble" else _REAL)
+        self.text.setText(run.shape.reword(conclude(contenders) + unseen))
+        self.explain(_SCRAMBLED if run.settings.phases == "scramble" else _REAL)
         for place, each in enumerate(contenders):
             card = self.cards[place]
             card.name.setText(each.name)

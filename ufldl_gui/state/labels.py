@@ -37,15 +37,18 @@ class Traits(NamedTuple):
 
 
 def tell_apart(runs: Sequence[Traits]) -> list[tuple[str, str]]:
-    """For each run, what differs from others of its kind, and then the rest of its details."""
-    seen: dict[tuple[str, str], set[Any]] = {}
+    """For each run, what differs from others of its kind, and then the rest of its details.
+
+    Runs on other data are left out of that, as half their settings only follow from the data.
+    """
+    seen: dict[tuple[str, str, str], set[Any]] = {}
     for run in runs:
         for name, value in run.values.items():
-            seen.setdefault((run.kind, name), set()).add(value)
+            seen.setdefault((run.kind, run.data, name), set()).add(value)
     several_data = len({run.data for run in runs} - {""}) > 1
     labels = []
     for run in runs:
-        differing = [name for name in run.values if len(seen[run.kind, name]) > 1]
+        differing = [name for name in run.values if len(seen[run.kind, run.data, name]) > 1]
         telling = [_word(name, run.values[name]) for name in differing]
         if several_data and run.data:
             telling.append(f"on {run.data}")

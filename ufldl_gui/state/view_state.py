@@ -71,6 +71,10 @@ class ViewState(QObject):
         self.selection = entries
         self.selected.emit()
 
+    def reword(self, text: str) -> str:
+        """A text on patches, in the words for the data that is shown."""
+        return self.data.shape.reword(text) if self.data else text
+
     def restyle(self, **values: Any) -> None:
         vars(self).update(values)
         self.restyled.emit()

@@ -90,7 +90,8 @@ class _Axis(pg.AxisItem):
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         levels = super().tickSpacing(low, high, size)
         least = QFontMetrics(QApplication.font()).height() * abs(high - low) / max(size, 1)
-        if levels and self.orientation == "left" and levels[0][0] < least:  # Labels would overlap.
+        least *= 1 if self.orientation == "left" else 1.5  # A number is wider than it is high.
+        if levels and levels[0][0] < least:  # Labels would overlap.
             decade = 10 ** np.floor(np.log10(least))
             levels = [(next(n * decade for n in (1, 2, 5, 10) if n * decade >= least), 0)]
         whole = [level for level in levels if level[0] % 1 == 0] or [(1, 0)]
@@ -179,6 +180,8 @@ class Plot(Canvas):
         columns = -(-len(entries) // 2) if lines == 2 else self._most_columns
         if columns != self.legend.columnCount:
             self.legend.setColumnCount(columns)
+        self.legend.layout.invalidate()
+        self.legend.resize(0, 0)  # to its least size: pyqtgraph only ever lets it grow
         self.item.layout.setContentsMargins(2, lines * (metrics.height() + 10), 10, 2)
 
 

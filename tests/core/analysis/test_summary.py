@@ -123,7 +123,7 @@ def test_an_imported_basis_is_judged_on_its_data(tmp_path):
     assert summarise(ufldl_core.import_basis(tmp_path / "learned.mat", data, **about))[0].ok
     random = ufldl_core.import_basis(tmp_path / "random.npy", data, layout="nhwc", **about)
     assert summarise(random)[0].ok is False
-    assert "Train on" not in summarise(random)[0].advice
+    assert "Keep training" not in summarise(random)[0].advice
     assert summarise(ufldl_core.import_basis(tmp_path / "learned.mat"))[0].ok is None
 
 
@@ -158,7 +158,7 @@ def test_a_broken_run_is_told_the_one_thing_to_change(settings, remedy):
 def test_an_untrained_run_is_told_to_train(preset):
     told = advice(ufldl_core.start(None, preset, patches=5000).run)
     assert told
-    assert all(text.startswith("Train on") for text in told)
+    assert all(text.startswith("Keep training") for text in told)
 
 
 def test_a_shuffled_map_has_no_order():

@@ -41,7 +41,7 @@ def train_on(run: Run) -> Remedy:
     """The advice to go on, past whichever limit is in the way."""
     limits, why = run.settings, "the run stopped before it had settled"
     if run.finished or not run.stop_reason:  # A snapshot counts as finished.
-        return Remedy("Train on: it is too early to tell.", {})
+        return Remedy("Keep training: it is too early to tell.", {})
     if limits.max_iterations and run.iteration >= limits.max_iterations:
         return move(run, "max_iterations", max(run.model.max_iterations, 2 * run.iteration), why)
     return Remedy(f"Clear Time limit: {why}.", {"max_seconds": None})
