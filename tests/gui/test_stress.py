@@ -18,6 +18,7 @@ from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.importing import ImportDialog
 from ufldl_gui.state.session import State
 from ufldl_gui.widgets.plots import ARROWS
+from ufldl_gui.widgets.theme import LOOKS
 
 ACTIONS = int(os.environ.get("UFLDL_STRESS_ACTIONS", "300"))
 VALUES = {
@@ -28,6 +29,11 @@ VALUES = {
     "whitening": ["auto", "auto", "none", "pca", "frequency"],
     "max_iterations": [3, 40, 200],
 }
+SOLUTION = """
+def orthonormalICACost(W, visibleSize, numFeatures, patches, epsilon):
+    roots, m = ((W @ patches) ** 2 + epsilon) ** 0.5, patches.shape[1]
+    return roots.sum() / m, (W @ patches / roots) @ patches.T / m
+"""
 
 
 class Monkey:
@@ -39,6 +45,9 @@ class Monkey:
         tiles = ufldl_core.sample_textures()[0][::20, :10, :10].reshape(-1, 100)
         np.savetxt(folder / "set.csv", np.c_[np.arange(45) // 15, tiles], delimiter=",")
         (folder / "broken.mat").write_bytes(b"MATLAB 5.0")
+        np.save(folder / "basis.npy", np.eye(16).reshape(16, 4, 4, 1))
+        np.savetxt(folder / "spectra.csv", np.random.default_rng(0).laplace(size=(2000, 16)))
+        (folder / "mine.py").write_text(SOLUTION)
         self.frames = self.files = 0
         self._begin()
 
@@ -49,11 +58,10 @@ class Monkey:
         present = self.window.basis.present
 
         def checked(result):
-            # A run is known by its seed and its random start.
+            # A run is known by its seed and its random start; an imported one, by its weights.
             assert result[0].settings.seed == user.run.settings.seed
-            np.testing.assert_array_equal(
-                result[0].snapshots[0].weights, user.run.snapshots[0].weights
-            )
+            starts = ((run.snapshots or [run])[0].weights for run in (result[0], user.run))
+            np.testing.assert_array_equal(*starts)
             self.frames += 1
             present(result)
 
@@ -89,15 +97,33 @@ class Monkey:
             self.lay_out_a_figure: 1,
             self.denoise: 2,
             self.recognise: 2,
+            self.inpaint: 2,
+            self.press_a_button: 4,
+            self.check_a_solution: 1,
+            self.import_a_basis: 1,
+            self.open_vectors: 0.5,
+            self.use_the_menus: 3,
             self.reopen: 0.5,
         }
         self.random.choices(list(weights), list(weights.values()))[0]()
         self.user.qtbot.wait(self.random.choice([1, 1, 5, 30]))
+        if self.random.random() < 0.04:
+            self.watch()
+
+    def watch(self):
+        """Without a little patience, a slow machine would hardly get to show a run."""
+        self.user.fill(self.random.choice(["ica", "sparse"]), features=16, max_iterations=3)
+        self.user.pick(self.user.commands.pace, None)
+        self.user.session.stop()
+        self.user.session.patch_loader.load([self.folder / "patches.npy"], {})
+        self.user.settle()
+        self._try("train")
+        self.user.look_at(self.window.basis)
 
     def control(self):
         self._try(self.random.choice(["train", "train", "pause", "pause", "step", "stop", "copy"]))
         if self.random.random() < 0.1:
-            self._try(self.random.choice(["reuse", "enlarge"]))
+            self._try(self.random.choice(["reuse", "enlarge", "train_on", "measure"]))
 
     def change_setting(self):
         name = self.random.choice(list(VALUES))
@@ -259,6 +285,71 @@ class Monkey:
                 ]
             )()
             self.user.qtbot.wait(choose([1, 20]))
+
+    def inpaint(self):
+        panel, choose = self.window.navigation.reveal("inpaint"), self.random.choice
+        canvas, shift = panel.canvas, Qt.KeyboardModifier.ShiftModifier
+        if panel.original is None:
+            panel.open(self.folder / "picture.npy")
+        for _ in range(4):
+            choose(
+                [
+                    choose([panel.start, panel.cancel, panel.scatter, panel.clear]).click,
+                    partial(panel.tool.setCurrentIndex, choose([0, 1, 2])),
+                    partial(panel.atoms.setCurrentIndex, choose([0, 1])),
+                    partial(self.user.click, canvas.viewport(), self._somewhere(canvas)),
+                    partial(self.user.qtbot.keyClick, canvas, choose(list(ARROWS)), shift),
+                ]
+            )()
+            self.user.qtbot.wait(choose([1, 20]))
+
+    def press_a_button(self):
+        buttons = {"summary": "follow", "why_sparse": "control", "settings": "more"}
+        panel, name = self.random.choice(list(buttons.items()))
+        button = getattr(self.window.navigation.reveal(panel), name)
+        self.user.qtbot.wait(self.random.choice([1, 100]))
+        if button.isVisible():
+            button.click()
+
+    def check_a_solution(self):
+        panel = self.window.navigation.reveal("solution")
+        if panel.train.isEnabled() and self.random.random() < 0.7:
+            panel.train.click()
+        else:
+            panel.check(self.folder / self.random.choice(["mine.py", "mine.py", "broken.mat"]))
+            if self.random.random() < 0.3:
+                panel.cancel.click()
+
+    def import_a_basis(self):
+        self.user.command("import_basis")
+        self.user.choose_file(self.folder / "basis.npy")
+        dialog = self.user.dialog(ImportDialog)
+        self.user.qtbot.wait(self.random.choice([1, 100]))
+        dialog.accept() if dialog.ok.isEnabled() else dialog.reject()
+        self.user.qtbot.wait(30)
+        self._try(self.random.choice(["measure", "train_on"]))
+
+    def open_vectors(self):
+        self.user.session.patch_loader.load([self.folder / "spectra.csv"], {"item_type": "vectors"})
+
+    def use_the_menus(self):
+        commands, choose = self.user.commands, self.random.choice
+        look = choose(list(LOOKS))
+        choose(
+            [
+                partial(self._try, choose(["copy_command", "copy_python", "help", "check"])),
+                partial(self._try, "export_fits"),
+                choose([commands.view.detach, commands.view.captions]).trigger,
+                partial(commands.set_look, look, choose(list(LOOKS[look]))),
+                partial(self.window.navigation.go_to, choose(PLACES).name),
+                partial(self.window.navigation.foremost.zoom, choose([None, 1.5])),
+                self.window.navigation.layout.reset,
+            ]
+        )()
+        self.user.qtbot.wait(choose([1, 30]))
+        for dialog in self.window.findChildren(QDialog):
+            if dialog.isVisible():
+                dialog.reject()
 
     def reopen(self):
         self.user.quit()
