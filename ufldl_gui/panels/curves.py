@@ -29,7 +29,7 @@ class CurvesPanel(LivePanel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, context.session.workers.pictures)
-        self.cost = Plot("Cost", "", "Cost", legend=4, counts=True)
+        self.cost = Plot("Cost", AXES["iteration"], "Cost", legend=4, counts=True)
         self.steps = Plot("Step size", AXES["iteration"], "Step size", legend=2, counts=True)
         self.steps.item.setLogMode(y=True)
         self.steps.item.setXLink(self.cost.item)
@@ -95,6 +95,8 @@ class CurvesPanel(LivePanel):
                 )
         if event.type() in (QEvent.Type.FontChange, QEvent.Type.PaletteChange):
             self.marks.restyle()
+        if event.type() in (QEvent.Type.FontChange, QEvent.Type.Resize):
+            self._save_room()
         return super().event(event)
 
     def _lay_out(self, run: Run, columns: list[str]) -> None:
@@ -121,10 +123,15 @@ class CurvesPanel(LivePanel):
         return float(run.history["seconds"][iteration - 1])
 
     def _set_axis(self, axis: str) -> None:
-        self.steps.item.setLabel("bottom", AXES[axis])
         for plot in (self.cost, self.steps):
+            plot.item.setLabel("bottom", AXES[axis])
             plot.axes["bottom"].counts = axis == "iteration"
+        self._save_room()
         self.answer()
+
+    def _save_room(self) -> None:
+        """In a low panel, the axis that both plots share is named only once."""
+        self.cost.axes["bottom"].showLabel(self.height() > 22 * self.fontMetrics().height())
 
     def _place_cursor(self) -> None:
         run, cursor = self.view_state.run, self.view_state.cursor
