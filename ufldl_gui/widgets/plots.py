@@ -137,6 +137,7 @@ class Plot(Canvas):
     def line(self, colour: Any, name: str = "", **pen: Any) -> pg.PlotDataItem:
         """An empty curve. An antialiased pen would take many times longer to draw."""
         curve = self.item.plot(pen=pg.mkPen(colour, **{"width": 2} | pen), connect="finite")
+        curve.canvas = self  # PySide6 6.8 collects a plot that only its layout holds.
         if name and self.legend is not None:
             self.legend.addItem(curve, escape(name))
             self._fit_legend()
