@@ -105,6 +105,7 @@ def test_alpha_is_scikit_learns_in_the_datas_own_units(unit):
     "groups",
     [{"pool": 2, "groups": "subspaces"}, {"group_matrix": 2 * np.eye(6).repeat(2, axis=1)}],
 )
+@pytest.mark.slow
 def test_groups_find_planted_subspaces(groups):
     random = np.random.default_rng(0)
     atoms = reference.orthonormal(random.normal(size=(12, 12)))

@@ -118,6 +118,7 @@ def test_the_cost_and_codes_under_any_groups_are_the_models_own(preset):
 
 
 @pytest.mark.parametrize("preset", ["sparse-textbook", "topographic-textbook"])
+@pytest.mark.slow
 def test_a_textbook_runs_codes_minimise_its_own_cost(preset):
     run = ufldl_core.train(
         preset=preset, patch_size=5, features=36, patches=3000, max_iterations=15
@@ -135,6 +136,7 @@ def test_a_textbook_runs_codes_minimise_its_own_cost(preset):
     assert cost(start)[0] < 1.001 * minimize(cost, start, jac=True, method="L-BFGS-B").fun
 
 
+@pytest.mark.slow
 def test_uneven_planted_groups_are_recovered():
     random, sizes = np.random.default_rng(0), [1, 2, 3, 4, 6]
     groups = np.repeat(np.eye(5), sizes, axis=1)
@@ -229,6 +231,7 @@ def test_a_start_sets_the_size_and_colour_of_patches_cut_from_pictures():
     assert run.basis.shape == colour.shape
 
 
+@pytest.mark.slow
 def test_a_sweep_trains_again_only_when_its_group_matrix_has_changed(tmp_path):
     def sweep():
         values = SMALL | {"group_matrix": tmp_path / "v.npy", "seed": [0, 1]}

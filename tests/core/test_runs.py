@@ -44,6 +44,7 @@ def test_a_run_saved_and_resumed_equals_an_unbroken_one(preset, tmp_path):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.slow
 def test_neither_cancelled_steps_nor_threads_change_the_result(preset):
     training, reports = (
         ufldl_core.start(preset=preset, threads=1, **small(preset)),
@@ -100,6 +101,7 @@ def test_the_version_1_fixture_opens_whole_and_resumes():
     assert ufldl_core.resume(run, folder / "patches.npy", max_iterations=10).iteration == 10
 
 
+@pytest.mark.slow
 def test_missing_moved_and_changed_data(tmp_path):
     patches = ufldl_core.load_patches(patch_size=4, patches=500)
     np.save(tmp_path / "a.npy", patches)
@@ -185,6 +187,7 @@ def test_divergence_keeps_the_last_good_basis(preset):
     assert np.isfinite(run.history["cost"]).all()
 
 
+@pytest.mark.slow
 def test_a_new_sparsity_takes_hold_and_is_recorded():
     first = ufldl_core.train(**SMALL)
     second = ufldl_core.resume(first, sparsity=1.0)

@@ -175,6 +175,7 @@ def test_a_mistake_is_named_under_its_term(code, old, new, faults, tmp_path):
         ("return np.nan, W", "NaN"),
     ],
 )
+@pytest.mark.slow
 def test_a_function_that_fails_does_not_stop_the_next(body, fault, tmp_path):
     code = f"\ndef orthonormalICACost(W, *others):\n    {body}\n{WEIGHTS}"
     broken, right = check_solution(write(tmp_path, code))
@@ -204,6 +205,7 @@ def test_an_endless_loop_is_ended_or_cancelled(tmp_path, monkeypatch):
     ("code", "message"),
     [("def f(:", "cannot be loaded. SyntaxError.*line 2"), ("x = 1", "defines none of")],
 )
+@pytest.mark.slow
 def test_a_file_that_is_no_solution_is_refused(code, message, tmp_path):
     with pytest.raises(UfldlError, match=message):
         check_solution(write(tmp_path, code))
@@ -217,6 +219,7 @@ def test_a_file_that_is_no_solution_is_refused(code, message, tmp_path):
         pytest.param("orthonormalICACost.m", 1, marks=needs_octave),
     ],
 )
+@pytest.mark.slow
 def test_a_template_is_unwritten_and_never_replaces_work(name, count, tmp_path):
     assert main(["check", "--template", str(tmp_path / name)]) == 0
     assert [verdict.is_written for verdict in check_solution(tmp_path / name)] == [False] * count

@@ -36,6 +36,7 @@ def test_ica_with_few_features_finds_the_sparse_subspace():
     assert reference.best_matches(train(patches, "ica", features=5).basis, mixing[:5]).min() > 0.99
 
 
+@pytest.mark.slow
 def test_isa_recovers_planted_subspaces():
     random = np.random.default_rng(3)
     energies = np.repeat(random.exponential(size=(20_000, 4)), 4, axis=1)
@@ -65,6 +66,7 @@ def test_tica_recovers_a_planted_map():
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_sparse_coding_recovers_a_planted_overcomplete_dictionary(seed):
     random = np.random.default_rng(seed)
     planted = reference.unit(random.normal(size=(121, 64)))
@@ -147,6 +149,7 @@ def test_textbook_coding_agrees_with_scipy(pool):
     assert run.history["cost"][-1] == pytest.approx(cost, rel=0.03)
 
 
+@pytest.mark.slow
 def test_textbook_coding_stops_after_200_rounds():
     run = ufldl_core.train(
         preset="sparse", solver="textbook", patch_size=3, features=9, patches=100
@@ -195,6 +198,7 @@ def test_a_run_without_active_codes_does_not_claim_to_have_converged():
     assert run.stop_reason.startswith("Stalled")
 
 
+@pytest.mark.slow
 def test_no_direction_collapses_while_a_map_of_filters_anneals():
     shortest = []
     ufldl_core.train(

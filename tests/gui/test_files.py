@@ -28,6 +28,7 @@ def drop(window, path):
     window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, content, buttons, keys))
 
 
+@pytest.mark.slow
 def test_the_dialog_lists_arrays_and_previews_each_layout(user, patches, tmp_path):
     name = "&amp;two.mat" if sys.platform == "win32" else "<b>two.mat"  # text, and no markup
     path, columns = tmp_path / name, patches.transpose(0, 3, 2, 1).reshape(800, -1).T
@@ -51,6 +52,7 @@ def test_the_dialog_lists_arrays_and_previews_each_layout(user, patches, tmp_pat
     assert "Rank 48 of 48" in user.look_at(user.window.whitening).text.text()
 
 
+@pytest.mark.slow
 def test_a_bad_file_is_explained_and_loses_nothing(user, tmp_path):
     run = user.train()
     (tmp_path / "page.mat").write_text("<!DOCTYPE html><html>Not found</html>")
@@ -90,6 +92,7 @@ def test_save_open_and_resume_with_moved_data(launch, patches, tmp_path):
     np.testing.assert_array_equal(user.run.weights, ufldl_core.train(patches).weights)
 
 
+@pytest.mark.slow
 def test_a_dot_in_a_name_is_no_extension(user, tmp_path, monkeypatch):
     run = user.train()
     user.command("save")
@@ -152,6 +155,7 @@ def test_a_restored_run_brings_back_its_data_on_request(launch, patches, tmp_pat
     np.testing.assert_array_equal(user.train().weights, run.weights)
 
 
+@pytest.mark.slow
 def test_without_a_safety_copy_quitting_asks_first(user, tmp_path, monkeypatch):
     user.session.library.recovery.folder = tmp_path / "missing"
     user.train()
@@ -173,6 +177,7 @@ def test_old_runs_leave_memory_and_come_back_whole(user):
     np.testing.assert_array_equal(user.run.weights, weights[0])
 
 
+@pytest.mark.slow
 def test_an_imported_basis_is_matched_up_to_order_and_sign(user, tmp_path):
     run = user.train()
     np.save(tmp_path / "theirs.npy", -run.weight_tiles[::-1])
@@ -188,6 +193,7 @@ def test_an_imported_basis_is_matched_up_to_order_and_sign(user, tmp_path):
     np.testing.assert_allclose(compare.grids[1].tiles, compare.grids[0].tiles, atol=1)
 
 
+@pytest.mark.slow
 def test_denoising_keeps_the_bit_depth(user, tmp_path):
     clean = 20_000 + 20_000 * (np.indices((64, 80)).sum(axis=0) > 70)
     noisy = (clean + np.random.default_rng(0).normal(0, 3000, clean.shape)).astype(np.uint16)
@@ -215,6 +221,7 @@ def test_denoising_keeps_the_bit_depth(user, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_the_copied_script_repeats_the_run(user):
     run, clipboard, names = user.train(), QGuiApplication.clipboard(), {}
     user.command("copy_command")

@@ -20,6 +20,7 @@ from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.widgets.plots import Plot
 
 
+@pytest.mark.slow
 def test_a_clicked_tile_is_inspected_and_the_arrow_keys_move_on(user):
     run, inspector = user.train("topographic", features=25), user.window.inspector
     user.click_tile(7)
@@ -58,6 +59,7 @@ def test_the_population_sorts_and_colours_the_grid(user):
     assert user.likeness_on_screen(run.weight_tiles) > 0.99
 
 
+@pytest.mark.slow
 def test_ringachs_plot_has_equal_axes_and_keeps_outliers_at_its_edge(user):
     user.train()
     population = user.look_at(user.window.population)
@@ -72,6 +74,7 @@ def test_ringachs_plot_has_equal_axes_and_keeps_outliers_at_its_edge(user):
     assert list(dots["symbol"]) == 15 * ["o"] + ["t1"]
 
 
+@pytest.mark.slow
 def test_the_colour_key_has_room_of_its_own(user):
     user.train()
     population = user.look_at(user.window.population)
@@ -84,6 +87,7 @@ def test_the_colour_key_has_room_of_its_own(user):
     assert not [each for each in others if each.geometry().intersects(key.geometry())]
 
 
+@pytest.mark.slow
 def test_every_plot_names_its_horizontal_axis(user):
     plots = [plot for panel in user.panels for plot in panel.findChildren(Plot)]
     assert len(plots) > 8
@@ -103,6 +107,7 @@ def test_the_presets_lie_under_their_families(user):
     assert choice.currentData() == user.session.settings_model.preset == "sparse"
 
 
+@pytest.mark.slow
 def test_every_empty_panel_says_what_to_do(user):
     for panel in [each for each in user.panels if isinstance(each, LivePanel)]:
         hint = user.look_at(panel).placeholder.hint.text()
@@ -110,6 +115,7 @@ def test_every_empty_panel_says_what_to_do(user):
             assert any(verb in hint for verb in ("Train", "Click", "Select")), panel
 
 
+@pytest.mark.slow
 def test_every_control_has_a_name_and_takes_the_keyboard(user):
     kinds = (QAbstractButton, QComboBox, QLineEdit, QSlider, QAbstractSpinBox, QAbstractItemView)
     controls = [
@@ -147,6 +153,7 @@ def test_patches_and_whitening_follow_the_run_and_then_the_form(user):
     np.testing.assert_allclose(panel.curves[1].yData, 1)
 
 
+@pytest.mark.slow
 def test_another_run_is_not_washed_by_a_panel_out_of_sight(user):
     user.train()
     user.pick(user.look_at(user.window.population).colour, "orientation")

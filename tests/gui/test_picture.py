@@ -85,6 +85,7 @@ def test_pointing_shows_the_sum_the_bars_and_the_lit_tiles(explorer):
     assert window.basis.grid.lit is None
 
 
+@pytest.mark.slow
 def test_a_click_pins_the_pointer_and_another_lets_it_go(explorer):
     view, exploration = explorer.window.picture.rebuilt.view, explorer.window.view_state.exploration
     for pinned in (True, False):
@@ -94,6 +95,7 @@ def test_a_click_pins_the_pointer_and_another_lets_it_go(explorer):
         assert (exploration.place == place) == pinned
 
 
+@pytest.mark.slow
 def test_the_slider_adds_the_tiles_one_by_one(explorer):
     panel = explorer.window.rebuild
     count = panel.slider.maximum()
@@ -104,6 +106,7 @@ def test_the_slider_adds_the_tiles_one_by_one(explorer):
     assert all(term.faded for term in panel.equation.terms[3:])
 
 
+@pytest.mark.slow
 def test_a_tile_shows_where_it_responds(explorer):
     original, run = explorer.window.picture.original, explorer.run
     explorer.click_tile(6)
@@ -116,6 +119,7 @@ def test_a_tile_shows_where_it_responds(explorer):
     assert not original.view.responses.isVisible()
 
 
+@pytest.mark.slow
 def test_lambda_and_the_timeline_move_everything_and_leave_the_run_alone(explorer):
     user, window, run = explorer, explorer.window, explorer.run
     rebuilt, own = window.picture.rebuilt, window.code.codes
@@ -152,6 +156,7 @@ def test_the_picture_follows_training_without_changing_its_result(user):
     np.testing.assert_array_equal(user.run.weights, alone.weights)
 
 
+@pytest.mark.slow
 def test_a_slow_encoder_is_shown_in_stages_that_end_in_the_whole(explorer, monkeypatch):
     monkeypatch.setattr("ufldl_gui.panels.picture._STAGE", 0)
     rebuilt, frames = explorer.window.picture.rebuilt, []
@@ -164,6 +169,7 @@ def test_a_slow_encoder_is_shown_in_stages_that_end_in_the_whole(explorer, monke
     assert likeness(rebuilt.view.image.image, whole.values) > 0.9999
 
 
+@pytest.mark.slow
 def test_the_next_runs_data_and_the_shown_runs_can_be_in_sight_together(explorer):
     window = explorer.window
     explorer.until(window.isActiveWindow)
@@ -175,6 +181,7 @@ def test_the_next_runs_data_and_the_shown_runs_can_be_in_sight_together(explorer
     assert window.picture.original.view.shown.shape == (5, 5, 1)
 
 
+@pytest.mark.slow
 def test_a_basis_without_data_says_why_there_is_no_picture(explorer, tmp_path):
     np.save(tmp_path / "theirs.npy", explorer.run.weight_tiles)
     explorer.session.show(explorer.session.library.add(import_basis(tmp_path / "theirs.npy")))

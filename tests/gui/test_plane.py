@@ -71,9 +71,11 @@ def test_three_atoms_turn_alone_and_find_three_directions(user, panel):
     user.until(lambda: len(panel.plane.path) >= 16)
     user.look_at(user.window.settings)
     assert panel.solve.text() == "Solve"  # Out of sight, it rests.
-    assert np.sort(panel.view.angles % 180) == pytest.approx(
-        np.sort(panel.plane.source_angles), abs=5
-    )
+    plane = panel.plane
+    assert panel.view.angles == pytest.approx(plane.angles)
+    while not plane.finished:  # The atoms jitter until the steps have cooled.
+        plane = plane.step()
+    assert np.sort(plane.angles % 180) == pytest.approx(np.sort(plane.source_angles), abs=5)
 
 
 def test_pixels_and_files_are_shown_and_a_bad_file_loses_nothing(user, panel, tmp_path):

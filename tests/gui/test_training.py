@@ -88,6 +88,7 @@ def test_a_second_window_leaves_the_firsts_runs_alone(launch, user):
     assert not launch().window.offers.isVisible()
 
 
+@pytest.mark.slow
 def test_a_wrong_value_is_flagged_beside_its_field(user):
     user.fill(sparsity="lots")
     assert "a number such as 0.5" in user.field("sparsity").message.text()
@@ -102,6 +103,7 @@ def test_a_wrong_value_is_flagged_beside_its_field(user):
     assert "Features: 75 instead of 121" in user.window.settings.notes.text()
 
 
+@pytest.mark.slow
 def test_a_failure_shows_one_message_and_leaves_the_last_result(user, monkeypatch):
     run = user.train()
     monkeypatch.setattr(SparseCoding, "first_weights", lambda _: 1 / 0)
@@ -111,6 +113,7 @@ def test_a_failure_shows_one_message_and_leaves_the_last_result(user, monkeypatc
     assert (user.run, user.session.state) == (run, State.IDLE)
 
 
+@pytest.mark.slow
 def test_sparsity_changed_while_paused_is_marked_on_the_curve(user):
     user.start_slowly()
     user.command("pause")
@@ -124,6 +127,7 @@ def test_sparsity_changed_while_paused_is_marked_on_the_curve(user):
     assert (paused_at, "λ = 0.9") in user.window.curves.marks.labels
 
 
+@pytest.mark.slow
 def test_an_edit_that_is_undone_leaves_the_run_finished(user):
     user.train()
     user.fill(sparsity=0.9)
@@ -132,6 +136,7 @@ def test_an_edit_that_is_undone_leaves_the_run_finished(user):
     assert not user.commands.pause.isEnabled()
 
 
+@pytest.mark.slow
 def test_the_timeline_and_the_curves_seek(user):
     run, timeline, plot = user.train(), user.window.timeline, user.window.curves.cost
     user.qtbot.keyClick(timeline.slider, Qt.Key.Key_Home)
@@ -147,6 +152,7 @@ def test_the_timeline_and_the_curves_seek(user):
 
 
 @pytest.mark.parametrize("view", ["filters", "basis"])
+@pytest.mark.slow
 def test_views_and_the_clipboard(user, view):
     run = user.train("ica", features=16)
     user.pick(user.window.basis.view, view)
@@ -160,6 +166,7 @@ def test_views_and_the_clipboard(user, view):
     np.testing.assert_array_equal(names["run"].weights, run.weights)
 
 
+@pytest.mark.slow
 def test_a_new_sparsity_waits_for_a_higher_limit(user):
     user.train(max_iterations=4)
     user.train(max_iterations=5)

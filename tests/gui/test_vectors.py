@@ -14,6 +14,7 @@ def test_the_open_dialog_offers_what_the_readers_read():
     assert {"*.gif", "*.pfm", "*.data", "*.JPEG", "*.zip"} <= set(DATA_FILES[0].split())
 
 
+@pytest.mark.slow
 def test_the_import_dialog_asks_what_a_matrix_holds(launch, tmp_path):
     user = launch()
     np.save(tmp_path / "spectra.npy", SPECTRA)

@@ -36,6 +36,7 @@ def test_only_the_panels_in_sight_are_made(launch):
     assert {"settings", "curves", "patches"} < in_sight(window)
 
 
+@pytest.mark.slow
 def test_a_panel_that_is_made_late_shows_the_run_and_the_selection(user):
     user.train()
     user.click_tile(3)
@@ -49,6 +50,7 @@ def test_a_panel_that_is_made_late_shows_the_run_and_the_selection(user):
     assert {"settings", "basis", "inspector"} <= in_sight(user.window)
 
 
+@pytest.mark.slow
 def test_every_view_says_how_to_read_it(user):
     silent = {panel.objectName() for panel in user.panels if not panel.caption.text}
     assert silent == {"settings", "runs"}
@@ -58,6 +60,7 @@ def test_every_view_says_how_to_read_it(user):
     assert not caption.isVisible()
 
 
+@pytest.mark.slow
 def test_selecting_several_runs_compares_them_and_one_goes_back(user):
     user.train()
     user.train(seed=1)
@@ -70,6 +73,7 @@ def test_selecting_several_runs_compares_them_and_one_goes_back(user):
     assert user.window.compare.isVisible()
 
 
+@pytest.mark.slow
 def test_tab_visits_every_control_in_sight_from_left_to_right(user):
     user.train()
     window, visited = user.window, []
@@ -106,6 +110,7 @@ def test_every_panel_fits_a_projector(user, size, height):
     assert (user.window.summary.text.font().pointSizeF() > 1.4 * usual) == (size == "Largest")
 
 
+@pytest.mark.slow
 def test_a_panel_takes_the_keyboard_fills_the_window_and_gives_it_back(user):
     user.train()
     window, width = user.window, user.window.curves.width
@@ -131,6 +136,7 @@ def test_the_panel_whose_title_was_clicked_is_the_one_enlarged(user):
     assert in_sight(window) == {"summary"}
 
 
+@pytest.mark.slow
 def test_a_detached_panel_stays_live_beside_any_workspace_and_comes_back(user):
     window = user.window
     user.until(window.isActiveWindow)
@@ -158,6 +164,7 @@ def test_a_recent_entry_keeps_all_of_its_files(user):
     assert recent() == [[Path("/a.png"), Path("/b.png")]]
 
 
+@pytest.mark.slow
 def test_sizes_and_theme_are_remembered(launch, user):
     user.window.resize(1280, 720)
     user.settle()
@@ -179,6 +186,7 @@ def test_sizes_and_theme_are_remembered(launch, user):
     assert window.settings.width() == pytest.approx(usual, abs=2)
 
 
+@pytest.mark.slow
 def test_a_layout_of_the_first_release_does_no_harm(launch):
     usual = in_sight(launch().window)
     old = QMainWindow()

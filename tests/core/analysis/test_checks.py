@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from ufldl_core.analysis.checks import Check, run_checks
 from ufldl_core.kernels import autoencoding, responses, smooth_codes
@@ -6,12 +7,14 @@ from ufldl_core.models import rica, sparse_textbook
 from ufldl_core.solvers import geometry
 
 
+@pytest.mark.slow
 def test_the_kernels_pass():
     checks = run_checks()
     assert len({check.name for check in checks}) == 15
     assert [check for check in checks if not check.passed] == []
 
 
+@pytest.mark.slow
 def test_slight_bugs_fail_every_check(monkeypatch):
     def plant(owner, name, part=None):
         right = getattr(owner, name)

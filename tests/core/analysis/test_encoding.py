@@ -170,6 +170,7 @@ def test_refusals(tmp_path):
         encode(imported(tmp_path, patches), patches)
 
 
+@pytest.mark.slow
 def test_evaluation_codes_last_as_long_as_their_run():
     run = replace(small_run("ica"))
     codes = weakref.ref(evaluation_codes(run))

@@ -83,6 +83,7 @@ def test_odd_runs_at_their_start(preset, shape, settings):
     assert all(bool(finding.advice) == (finding.ok is False) for finding in summarise(run))
 
 
+@pytest.mark.slow
 def test_importing_loads_no_heavy_library():
     modules = ("checks", "encoding", "gabor", "inspection", "matching", "summary", "table")
     script = "".join(f"import ufldl_core.analysis.{name}\n" for name in modules)

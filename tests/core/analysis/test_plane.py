@@ -71,6 +71,7 @@ def test_sparseness_misleads_on_flat_sources_and_says_nothing_of_gaussian_ones()
 
 
 @pytest.mark.parametrize("shape", [(2, 45), (45, 2)])
+@pytest.mark.slow
 def test_a_file_holds_points_as_rows_or_columns(tmp_path, shape):
     matrix = np.random.default_rng(0).normal(5e6, 1, shape)
     np.savetxt(tmp_path / "points.txt", matrix)

@@ -50,6 +50,7 @@ def test_the_traced_step_is_the_one_that_training_takes(preset):
     np.testing.assert_array_equal(trace.after, untraced.run.state["weights"])
 
 
+@pytest.mark.slow
 def test_the_textbook_search_is_armijos():
     training = after(25, "ica-textbook")
     while not len((search := traced(training).search).rejected):
@@ -186,6 +187,7 @@ def test_a_custom_model_may_give_its_formula():
     assert traced(training).search.grams is None
 
 
+@pytest.mark.slow
 def test_the_marks_are_where_the_solver_turns(monkeypatch):
     regrouped, refined, regroup = [], [], Descent._regroup
     monkeypatch.setattr(

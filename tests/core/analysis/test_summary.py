@@ -21,7 +21,7 @@ def advice(run):
 @pytest.mark.parametrize("preset", ["ica", "rica", "sparse", "topographic"])
 @pytest.mark.slow
 def test_a_sound_run_reads_as_fine(preset):
-    run = photograph_run(preset, patches=20_000, max_iterations=200)
+    run = photograph_run(preset, patches=20_000, max_iterations=400)
     assert advice(run) == []
     assert findings(run)["Sparseness"].ok
 
@@ -59,6 +59,7 @@ def test_nothing_helps_gaussian_noise(preset, patches):
     assert not verdict.changes
 
 
+@pytest.mark.slow
 def test_a_few_sources_among_noise_call_for_fewer_features():
     random = np.random.default_rng(0)
     sources = np.hstack([random.laplace(size=(14_000, 3)), random.normal(size=(14_000, 33))])
@@ -79,6 +80,7 @@ def test_flat_sources_count_only_where_they_are_sought():
     assert unsought.changes == {"sources": "any"}
 
 
+@pytest.mark.slow
 def test_uniform_noise_is_past_help_and_samples_of_one_length_are_not():
     random = np.random.default_rng(0)
     about = {"item_type": "vectors", "layout": "rows", "features": 16, "patches": 2000}

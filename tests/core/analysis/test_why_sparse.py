@@ -34,6 +34,7 @@ def test_duplicated_and_dead_atoms_add_nothing():
     np.testing.assert_allclose(errors[1:], np.sum(samples[:, 1:] ** 2) / np.sum(samples**2), 1e-5)
 
 
+@pytest.mark.slow
 def test_planted_sources_are_laplacian_and_a_random_mixture_is_gaussian():
     random = np.random.default_rng(0)
     data = (random.laplace(size=(9000, 49)) @ random.normal(size=(49, 49))).reshape(-1, 7, 7)

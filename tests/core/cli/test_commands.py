@@ -158,6 +158,7 @@ def test_export_passes_its_options_on():
         assert (image.size, image.mode) == ((24, 16), "RGB")
 
 
+@pytest.mark.slow
 def test_an_exported_basis_matches_its_run(capsys):
     assert (
         ufldl(
@@ -324,6 +325,7 @@ def test_a_sweep_tells_what_it_skipped_once_and_is_analysed_as_a_whole(capsys):
     assert "--features: 4 against 9" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_figures_of_fits_and_of_a_comparison_keep_names_as_text(capsys):
     name = "$^_bad{$.npz"
     ufldl_core.train("data.npy", "pca", features=6).save(name)

@@ -89,6 +89,7 @@ def test_the_animation_runs_from_the_start_to_the_result(run, tmp_path):
             np.testing.assert_array_equal(frame, pixels(tmp_path / "a.png"))
 
 
+@pytest.mark.slow
 def test_the_figure_marks_changes_and_keeps_names_as_text(run, tmp_path):
     named = replace(run, origin=replace(run.origin, name="$\\nope$ <&> 写\udcff\x01.mat"))
     export_run(named, tmp_path / "a.pdf")
@@ -104,6 +105,7 @@ def test_the_figure_marks_changes_and_keeps_names_as_text(run, tmp_path):
     assert len(np.unique(grid[..., 0])) <= 9 * 16 + 1  # no value that smoothing would add
 
 
+@pytest.mark.slow
 def test_figures_drawn_at_once_equal_one_drawn_alone(run, tmp_path):
     paths = [tmp_path / f"{number}.svg" for number in range(3)]
     export_run(run, paths[0])

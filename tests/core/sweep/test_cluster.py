@@ -84,6 +84,7 @@ def test_killed_workers_cost_no_run(client, tmp_path):
         assert_same_run(ufldl_core.open_run(outcome.job.path), alone)
 
 
+@pytest.mark.slow
 def test_a_malformed_address_is_refused(tmp_path):
     with pytest.raises(UfldlError, match="Cannot reach the scheduler"):
         run_sweep(small_patches(), out=tmp_path, scheduler="nonsense://127.0.0.1", **SMALL)

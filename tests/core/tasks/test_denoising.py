@@ -57,6 +57,7 @@ def test_pursuit_matches_least_squares():
         )
 
 
+@pytest.mark.slow
 def test_learning_beats_cosines_which_beat_the_noise():
     noisy = add_noise(GREY, 25)
     learned, fixed = (psnr(GREY, method(noisy, 25).image) for method in (denoise, denoise_dct))
@@ -126,6 +127,7 @@ def test_a_stack_is_denoised_page_by_page_with_one_dictionary():
     assert np.diff(fractions).min() > -1e-9
 
 
+@pytest.mark.slow
 def test_colour_beats_its_channels_taken_apart():
     noisy = add_noise(COLOUR, 25)
     apart = np.dstack([denoise(noisy[..., channel], 25).image for channel in range(3)])
@@ -133,6 +135,7 @@ def test_colour_beats_its_channels_taken_apart():
 
 
 @pytest.mark.parametrize("sigma", [20, None])
+@pytest.mark.slow
 def test_units_do_not_matter(sigma):
     noisy = add_noise(GREY, 20).round().clip(0, 255).astype(np.uint8)
     expected = denoise(noisy, sigma).image
@@ -193,6 +196,7 @@ def test_cancelling():
 
 
 @pytest.mark.parametrize("colour", ["grey", "keep"])
+@pytest.mark.slow
 def test_runs_serve_grey_and_colour(colour):
     run = ufldl_core.train(preset="dct", colour=colour, patches=2000)
     for clean in (GREY, COLOUR):
@@ -211,6 +215,7 @@ def test_a_run_on_filtered_images_serves_as_well_as_one_on_raw_patches():
 
 
 @pytest.mark.parametrize("sigma", [10, 50])
+@pytest.mark.slow
 def test_sigma_is_estimated_beside_a_black_bar(sigma):
     noisy = add_noise(data.astronaut(), sigma)
     assert estimate_sigma(noisy) == pytest.approx(sigma, rel=0.08)
