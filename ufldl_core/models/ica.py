@@ -45,6 +45,11 @@ class OrthonormalICA(Descent):
     geometry: Geometry = Stiefel()
     rate_scale = 2.0
 
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        if not problem.groups.grouped:  # A map needs its many steps to order itself.
+            self.thrift = min(max(problem.groups.features / 121, 1), 2)
+
     def balance(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """The cost is flatter where filters turn into each other than out of their span."""
         if weights.shape[0] >= weights.shape[1]:

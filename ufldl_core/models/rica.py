@@ -39,7 +39,7 @@ class _TightFrameICA(OrthonormalICA):
         if radius < 1:
             self.geometry, self.rate_scale = TightFrames(radius), _OVERCOMPLETE_RATE
             # With rows to spare there are fewer saddles to cross.
-            self.n_batches = max(2, round(self.n_batches * radius**2))
+            self.n_batches, self.thrift = round(self.n_batches * radius**2), 1.0
         self.rate_scale /= curvature
         variances = problem.whitening.variances
         self._mean_variance, self._uneven = float(variances.mean()), None

@@ -113,6 +113,7 @@ class Descent(Solver):
     geometry: Geometry
     rate_scale = 1.0
     n_batches = 6  # in an iteration
+    thrift = 1.0  # by which the steps are fewer, where each one's projection is dear
 
     @abstractmethod
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
@@ -159,11 +160,14 @@ class Descent(Solver):
     def _anneal(self, state: DescentState, batch_size: int, left: int, length: int) -> Step:
         """Over a round the batches double; the rate holds for half of it, then falls to zero."""
         weights, velocity, seen = state.weights, state.velocity, []
-        for step in range(self.n_batches):
-            remaining = (left - step / self.n_batches) / length
-            rate = self.rate_scale * _RATE * min(1, 2 * remaining) ** 1.5
-            size = 128 * round(batch_size * 2 ** (1 - remaining) / 128)
-            batch = self._batches.draw(state.n_steps * self.n_batches + step, size)
+        is_first = state.n_steps + left == length  # whose result the second round shakes up anyway
+        count = max(2, round(self.n_batches / self.thrift ** (1.5 if is_first else 1)))
+        tracing.note(f"Momentum takes {count} steps on mini-batches, and tests none of them.")
+        for step in range(count):
+            remaining = (left - step / count) / length
+            rate = self.rate_scale * self.thrift**0.5 * _RATE * min(1, 2 * remaining) ** 1.5
+            size = 128 * round(batch_size * self.thrift**0.4 * 2 ** (1 - remaining) / 128)
+            batch = self._batches.draw(state.n_steps * count + step, size)
             here = self.evaluate(weights, batch)
             gradient = self.balance(weights, here.gradient)
             weights, velocity = momentum_step(
@@ -174,8 +178,6 @@ class Descent(Solver):
         return Step(DescentState(weights, state.n_steps + 1, velocity), terms, rate)
 
     def _note_move(self, before: np.ndarray, after: np.ndarray) -> None:
-        steps = self.n_batches
-        tracing.note(f"Momentum takes {steps} steps on mini-batches, and tests none of them.")
         cost = self._cost_of(self.geometry.project(before))
         tracing.note(tracing.Line(before, before - after, self.geometry, self._cost_of, cost, 0, 0))
         tracing.note(tracing.Trial(1.0, self._cost_of(self.geometry.project(after))))
