@@ -131,7 +131,6 @@ def test_runs_on_other_data_do_not_lengthen_each_others_labels():
 
 def test_a_long_legend_stays_inside_its_plot(qtbot):
     plot = Plot("Steps", legend=2)
-    qtbot.addWidget(plot)
     plot.show()
     for name in ("learning rate, then accepted step", "basis change"):
         plot.line("r", name)
@@ -139,3 +138,4 @@ def test_a_long_legend_stays_inside_its_plot(qtbot):
         plot.resize(width, 200)
         qtbot.wait(10)
     assert 0 <= plot.legend.geometry().left() < plot.legend.geometry().right() <= 450
+    plot.deleteLater()  # as the window does; pyqtgraph's own close() deletes the items twice

@@ -246,7 +246,8 @@ class Monkey:
 
     def export(self):
         if self.user.run:
-            self.user.export(self._new_file(self.random.choice([".png", ".mat", ".csv", ".toml"])))
+            of_training = [] if self.user.run.imported else [".csv", ".toml"]
+            self.user.export(self._new_file(self.random.choice([".png", ".mat", *of_training])))
 
     def lay_out_a_figure(self):
         if self.user.run:
