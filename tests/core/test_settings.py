@@ -103,5 +103,5 @@ def test_stray_files_among_the_presets_are_ignored(tmp_path, monkeypatch):
     for name in (".DS_Store", "._mine.toml", "Thumbs.db", "mine.toml~"):
         (folder / name).write_bytes(b"\0\0\0\1Bud1\xff")
     (folder / "__pycache__").mkdir()
-    monkeypatch.setattr("ufldl_core.settings.files", lambda package: tmp_path)
+    monkeypatch.setattr("ufldl_core.settings.preset_files.files", lambda package: tmp_path)
     assert list(presets()) == ["mine"]

@@ -1,27 +1,20 @@
 """Every setting, once. The form, the flags, preset validation and the reference derive from it."""
 
 import os
-import tomllib
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationError,
     ValidatorFunctionWrapHandler,
     field_validator,
 )
 
-from ufldl_core.errors import SettingError, setting_names
+from ufldl_core.errors import setting_names
 
-DEFAULT_PRESET = "sparse"
 CHANGEABLE = ("sparsity", "max_iterations", "max_seconds", "threads")  # once a run has started
 CUSTOM, UNKNOWN = "custom:", "unknown"  # how a user's own model is named, and an imported basis's
 IN_MEMORY = "(in memory)"  # in place of a file's path, for an array or a run given in Python
@@ -43,8 +36,8 @@ def _setting(default: Any, group: str, title: str, meaning: str, **limits: Any) 
     )
 
 
-class Settings(BaseModel):
-    """A preset's values with the user's own on top. Build one with `make_settings`."""
+class Fields(BaseModel):
+    """The settings' names, types, limits and meanings. `Settings` adds what is done with them."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -384,153 +377,8 @@ class Settings(BaseModel):
         unlisted = isinstance(name, str) and (name.startswith(CUSTOM) or name == UNKNOWN)
         return name if unlisted else listed(name)
 
-    def describe(self, name: str) -> str:
-        """A setting's value in words. A file is named, but not where it is kept."""
-        value = getattr(self, name)
-        return Path(value).name if value and described()[name].kind == "file" else in_words(value)
-
-    @property
-    def files(self) -> dict[str, str]:
-        """The settings that name a file, and their paths."""
-        return {name: value for name, value in self if value and described()[name].kind == "file"}
-
-    def is_user_set(self, name: str) -> bool:
-        """Whether the user set this value. A preset's value adapts to the data; theirs does not."""
-        return name in self.model_fields_set
-
-    def with_user_values(self, **values: Any) -> Self:
-        """A validated copy in which `values` count as chosen."""
-        try:
-            valid = self.model_validate(dict(self) | values)
-        except ValidationError as error:
-            raise _refusal(error) from None
-        return self.model_construct(self.model_fields_set | set(values), **dict(valid))
-
-    def with_derived_values(self, **values: Any) -> Self:
-        """A copy with values that the program worked out, and that do not count as chosen."""
-        return self.model_construct(self.model_fields_set, **dict(self) | values)
-
-    def adapted(self, name: str, value: Any, reason: str, choices: str, notes: list[str]) -> Self:
-        """Move a preset's value to one that works, and note it; refuse to move the user's."""
-        current = getattr(self, name)
-        if value == current:
-            return self
-        title = self.__class__.model_fields[name].title
-        old = self.describe(name)
-        if self.is_user_set(name):
-            raise SettingError(f"{title} cannot be {old}: {reason}. Use {choices}.", name)
-        notes.append(f"{title}: {in_words(value)} instead of {old}, as {reason}.")
-        return self.with_derived_values(**{name: value})
-
-
-def in_words(value: Any) -> str:
-    """A setting's value as people write it.
-
-    Examples
-    --------
-    >>> [in_words(each) for each in (20000, 1e-5, True, None, "zca")]
-    ['20,000', '1e-05', 'yes', 'none', 'zca']
-    """
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int | float):
-        return f"{value:,}" if isinstance(value, int) else f"{value:.12g}"
-    return "none" if value is None else str(value)
-
 
 setting_names.update(
     (name, (str(field.title), get_args(field.annotation)))
-    for name, field in Settings.model_fields.items()
+    for name, field in Fields.model_fields.items()
 )
-
-
-def _refusal(error: ValidationError) -> SettingError:
-    problem = error.errors()[0]
-    name = str(problem["loc"][0])
-    field = Settings.model_fields.get(name)
-    if field is None:
-        known = ", ".join(Settings.model_fields)
-        return SettingError(f"There is no setting {name!r}. The settings are: {known}.", name)
-    rule = problem["msg"].replace("Input should", "it must").partition(", unable")[0]
-    rule = rule.replace("a valid integer", "a whole number").replace(
-        "a valid number", "a number such as 0.5"
-    )
-    if problem["type"] == "string_pattern_mismatch":
-        rule = str(field.description).rstrip(".")
-    return SettingError(f"{field.title} cannot be {problem['input']}: {rule}.", name)
-
-
-class Description(NamedTuple):
-    """What a form, a flag or the reference needs to know of one setting."""
-
-    title: str
-    meaning: str
-    group: str
-    kind: str  # integer, number, string, boolean or file
-    choices: tuple[str, ...]
-    optional: bool
-
-
-@cache
-def described() -> dict[str, Description]:
-    """Every setting by name, in the declared order."""
-    result = {}
-    for name, schema in Settings.model_json_schema()["properties"].items():
-        value = schema.get("anyOf", [schema])[0]
-        result[name] = Description(
-            schema["title"],
-            schema["description"],
-            schema["group"],
-            "file" if schema.get("file") else value["type"],
-            tuple(value.get("enum", ())),
-            "anyOf" in schema,
-        )
-    return result
-
-
-def flag(name: str) -> str:
-    """A setting's name on the command line."""
-    return "--" + name.replace("_", "-")
-
-
-def settings_in(*groups: str) -> list[str]:
-    """Names of the settings in the given groups, in their declared order."""
-    return [name for name, about in described().items() if about.group in groups]
-
-
-def presets() -> dict[str, dict[str, Any]]:
-    """The shipped presets by name, each with its `about` table, in the order they are offered."""
-    folder = files("_ufldl_resources") / "presets"
-    found = {
-        file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8"))
-        for file in folder.iterdir()
-        if fnmatchcase(file.name, "[!.]*.toml")  # not Finder's .DS_Store or ._ica.toml
-    }
-    return dict(sorted(found.items(), key=lambda item: item[1]["about"]["order"]))
-
-
-def _read_preset(preset: str | Path) -> dict[str, Any]:
-    shipped = presets()
-    if preset in shipped:
-        return shipped[str(preset)]
-    if not Path(preset).is_file():
-        raise SettingError(f"There is no preset {preset}. Use a TOML file or {', '.join(shipped)}.")
-    try:
-        return tomllib.loads(Path(preset).read_text("utf-8-sig"))
-    except ValueError as error:
-        raise SettingError(f"{preset} is not a TOML preset: {error}.") from None
-
-
-def make_settings(preset: str | Path = DEFAULT_PRESET, **chosen: Any) -> Settings:
-    """The values of a shipped preset or a TOML file, with the user's `chosen` on top."""
-    values = {key.replace("-", "_"): value for key, value in _read_preset(preset).items()}
-    about = values.pop("about", {})
-    # An exported preset lists the values that its author set, so that it repeats their run.
-    fixed = about.get("chosen", []) if isinstance(about, dict) else []
-    return restored(values, fixed if isinstance(fixed, list) else []).with_user_values(**chosen)
-
-
-def restored(values: dict[str, Any], chosen: Iterable[str]) -> Settings:
-    """Validated settings of which only the names in `chosen` count as the user's."""
-    valid = Settings().with_user_values(**values)
-    return Settings.model_construct({name for name in values if name in chosen}, **dict(valid))
