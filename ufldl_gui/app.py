@@ -64,8 +64,12 @@ def main() -> int:
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
+    def close_unasked() -> None:
+        window.session.stop()  # Nobody may be there to answer for a sweep.
+        window.close()
+
     for number in STOP_SIGNALS:
-        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+        signal.signal(number, lambda *_: QTimer.singleShot(0, close_unasked))
     window.begin(paths)
     return QApplication.exec()
 

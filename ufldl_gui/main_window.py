@@ -97,6 +97,11 @@ class MainWindow(QMainWindow):
             self.opening.open(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        waiting = len(self.session.sweep.waiting) if self.session.sweep else 0
+        question = f"The sweep has {waiting:,} more to train. Quitting keeps only those begun."
+        if waiting and not confirmed(self, question, "Quit"):
+            event.ignore()
+            return
         try:
             self.session.store()
         except UfldlError as error:

@@ -139,3 +139,26 @@ def test_a_long_legend_stays_inside_its_plot(qtbot):
         qtbot.wait(10)
     assert 0 <= plot.legend.geometry().left() < plot.legend.geometry().right() <= 450
     plot.deleteLater()  # as the window does; pyqtgraph's own close() deletes the items twice
+
+
+@pytest.mark.parametrize("agrees", [False, True])
+def test_quitting_asks_before_it_drops_a_sweep(user, monkeypatch, agrees):
+    asked = []
+    monkeypatch.setattr(
+        "ufldl_gui.main_window.confirmed", lambda _, text, verb: asked.append(text) or agrees
+    )
+    user.fill(seed="1, 2, 3")
+    user.start_slowly(pace=3)
+    assert user.window.close() == agrees
+    assert asked == ["The sweep has 2 more to train. Quitting keeps only those begun."]
+    assert (user.session.state is State.RUNNING) != agrees
+
+
+def test_the_comparison_is_as_wide_as_asked(user, tmp_path):
+    user.train(seed="0, 1", max_iterations=3)
+    user.select_runs(0, 1)
+    user.window.compare.inches.setValue(3.5)
+    user.click(user.window.compare.export)
+    user.choose_file(path := tmp_path / "both.svg")
+    user.until(path.exists)
+    assert 'width="252pt"' in path.read_text("utf-8")

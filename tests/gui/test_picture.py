@@ -61,7 +61,7 @@ def test_pointing_shows_the_sum_the_bars_and_the_lit_tiles(explorer):
     user, window = explorer, explorer.window
     view, exploration = window.picture.original.view, window.view_state.exploration
     assert np.count_nonzero(window.code.codes) >= 3  # It opens on a patch with something in it.
-    window.navigation.foremost.zoom(3)
+    window.navigation.zoom(3)
     y, x = np.add(exploration.place, (14, -9))
     user.qtbot.mouseMove(view.viewport(), over(view, y + 2.5, x + 2.5))
     user.settle()

@@ -17,7 +17,7 @@ from ufldl_gui.controllers.workspaces import PLACES
 from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.importing import ImportDialog
 from ufldl_gui.state.session import State
-from ufldl_gui.widgets.plots import ARROWS
+from ufldl_gui.widgets.canvas import ARROWS
 from ufldl_gui.widgets.theme import LOOKS
 
 ACTIONS = int(os.environ.get("UFLDL_STRESS_ACTIONS", "300"))
@@ -172,7 +172,7 @@ class Monkey:
                     partial(self.user.click, view.viewport(), point),
                     partial(qtbot.keyClick, view, choose(list(ARROWS))),
                     partial(slider.setValue, self.random.randint(0, slider.maximum())),
-                    partial(picture.zoom, choose([None, 3])),
+                    partial(view.zoom, choose([None, 3])),
                     partial(picture.original.stage.setCurrentIndex, choose([0, 1])),
                     partial(window.navigation.enlarge, choose(["picture", "code"])),
                     picture.original.pager.number.stepUp,
@@ -343,7 +343,7 @@ class Monkey:
                 choose([commands.view.detach, commands.view.captions]).trigger,
                 partial(commands.set_look, look, choose(list(LOOKS[look]))),
                 partial(self.window.navigation.go_to, choose(PLACES).name),
-                partial(self.window.navigation.foremost.zoom, choose([None, 1.5])),
+                partial(self.window.navigation.zoom, choose([None, 1.5])),
                 self.window.navigation.layout.reset,
             ]
         )()

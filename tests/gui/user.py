@@ -173,7 +173,7 @@ class User:
 
     def quit(self):
         if not self.gone:
-            self.gone = True
+            self.gone, self.session.sweep = True, None  # or it would ask
             assert self.window.close()
             assert not any(worker.isRunning() for worker in self.session.workers.all)
             self.window.deleteLater()

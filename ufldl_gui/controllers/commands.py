@@ -31,6 +31,7 @@ from ufldl_gui.panels.timeline import Timeline
 from ufldl_gui.state.session import State
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import combo, label, named
+from ufldl_gui.widgets.focus import explain_focus
 
 _Key = QKeySequence.StandardKey
 _PACES = {None: "Full speed"} | {rate: f"{rate} per second" for rate in (100, 30, 10, 3, 1)}
@@ -189,6 +190,7 @@ class Commands(QObject):
         window, add = self._window, partial(self._actions.add, menu)
         about = "UFLDL Studio {Version}\n\n{Summary}.".format_map(metadata("ufldl-studio"))
         self.help = add("&Help", lambda: HelpDialog(window).show(), "F1", "help-circle-outline")
+        add("&What is this control?", explain_focus, "Shift+F1")
         self.add_to_launcher = add(f"Add to {LAUNCHER}", self._add_to_launcher)
         credit = add("&About", lambda: QMessageBox.about(window, "UFLDL Studio", about))
         credit.setMenuRole(QAction.MenuRole.AboutRole)

@@ -77,6 +77,19 @@ class Layout(QSplitter):
         self.enlarged = cell
         self.refresh()
 
+    def grow(self, cell: str, way: Qt.Orientation, pixels: int) -> None:
+        """Move a cell's borders outwards, as far as its neighbours give way."""
+        side, level = divmod(CELLS.index(cell), 2)
+        number, place = (0, side) if way is Qt.Orientation.Horizontal else (1 + side, level)
+        splitter = (self, *self._columns)[number]
+        sizes = splitter.sizes()
+        neighbours = [at for at, size in enumerate(sizes) if abs(at - place) == 1 and size]
+        for other in neighbours:
+            handle, share = max(place, other), pixels // len(neighbours)
+            border = splitter.handle(handle).pos()
+            now = border.x() if way is Qt.Orientation.Horizontal else border.y()
+            splitter.moveSplitter(now + (share if other > place else -share), handle)
+
     def reset(self) -> None:
         """Forget the sizes that the user has given."""
         QSettings().remove("workspaces")

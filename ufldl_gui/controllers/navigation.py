@@ -4,14 +4,16 @@ from importlib import import_module
 from itertools import pairwise
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QDialog, QMainWindow, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QScrollArea, QWidget
 
 from ufldl_gui.controllers.layout import Layout
 from ufldl_gui.controllers.workspaces import PLACES, Place
 from ufldl_gui.panels.panel import Context, Panel
 from ufldl_gui.widgets.builders import column
+from ufldl_gui.widgets.canvas import Canvas
 
 _HINT = 8000  # ms
+_RESIZING = 40  # pixels for each key press
 
 
 class Navigation(QObject):
@@ -50,7 +52,7 @@ class Navigation(QObject):
 
     @property
     def foremost(self) -> Panel:
-        """The panel that Zoom, Export and a dropped file are offered to."""
+        """The panel that Export and a dropped file are offered to."""
         panel = self.layout.cells[self.layout.enlarged or "middle"].content
         assert isinstance(panel, Panel)
         return panel
@@ -65,7 +67,8 @@ class Navigation(QObject):
         """Reveal a panel, and give it the keyboard."""
         panel = self.reveal(name)
         self._window.setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)  # or it goes unmarked
-        controls = [panel.home, *panel.findChildren(QWidget)]
+        others = sorted(panel.findChildren(QWidget), key=lambda each: isinstance(each, QScrollArea))
+        controls = [panel.home, *others]
         reachable = (each for each in controls if each and _is_stop(each) and each.isVisible())
         next(reachable, panel).setFocus(Qt.FocusReason.TabFocusReason)
 
@@ -76,6 +79,20 @@ class Navigation(QObject):
             return
         self.layout.enlarge(self._cell_of(self.panel(name) if name else self._window.focusWidget()))
         self._window.statusBar().showMessage("Esc brings the other panels back.", _HINT)
+
+    def resize(self, way: Qt.Orientation, steps: int) -> None:
+        """Make the keyboard's panel larger or smaller."""
+        self.layout.grow(self._cell_of(self._window.focusWidget()), way, steps * _RESIZING)
+
+    def zoom(self, factor: float | None) -> None:
+        """Zoom the keyboard's view; or the first in its panel, or else in the foremost."""
+        focus = QApplication.focusWidget()
+        around = [each for each in self.panels.values() if focus and each.isAncestorOf(focus)]
+        views = [view for each in (*around, self.foremost) for view in each.findChildren(Canvas)]
+        for view in (focus, *views):
+            if isinstance(view, Canvas) and view.zoomable and view.isVisible():
+                view.zoom(factor)
+                return
 
     def detach(self) -> None:
         """Move the keyboard's panel to a window of its own, as for a second screen."""

@@ -11,8 +11,15 @@ from ufldl_gui.controllers.navigation import Navigation
 from ufldl_gui.controllers.workspaces import PLACES, WORKSPACES
 from ufldl_gui.panels.panel import Panel
 from ufldl_gui.widgets.builders import named
+from ufldl_gui.widgets.canvas import ZOOM
 
 _Key = QKeySequence.StandardKey
+_RESIZINGS = {
+    "&Wider": ("Right", Qt.Orientation.Horizontal, 1),
+    "&Narrower": ("Left", Qt.Orientation.Horizontal, -1),
+    "&Taller": ("Up", Qt.Orientation.Vertical, 1),
+    "&Shorter": ("Down", Qt.Orientation.Vertical, -1),
+}
 
 
 class ViewMenu(QObject):
@@ -37,12 +44,15 @@ class ViewMenu(QObject):
         for name, title in {place.name: place.title for place in PLACES}.items():
             actions.add(panels, title, partial(navigation.go_to, name))
         menu.addSeparator()
-        add("Zoom &in", partial(self._zoom, 1.5), _Key.ZoomIn, "magnify-plus-outline")
-        add("Zoom &out", partial(self._zoom, 1 / 1.5), _Key.ZoomOut, "magnify-minus-outline")
-        add("&Fit", partial(self._zoom, None), "Ctrl+0", "fit-to-screen-outline")
+        add("Zoom &in", partial(navigation.zoom, ZOOM), _Key.ZoomIn, "magnify-plus-outline")
+        add("Zoom &out", partial(navigation.zoom, 1 / ZOOM), _Key.ZoomOut, "magnify-minus-outline")
+        add("&Fit", partial(navigation.zoom, None), "Ctrl+0", "fit-to-screen-outline")
         menu.addSeparator()
         self.enlarge = add("&Enlarge this panel", navigation.enlarge, "Ctrl+M", "arrow-expand")
         self.detach = add("&Detach this panel", navigation.detach, "Ctrl+D", "open-in-new")
+        sizes = menu.addMenu("Resize this &panel")
+        for text, (arrow, way, steps) in _RESIZINGS.items():
+            actions.add(sizes, text, partial(navigation.resize, way, steps), f"Alt+Shift+{arrow}")
         add("&Reset layout", layout.reset)
         self.captions = add("Show &captions", self._toggle_captions)
         self.captions.setCheckable(True)
@@ -69,9 +79,6 @@ class ViewMenu(QObject):
                 if item := layout.itemAt(place):
                     item.setAlignment(Qt.AlignmentFlag.AlignJustify)  # equally wide
         return rail
-
-    def _zoom(self, factor: float | None) -> None:
-        self._navigation.foremost.zoom(factor)
 
     def _toggle_captions(self) -> None:
         QSettings().setValue("captions", self.captions.isChecked())

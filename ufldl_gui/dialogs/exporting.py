@@ -35,7 +35,7 @@ from ufldl_gui.widgets.builders import (
     scrolling,
     shrinkable,
 )
-from ufldl_gui.widgets.plots import PictureView
+from ufldl_gui.widgets.canvas import PictureView
 from ufldl_gui.worker import LatestJob, Priority, Worker, Workers
 
 _CONTENTS = {

@@ -30,9 +30,7 @@ class FigureForm(QWidget):
         for place, box in enumerate(self.panels.values()):
             boxes.addWidget(box, *divmod(place, 3))
         self.form.addRow(boxes)
-        self.inches = named(QDoubleSpinBox(suffix=" in", decimals=2, singleStep=0.25), "Width")
-        self.inches.setRange(*WIDTHS)
-        self.inches.setValue(WIDTH)
+        self.inches = width_field()
         self.inches.valueChanged.connect(self._tell)
         self.form.addRow("Width", self.inches)
         self.limits, self._rows = {}, {}
@@ -66,6 +64,15 @@ class FigureForm(QWidget):
         self.form.setRowVisible(self._rows["cost_limits"], "cost" in chosen)
         self.form.setRowVisible(self.shape_limit, "shapes" in chosen)
         self.changed.emit()
+
+
+def width_field() -> QDoubleSpinBox:
+    """A figure's width in inches."""
+    tip = "The figure's width on the page. Its text keeps its size."
+    field = named(QDoubleSpinBox(suffix=" in", decimals=2, singleStep=0.25), "Width", tip)
+    field.setRange(*WIDTHS)
+    field.setValue(WIDTH)
+    return field
 
 
 def _number(editor: QLineEdit) -> float | None:

@@ -82,9 +82,6 @@ class BasisPanel(LivePanel):
             self._mark()
             self._light()
 
-    def zoom(self, factor: float | None) -> None:
-        self.grid.zoom(factor) if factor else self.grid.fit()
-
     def _light(self) -> None:
         lit = self.view_state.lit
         fits = lit is not None and len(lit) == len(self._features)

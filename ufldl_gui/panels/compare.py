@@ -12,6 +12,7 @@ from ufldl_core.analysis.lineup import MOST_BASES, MOST_RUNS, Lineup, line_up
 from ufldl_core.export.comparison import export_comparison
 from ufldl_core.export.page import FIGURE_FORMATS
 from ufldl_core.render.grid import normalise_tiles
+from ufldl_gui.dialogs.figure_form import width_field
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
@@ -25,6 +26,7 @@ from ufldl_gui.widgets.builders import (
     row,
     show_text,
 )
+from ufldl_gui.widgets.canvas import link
 from ufldl_gui.widgets.keys import spell_keys_in
 from ufldl_gui.widgets.plots import AXES, Plot, set_points
 from ufldl_gui.widgets.tile_view import TileView
@@ -49,8 +51,11 @@ class ComparePanel(LivePanel):
         self.export = button(
             "Figure…", self._export, "Save this comparison, as it is zoomed, as PDF, SVG or PNG."
         )
+        self.inches = width_field()
+        self.inches.setSuffix(" in wide")
         self.remark = label(wrap=True, quiet=True)
         self.grids = [TileView(f"Basis {place + 1}", zoomable=True) for place in range(MOST_BASES)]
+        link(*self.grids)
         self.captions = [label(wrap=True) for _ in self.grids]
         self._sides = QGridLayout()
         for place, (grid, caption) in enumerate(zip(self.grids, self.captions, strict=True)):
@@ -59,7 +64,7 @@ class ComparePanel(LivePanel):
             self._sides.addWidget(caption, 1, place)
         self._sides.setRowStretch(0, 1)
         costs = checkbox("Costs by", self._show_costs, "Off, the bases get the room.", checked=True)
-        controls = row(costs, self.axis, self._log, STRETCH, self.match, self.export)
+        controls = row(costs, self.axis, self._log, STRETCH, self.match, self.inches, self.export)
         layout = column(controls, self._sides, self.plot, self.remark, margin=4)
         layout.setStretch(1, 2)
         layout.setStretch(2, 1)
@@ -105,10 +110,6 @@ class ComparePanel(LivePanel):
         caveat = "" if self.plot.isHidden() else lineup.caveat
         show_text(self.remark, (caveat + shown * (len(numbers) > MOST_BASES)).strip())
 
-    def zoom(self, factor: float | None) -> None:
-        for grid in self.grids:
-            grid.zoom(factor) if factor else grid.fit()
-
     def export_view(self) -> bool:
         if comparing := len(self.view_state.selection) > 1:
             self._export()
@@ -132,7 +133,8 @@ class ComparePanel(LivePanel):
     def _export(self) -> None:
         gather, logarithmic = self._gatherer(), self._log.isChecked()
         options: dict[str, Any] = {"contrast": self.view_state.contrast}
-        box = self.plot.item.vb
+        options["width"] = self.inches.value()
+        box = self.plot.box
         if self.plot.isHidden():
             options["panels"] = ["grid"]
         for axis, name in enumerate(("x_limits", "cost_limits")):

@@ -42,7 +42,7 @@ class CurvesPanel(LivePanel):
         self._cursors: list[pg.InfiniteLine] = []
         self._shape: tuple[Any, ...] = ()
         for plot in (self.cost, self.steps):
-            plot.item.setMouseEnabled(x=True, y=False)
+            plot.allow_zoom(x=True, y=False)
             plot.item.vb.setAutoVisible(y=True)
             plot.scene().sigMouseClicked.connect(lambda click, plot=plot: self._seek(plot, click))
         controls = row(label("Against"), self.axis, STRETCH, logarithmic)

@@ -10,6 +10,7 @@ from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.state.exploration import Exploration
 from ufldl_gui.widgets.builders import column, label, row
+from ufldl_gui.widgets.canvas import link
 from ufldl_gui.widgets.pager import Pager
 from ufldl_gui.widgets.scene_view import SceneView
 from ufldl_gui.worker import Work
@@ -32,7 +33,7 @@ class DataPanel(LivePanel):
         self._exploration = Exploration(self, self.session.workers.files)
         self.pager = Pager(self._exploration)
         self.read, self.white = SceneView("Picture as read"), SceneView("Whitened picture")
-        self.read.link(self.white)
+        link(self.read, self.white)
         self._white_title = label()
         self._sides = row(
             column(label("As read"), self.read, grow=self.read),
@@ -63,10 +64,6 @@ class DataPanel(LivePanel):
         self.read.show_scene(scene, read)
         self.white.show_scene(scene, white)
         self._orient()
-
-    def zoom(self, factor: float | None) -> None:
-        self.read.zoom(factor)
-        self.white.zoom(factor)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

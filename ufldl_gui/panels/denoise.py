@@ -16,7 +16,7 @@ from ufldl_core.tasks.trial import trial
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.panels.restoring import RestoringPanel, Shown, to_screen
 from ufldl_gui.widgets.builders import STRETCH, checkbox, label, named, row
-from ufldl_gui.widgets.plots import PictureView
+from ufldl_gui.widgets.canvas import PictureView
 
 _LESSON_NOISE = 25 / 255  # of full scale: the usual test
 

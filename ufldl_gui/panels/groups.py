@@ -13,7 +13,8 @@ from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import column, label, row
-from ufldl_gui.widgets.plots import ARROWS, Plot
+from ufldl_gui.widgets.canvas import ARROWS
+from ufldl_gui.widgets.plots import Plot
 from ufldl_gui.widgets.torus_view import TorusView
 from ufldl_gui.worker import Work
 
@@ -26,7 +27,7 @@ class _MatrixPlot(Plot):
         super().__init__("Group matrix", "Feature j", "Group g", counts=True)
         self.axes["left"].counts = True
         self.item.invertY()
-        self.item.setMouseEnabled(x=False, y=False)
+        self.allow_zoom(x=False, y=False)
         self.item.addItem(self.image)
         self.column = self._band("vertical", theme.SELECTION)
         self.row = self._band("horizontal", theme.GROUP)
@@ -36,9 +37,6 @@ class _MatrixPlot(Plot):
         super().restyle(palette, font)
         colours = [palette.alternateBase().color(), palette.text().color()]
         self.image.setColorMap(pg.ColorMap([0, 1], colours))
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        event.ignore()  # The panel moves the selection.
 
     def _band(self, orientation: str, colour: str) -> pg.LinearRegionItem:
         wash = QColor(colour)

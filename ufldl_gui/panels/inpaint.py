@@ -17,8 +17,8 @@ from ufldl_gui.dialogs.pickers import PICTURE_FILES
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.panels.restoring import RestoringPanel, Shown, to_screen
 from ufldl_gui.widgets.builders import STRETCH, button, combo, named, row
+from ufldl_gui.widgets.canvas import PictureView
 from ufldl_gui.widgets.mask_view import MaskView
-from ufldl_gui.widgets.plots import PictureView
 
 _TOOLS = {"paint": "Paint", "erase": "Erase", "move": "Move"}
 _INKS = {"paint": True, "erase": False, "move": None}

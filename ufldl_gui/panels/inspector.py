@@ -34,7 +34,7 @@ class InspectorPanel(LivePanel):
         self._histogram = Plot("Responses", "Code", "Density")
         self._histogram.setMinimumHeight(135)  # The panel scrolls, rather than cut its axis off.
         self._histogram.item.setLogMode(y=True)
-        self._histogram.item.setMouseEnabled(x=False, y=False)
+        self._histogram.allow_zoom(x=False, y=False)
         self._density = self._histogram.line(theme.SERIES[0])
         self._gaussian = self._histogram.line(theme.SERIES[6], dash=[4, 3])
         grid = QGridLayout()

@@ -60,9 +60,6 @@ class Panel(QWidget):
         self.placeholder = Placeholder(captioned, hint)
         self.setLayout(column(self.placeholder))
 
-    def zoom(self, factor: float | None) -> None:
-        """Zoom in or out, if there is anything to zoom; None fits it again."""
-
     def export_view(self) -> bool:
         """Answer File > Export with what is shown here, or leave it to the run's own export."""
         return False

@@ -14,6 +14,7 @@ from ufldl_core.scenes.scene import Scene
 from ufldl_gui.panels.exploring import ScenePanel
 from ufldl_gui.panels.panel import Context, Panel
 from ufldl_gui.widgets.builders import button, checkbox, clipped, column, combo, label, named, row
+from ufldl_gui.widgets.canvas import link
 from ufldl_gui.widgets.pager import Pager
 from ufldl_gui.widgets.scene_view import SceneView
 from ufldl_gui.worker import Work
@@ -38,15 +39,11 @@ class PicturePanel(Panel):
         super().__init__(context)
         self.original, self.rebuilt = _Original(context), _Rebuilt(context)
         self.home = self.original.view
-        self.original.view.link(self.rebuilt.view)
+        link(self.original.view, self.rebuilt.view)
         halves = row(self.original, self.rebuilt)
         for place in (0, 1):
             halves.setStretch(place, 1)
         self.set_content(column(halves, margin=4))
-
-    def zoom(self, factor: float | None) -> None:
-        self.original.view.zoom(factor)
-        self.rebuilt.view.zoom(factor)
 
 
 class _Seen(NamedTuple):

@@ -38,8 +38,7 @@ class _Shapes(Plot):
         self.top = 1.0
         dashed = pg.mkPen(theme.SERIES[6], dash=[4, 3])
         self.item.addItem(pg.InfiniteLine((0, 0), 45, pen=dashed), ignoreBounds=True)
-        self.item.setMouseEnabled(x=False, y=False)
-        self.item.hideButtons()
+        self.allow_zoom(x=False, y=False)
         self.item.vb.sigResized.connect(lambda: self.reach(self.top))
 
     def reach(self, top: float) -> None:

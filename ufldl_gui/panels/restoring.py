@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QSpinBox
 
@@ -27,7 +26,7 @@ from ufldl_gui.widgets.builders import (
     named,
     row,
 )
-from ufldl_gui.widgets.plots import PictureView
+from ufldl_gui.widgets.canvas import PictureView, link
 from ufldl_gui.worker import LatestJob, Priority
 
 
@@ -74,13 +73,12 @@ class RestoringPanel(Panel):
         self.page = named(QSpinBox(minimum=1, prefix="Page "), "Page", "The page that is shown.")
         self.page.valueChanged.connect(self._draw)
         self.views, self.captions = views, [label(wrap=True) for _ in views]
-        self.boxes = [view.box for view in views]
+        link(*views)
         self._grid = QGridLayout()
-        for place, box in enumerate(self.boxes):
-            box.sigRangeChangedManually.connect(lambda _, box=box: self._follow(box))
+        for place, view in enumerate(views):
             self.captions[place].setAlignment(Qt.AlignmentFlag.AlignBottom)
             self._grid.addWidget(self.captions[place], place // 2 * 2, place % 2)
-            self._grid.addWidget(views[place], place // 2 * 2 + 1, place % 2)
+            self._grid.addWidget(view, place // 2 * 2 + 1, place % 2)
 
     def lay_out(self, controls: QLayout, hint: str) -> None:
         """Put the subclass's own row of controls between the buttons and the pictures."""
@@ -120,7 +118,7 @@ class RestoringPanel(Panel):
             self.original = loaded[0]
             self.present(loaded[1])
             self.opened()
-            self.zoom(None)
+            self.views[0].zoom(None)
             if then:
                 then()
 
@@ -150,10 +148,12 @@ class RestoringPanel(Panel):
         self._grid.setRowStretch(1, 1)
         self._grid.setRowStretch(3, int(count > 2))
         self._draw()
-        if any(self.boxes[0].autoRangeEnabled()):
-            self.zoom(None)
+        first, *others = self.views
+        if any(first.box.autoRangeEnabled()):
+            first.zoom(None)
         else:  # stay on the detail that was being looked at
-            self._follow(self.boxes[0])
+            for view in others:
+                view.look_at(first.box.viewRect())
         self.refresh()
 
     def refresh(self) -> None:
@@ -166,10 +166,6 @@ class RestoringPanel(Panel):
     def take_files(self, paths: list[Path]) -> bool:
         self.open(paths[0])
         return True
-
-    def zoom(self, factor: float | None) -> None:
-        for box in self.boxes:
-            box.scaleBy((1 / factor, 1 / factor)) if factor else box.enableAutoRange()
 
     def _draw(self) -> None:
         for place, (caption, stack) in enumerate(self.shown.pictures.items()):
@@ -210,11 +206,6 @@ class RestoringPanel(Panel):
     def inputs(self) -> list[Path]:
         """The files that saving must not replace."""
         return [self.original.path] if self.original else []
-
-    def _follow(self, leader: pg.ViewBox) -> None:
-        for box in self.boxes:
-            if box is not leader:
-                box.setRange(leader.viewRect(), padding=0)
 
     def _failed(self, error: UfldlError) -> None:
         self.session.failed.emit(error)

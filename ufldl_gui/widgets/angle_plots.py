@@ -16,8 +16,7 @@ class CostPlot(Plot):
 
     def __init__(self) -> None:
         super().__init__("Cost against angle", "Angle of the axis, in degrees", "Cost")
-        self.item.setMouseEnabled(x=False, y=False)
-        self.item.hideButtons()
+        self.allow_zoom(x=False, y=False)
         self.item.setXRange(0, 180, padding=0.03)
         self.axes["bottom"].setTicks([[(angle, str(angle)) for angle in range(0, 181, 45)]])
         self.costs = np.zeros(0)
@@ -51,8 +50,7 @@ class ShadowPlot(Plot):
 
     def __init__(self) -> None:
         super().__init__("Along the axis", "Position along the axis", "Density", legend=2)
-        self.item.setMouseEnabled(x=False, y=False)
-        self.item.hideButtons()
+        self.allow_zoom(x=False, y=False)
         self.bars = pg.BarGraphItem(x=[], height=[], width=0.18, pen=None)
         self.item.addItem(self.bars)
         self._gaussian = self.line(theme.SERIES[6], "Gaussian", dash=[4, 3])

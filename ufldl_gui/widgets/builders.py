@@ -6,7 +6,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QFont, QIcon, QImage, QPalette, QStandardItem, QStandardItemModel
+from PySide6.QtGui import (
+    QFont,
+    QIcon,
+    QImage,
+    QKeySequence,
+    QPalette,
+    QShortcut,
+    QStandardItem,
+    QStandardItemModel,
+)
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
@@ -137,6 +146,10 @@ def grouped_combo(
     widget.setCurrentIndex(1)
     widget.blockSignals(False)
     widget.setMaxVisibleItems(widget.count())
+    view = widget.view()
+    for key in ("Home", "PgUp"):  # Qt aims them at the first heading, and stays where it is.
+        to_top = QShortcut(QKeySequence(key), view, context=Qt.ShortcutContext.WidgetShortcut)
+        to_top.activated.connect(lambda: view.setCurrentIndex(model.index(1, 0)))
     return widget
 
 
@@ -195,7 +208,7 @@ class _Scrolling(QScrollArea):
 def scrolling(content: QWidget, name: str) -> QScrollArea:
     """The content in an area that scrolls up and down only."""
     area = named(_Scrolling(widgetResizable=True), name)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # It scrolls to whatever is focused within.
+    area.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # The arrow keys then scroll it.
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(content)

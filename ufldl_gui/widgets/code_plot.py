@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.plots import Plot
 
 
 class CodePlot(Plot):
-    """A click picks the nearest bar."""
+    """A click picks the nearest bar, and Left and Right go from bar to bar."""
 
     picked = Signal(int)  # a feature
 
     def __init__(self) -> None:
         super().__init__("Code", "Feature", "Code", counts=True)
-        self.item.setMouseEnabled(x=False, y=False)
-        self.item.hideButtons()
+        self.allow_zoom(x=False, y=False)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.codes = np.zeros(0)
         self._selected = pg.InfiniteLine(pen=pg.mkPen(theme.SELECTION, width=1))
         self.item.addItem(self._selected, ignoreBounds=True)
@@ -43,6 +43,13 @@ class CodePlot(Plot):
         """Point to the selected feature."""
         self._selected.setVisible(feature is not None)
         self._selected.setPos(feature or 0)
+
+    def move_mark(self, down: int, across: int, shift: bool) -> bool:
+        features = np.flatnonzero(self.codes)[:: across or 1]
+        if across and len(features):
+            beyond = across * (features - self._selected.value()) > 0
+            self.picked.emit(int(features[beyond.argmax() if self._selected.isVisible() else 0]))
+        return bool(across)
 
     def _clicked(self, click: Any) -> None:
         x = self.item.vb.mapSceneToView(click.scenePos()).x()

@@ -10,8 +10,18 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSlider,
     QTabBar,
+    QToolTip,
     QWidget,
 )
+
+from ufldl_gui.widgets.builders import tooltip
+
+
+def explain_focus() -> None:
+    """Show the tip that the mouse would get on the keyboard's control."""
+    if focus := QApplication.focusWidget():
+        tip = focus.toolTip() or tooltip(focus.accessibleDescription() or focus.accessibleName())
+        QToolTip.showText(focus.mapToGlobal(focus.rect().center()), tip, focus)
 
 
 class FocusRing(QFocusFrame):

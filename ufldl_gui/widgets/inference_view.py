@@ -40,8 +40,7 @@ class InferenceView(QWidget):
         self.curves = [costs.line(colour) for colour in theme.SERIES[:3]]  # as in the objective
         self._cursor = pg.InfiniteLine(pen=theme.SELECTION)
         costs.item.addItem(self._cursor, ignoreBounds=True)
-        costs.item.setMouseEnabled(x=False, y=False)
-        costs.item.hideButtons()
+        costs.allow_zoom(x=False, y=False)
         views = row(self.pictures, self.code, costs)
         for place, stretch in enumerate((2, 8, 5)):
             views.setStretch(place, stretch)

@@ -3,11 +3,11 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QFocusEvent, QMouseEvent
 from PySide6.QtWidgets import QGraphicsEllipseItem
 
 from ufldl_gui.widgets import theme
-from ufldl_gui.widgets.plots import ARROWS, PictureView
+from ufldl_gui.widgets.canvas import PictureView
 
 _COLOURS = np.array([[0, 0, 0, 0], [255, 0, 200, 255]], np.uint8)
 
@@ -30,29 +30,29 @@ class MaskView(PictureView):
         self._brush.setPen(pg.mkPen(theme.SELECTION, width=2))
         self._brush.hide()
         self.box.addItem(self._brush, ignoreBounds=True)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def show_mask(self, marks: np.ndarray) -> None:
         """Show a bool (h, w) array, which strokes then change in place."""
         self._marks = marks
         self._overlay.setImage(marks.view(np.uint8), levels=(0, 1), lut=_COLOURS)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in ARROWS:
-            event.ignore()
-            return
+    def move_mark(self, down: int, across: int, shift: bool) -> bool:
         size, brush = np.array(self._marks.shape), self._brush
         centre = brush.rect().center()
         start = size // 2 if brush.rect().isNull() else np.array([centre.y(), centre.x()], int)
-        step = self.diameter * np.array(ARROWS[Qt.Key(event.key())])
+        step = self.diameter * np.array([down, across])
         before, after = (
             QPointF(*np.clip(place, 0, size - 1)[::-1] + 0.5) for place in (start, start + step)
         )
         reach = QPointF(self.diameter, self.diameter) / 2
         brush.setRect(QRectF(after - reach, after + reach))
         brush.show()
-        if self.ink is not None and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+        if self.ink is not None and shift:
             self._stroke(before, after)
+        return True
+
+    def marked_point(self) -> QPointF | None:
+        return self._brush.rect().center() if self._brush.isVisible() else None
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self._brush.hide()

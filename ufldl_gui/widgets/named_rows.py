@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from ufldl_core.render.grid import make_grid
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import named, to_image
-from ufldl_gui.widgets.plots import ARROWS
+from ufldl_gui.widgets.canvas import ARROWS
 
 _MARGIN = 8
 _NAME_SHARE = 0.3  # of the width, at most

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
 from ufldl_core.analysis.clouds import unit_vectors
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import named
-from ufldl_gui.widgets.plots import Canvas
+from ufldl_gui.widgets.canvas import Canvas
 
 AXIS_COLOURS = theme.SERIES[1:4]
 HANDLE = 3.6  # standard deviations from the centre
@@ -25,8 +25,8 @@ class PlaneView(Canvas):
     chosen = Signal(int)  # the axis that the keys turn
 
     def __init__(self) -> None:
-        self.box = pg.ViewBox(lockAspect=True, enableMenu=False, enableMouse=False)
-        super().__init__("Points and axes", self.box)
+        box = pg.ViewBox(lockAspect=True, enableMenu=False, enableMouse=False)
+        super().__init__("Points and axes", box)
         tip = "Drag an axis. Left, Right, Page Up and Page Down turn it; Up and Down pick another."
         named(self, "Points and axes", tip)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

@@ -1,85 +1,18 @@
-"""pyqtgraph, set up once: views that follow the theme, and curves that stay quick to draw."""
+"""Plots with legible axes, and curves that stay quick to draw."""
 
 from html import escape
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics, QMouseEvent, QPalette, QResizeEvent
-from PySide6.QtWidgets import QApplication, QSizePolicy
+from PySide6.QtGui import QFont, QFontMetrics, QPalette, QResizeEvent
+from PySide6.QtWidgets import QApplication
 
-from ufldl_gui.widgets.builders import named
-
-pg.setConfigOptions(imageAxisOrder="row-major", exitCleanup=False)
+from ufldl_gui.widgets.canvas import Canvas
 
 _SIDES = ("bottom", "left")
-_RESTYLING = (QEvent.Type.PaletteChange, QEvent.Type.FontChange, QEvent.Type.Polish)
 _LEGEND_KEY = 34  # pixels beside each name
-ARROWS = {  # down, across
-    Qt.Key.Key_Left: (0, -1),
-    Qt.Key.Key_Right: (0, 1),
-    Qt.Key.Key_Up: (-1, 0),
-    Qt.Key.Key_Down: (1, 0),
-}
 AXES = {"iteration": "Iteration", "seconds": "Seconds"}
-
-
-class Canvas(pg.GraphicsView):
-    """One pyqtgraph item, in the application's colours and font."""
-
-    def __init__(self, name: str, item: pg.GraphicsWidget) -> None:
-        super().__init__()
-        named(self, name)
-        self.setCentralItem(item)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setMinimumSize(60, 60)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() in _RESTYLING:
-            self.restyle(QApplication.palette(), QApplication.font())
-        return super().event(event)
-
-    def restyle(self, palette: QPalette, font: QFont) -> None:
-        self.setBackground(palette.base().color())
-
-
-class PictureView(Canvas):
-    """A uint8 picture that can be zoomed and dragged."""
-
-    double_clicked = Signal()
-
-    def __init__(self, name: str) -> None:
-        self.box = pg.ViewBox(invertY=True, lockAspect=True, enableMenu=False)
-        self.image = pg.ImageItem()
-        super().__init__(name, self.box)
-        self.box.addItem(self.image)
-        self._pressed: QPointF | None = None
-
-    def show_picture(self, picture: np.ndarray) -> None:
-        is_grey = picture.shape[2:] == (1,)
-        self.image.setImage(picture[..., 0] if is_grey else picture, autoLevels=False)
-
-    def point_of(self, event: QMouseEvent) -> QPointF:
-        """Where the mouse is, in the picture's pixels."""
-        return self.box.mapSceneToView(self.mapToScene(event.position().toPoint()))
-
-    def click(self, event: QMouseEvent) -> None:
-        """Called when a button is pressed and released without dragging."""
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed = event.position()
-        super().mousePressEvent(event)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        pressed, self._pressed = self._pressed, None
-        if pressed is not None and (event.position() - pressed).manhattanLength() <= 4:
-            self.click(event)
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.double_clicked.emit()
 
 
 class _Axis(pg.AxisItem):
@@ -133,6 +66,10 @@ class Plot(Canvas):
         if self.legend is not None:
             self.legend.layout.setContentsMargins(0, 0, 0, 0)
             self.legend.setParentItem(item)
+
+    def allow_zoom(self, x: bool, y: bool) -> None:
+        super().allow_zoom(x, y)
+        self.item.showButtons() if x or y else self.item.hideButtons()
 
     def line(self, colour: Any, name: str = "", **pen: Any) -> pg.PlotDataItem:
         """An empty curve. An antialiased pen would take many times longer to draw."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter
 from PySide6.QtWidgets import QGraphicsRectItem
 
 from ufldl_core.scenes.drawing import lattice
@@ -11,7 +11,7 @@ from ufldl_core.scenes.scene import Place, Scene
 from ufldl_gui.state.exploration import Exploration
 from ufldl_gui.widgets import theme
 from ufldl_gui.widgets.builders import named
-from ufldl_gui.widgets.plots import ARROWS, PictureView
+from ufldl_gui.widgets.canvas import PictureView
 
 _CRISP = 2  # screen pixels for each of the picture's, from which on it is not smoothed
 _RING = 26  # screen pixels, so that a small patch is easily found
@@ -48,11 +48,9 @@ class SceneView(PictureView):
         self._halo.setPen(pg.mkPen("k", width=4))
         self.box.setDefaultPadding(0.005)
         self.box.sigTransformChanged.connect(self._choose_smoothing)
-        self.double_clicked.connect(lambda: self.zoom(None))
         if exploration:
             named(self, name, "Point, or use the arrow keys. Click to pin, and scroll to zoom.")
             self.setToolTip("")  # It would cover what is pointed at.
-            self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             self.setCursor(Qt.CursorShape.CrossCursor)
             exploration.pointed.connect(self._place_pointer)
 
@@ -63,7 +61,7 @@ class SceneView(PictureView):
         if scene is not self.shown:
             self.shown = scene
             self._ground.setRect(self.image.boundingRect())
-            self.zoom(None)
+            self.fit()
             self._place_pointer()
 
     def show_responses(self, responses: np.ndarray | None) -> None:
@@ -80,23 +78,6 @@ class SceneView(PictureView):
                 responses, autoLevels=False, rect=QRectF(left, top, width, height)
             )
 
-    def zoom(self, factor: float | None) -> None:
-        """Zoom about the pointer; None fits the picture."""
-        if factor:
-            centre = self.pointer.rect().center() if self._exploration else None
-            self.box.scaleBy((1 / factor, 1 / factor), centre)
-        else:
-            self.box.enableAutoRange()
-
-    def link(self, other: "SceneView") -> None:
-        """Let each view follow when the other is zoomed or dragged."""
-        for leader, follower in ((self.box, other.box), (other.box, self.box)):
-            leader.sigRangeChangedManually.connect(
-                lambda _, leader=leader, box=follower: box.setRange(leader.viewRect(), padding=0)
-            )
-        self.double_clicked.connect(lambda: other.zoom(None))
-        other.double_clicked.connect(lambda: self.zoom(None))
-
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         place, exploration = self._place_under(event), self._exploration
@@ -111,16 +92,17 @@ class SceneView(PictureView):
             on_pointer = max(abs(offset.x()), abs(offset.y())) <= reach
             exploration.point_at(place, pinned=not (exploration.pinned and on_pointer))
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
+    def move_mark(self, down: int, across: int, shift: bool) -> bool:
         """An arrow moves by one patch or, with Shift, by one place."""
-        move, exploration = ARROWS.get(Qt.Key(event.key())), self._exploration
-        if move and exploration and self.shown:
-            grid, fine = lattice(self.shown), event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-            stride = 1 if fine else max(1, grid.size[0] // grid.pitch[0])
-            row, column = exploration.place
-            exploration.point_at((row + stride * move[0], column + stride * move[1]))
-        else:
-            event.ignore()
+        if not (self._exploration and self.shown):
+            return False
+        grid, (row, column) = lattice(self.shown), self._exploration.place
+        stride = 1 if shift else max(1, grid.size[0] // grid.pitch[0])
+        self._exploration.point_at((row + stride * down, column + stride * across))
+        return True
+
+    def marked_point(self) -> QPointF | None:
+        return self.pointer.rect().center() if self._exploration and self.shown else None
 
     def _place_under(self, event: QMouseEvent) -> Place | None:
         point = self.point_of(event)

@@ -28,8 +28,7 @@ class SearchView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.plot = Plot("Cost along the step", "Step size t", "Change of cost", legend=4)
-        self.plot.item.setMouseEnabled(x=False, y=False)
-        self.plot.item.hideButtons()
+        self.plot.allow_zoom(x=False, y=False)
         self.curve = self.plot.line(theme.SERIES[0])
         self.armijo = self.plot.line(theme.SERIES[6], dash=[4, 3])
         self.rejected = pg.ScatterPlotItem(symbol="x", size=13, pen=None, brush=theme.BAD)

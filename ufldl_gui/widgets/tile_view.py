@@ -5,10 +5,9 @@ from math import isqrt
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QFont,
-    QKeyEvent,
     QMouseEvent,
     QPainter,
     QPainterPath,
@@ -20,7 +19,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 from ufldl_core.render.grid import make_grid
 from ufldl_core.render.samples import as_frames, as_pictures
 from ufldl_gui.widgets import theme
-from ufldl_gui.widgets.plots import ARROWS, PictureView
+from ufldl_gui.widgets.canvas import PictureView
 
 _MARGIN = 4
 _FRAME_MILLISECONDS = 120
@@ -36,7 +35,7 @@ class TileView(PictureView):
     def __init__(self, name: str, *, pickable: bool = False, zoomable: bool = False) -> None:
         self.tiles: np.ndarray | None = None
         super().__init__(name)
-        self.box.setMouseEnabled(zoomable, zoomable)
+        self.allow_zoom(zoomable, zoomable)
         self.columns = 1
         self._group, self._cursor = QGraphicsPathItem(), QGraphicsPathItem()
         self._group.setPen(pg.mkPen(theme.GROUP, width=3))
@@ -45,7 +44,6 @@ class TileView(PictureView):
         for item in (self._veil, self._group, self._cursor):
             self.box.addItem(item)
         self.box.disableAutoRange()
-        self.double_clicked.connect(self.fit)
         self.box.sigRangeChangedManually.connect(self._zoomed_by_hand)
         self._pickable, self._zoomed, self._free_columns = pickable, False, True
         self._scale = self._gap = 1
@@ -55,7 +53,7 @@ class TileView(PictureView):
         self._clock.timeout.connect(self._next_frame)
         self.lit: np.ndarray | None = None
         self._marks: tuple[int | None, Sequence[int]] = (None, ())
-        if pickable or zoomable:
+        if pickable:
             self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def show_tiles(self, tiles: np.ndarray | None, columns: int | None = None) -> None:
@@ -130,9 +128,9 @@ class TileView(PictureView):
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, bool(fill > 1))
         self.mark(*self._marks)
 
-    def zoom(self, factor: float) -> None:
+    def look_at(self, area: QRectF) -> None:
         self._zoomed_by_hand()
-        self.box.scaleBy((1 / factor, 1 / factor))
+        super().look_at(area)
 
     def cell_rect(self, cell: int) -> QRectF:
         """A cell in the picture's coordinates, up to the middle of the gaps around it."""
@@ -160,13 +158,16 @@ class TileView(PictureView):
                     self.picked.emit(cell)
                     return
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        move, cell = ARROWS.get(Qt.Key(event.key())), self._marks[0]
-        if move and self._pickable and self.tiles is not None:
-            step = move[0] * self.columns + move[1]
-            self.picked.emit(0 if cell is None else (cell + step) % len(self.tiles))
-        else:
-            event.ignore()
+    def move_mark(self, down: int, across: int, shift: bool) -> bool:
+        if not self._pickable or self.tiles is None:
+            return False
+        cell, step = self._marks[0], down * self.columns + across
+        self.picked.emit(0 if cell is None else (cell + step) % len(self.tiles))
+        return True
+
+    def marked_point(self) -> QPointF | None:
+        cell = self._marks[0]
+        return None if cell is None or self.tiles is None else self.cell_rect(cell).center()
 
     def _next_frame(self) -> None:
         if self._movies is not None and self.isVisible():
