@@ -13,7 +13,7 @@ import numpy as np
 
 import ufldl_core
 from tests import corpus
-from ufldl_core.analysis.encoding import held_out_cost
+from ufldl_core.analysis.evaluation import held_out_cost
 from ufldl_core.analysis.summary import advised
 from ufldl_core.runs.driver import finish
 from ufldl_core.runs.preparation import prepare

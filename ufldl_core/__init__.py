@@ -10,7 +10,7 @@ _HOMES = {
     "start": "api",
     "resume": "api",
     "CustomModel": "models.custom",
-    "held_out_cost": "analysis.encoding",
+    "held_out_cost": "analysis.evaluation",
     "Run": "runs.run",
     "open_run": "runs.runfile",
     "import_basis": "runs.imported",

@@ -9,7 +9,8 @@ from scipy.optimize import minimize
 
 import ufldl_core
 from tests.reference_autoencoder import exercise_cost, exercise_start, feed_forward
-from ufldl_core.analysis.encoding import decode, encode_patches, held_out_cost, rebuild
+from ufldl_core.analysis.encoding import decode, encode_patches, rebuild
+from ufldl_core.analysis.evaluation import held_out_cost
 from ufldl_core.analysis.summary import summarise
 from ufldl_core.errors import DataError
 from ufldl_core.export import export_run

@@ -12,8 +12,10 @@ import ufldl_core
 from tests import corpus
 from tests import reference_convolution as reference
 from tests.core.export.small_runs import ufldl
-from ufldl_core.analysis.encoding import evaluation_codes, variance_explained
+from ufldl_core.analysis.evaluation import evaluation_codes, variance_explained
+from ufldl_core.analysis.stability import measure_stability
 from ufldl_core.analysis.summary import summarise
+from ufldl_core.analysis.table import analyze_together
 from ufldl_core.data import open_dataset
 from ufldl_core.data.sampling.crops import sample_crops
 from ufldl_core.errors import DataError, SettingError
@@ -275,3 +277,18 @@ def test_what_does_not_suit_sliding_filters_is_refused(values):
 def test_vectors_are_refused():
     with pytest.raises(DataError, match="plain vectors"):
         ufldl_core.train(np.eye(90, 40), "convolutional", item_type="vectors", layout="rows")
+
+
+def test_a_filter_that_comes_back_shifted_is_stable(run):
+    tiles = np.pad(random_filters(12, 4), [(0, 0), (0, 2), (0, 2), (0, 0)])
+    runs = [
+        replace(
+            run,
+            settings=run.settings.with_user_values(seed=seed),
+            state={"weights": np.roll(tiles, 2 * seed, axis=1).reshape(12, -1)},
+        )
+        for seed in (0, 1)
+    ]
+    np.testing.assert_allclose(measure_stability(runs[0], runs), 1, atol=1e-5)
+    table = analyze_together(zip("ab", runs, strict=True))
+    np.testing.assert_allclose(table["stability"], 1, atol=1e-5)

@@ -9,7 +9,7 @@ from scipy.io import savemat
 import ufldl_core
 from tests import reference
 from tests.core.analysis.examples import laplace_patches
-from ufldl_core.analysis.encoding import evaluation_codes
+from ufldl_core.analysis.evaluation import evaluation_codes
 from ufldl_core.analysis.summary import summarise
 from ufldl_core.cli import main
 from ufldl_core.errors import DataError

@@ -5,7 +5,8 @@ import pytest
 
 import ufldl_core
 from ufldl_core import kernels
-from ufldl_core.analysis.encoding import encode_patches, held_out_cost
+from ufldl_core.analysis.encoding import encode_patches
+from ufldl_core.analysis.evaluation import held_out_cost
 from ufldl_core.errors import SettingError
 from ufldl_core.features import unit_rows
 from ufldl_core.kernels.batch import Batch

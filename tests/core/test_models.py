@@ -5,7 +5,8 @@ import pytest
 
 import ufldl_core
 from tests.core.export.small_runs import ufldl
-from ufldl_core.analysis.encoding import decode, encode_patches, held_out_cost
+from ufldl_core.analysis.encoding import decode, encode_patches
+from ufldl_core.analysis.evaluation import held_out_cost
 from ufldl_core.analysis.stepping import trace_step
 from ufldl_core.analysis.summary import summarise
 from ufldl_core.export import FORMATS

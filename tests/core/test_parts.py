@@ -5,7 +5,8 @@ import pytest
 from scipy.optimize import nnls
 
 import ufldl_core
-from ufldl_core.analysis.encoding import decode, encode_patches, held_out_cost
+from ufldl_core.analysis.encoding import decode, encode_patches
+from ufldl_core.analysis.evaluation import held_out_cost
 from ufldl_core.analysis.summary import summarise
 from ufldl_core.errors import MissingData, SettingError
 from ufldl_core.estimators import NMF

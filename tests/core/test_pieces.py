@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 import ufldl_core
 from tests import reference
 from tests.core.analysis.examples import laplace_patches
-from ufldl_core.analysis.encoding import evaluation_codes
+from ufldl_core.analysis.evaluation import evaluation_codes
 from ufldl_core.cli import main
 from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.export.recipes import as_command

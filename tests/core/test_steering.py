@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ufldl_core
-from ufldl_core.analysis.encoding import evaluation_codes
+from ufldl_core.analysis.evaluation import evaluation_codes
 from ufldl_core.analysis.schedule import find_marks
 from ufldl_core.errors import SettingError
 from ufldl_core.export.recipes import as_python

@@ -2,7 +2,6 @@
 
 import warnings
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from ufldl_core.features import norms
 from ufldl_core.models.pictures import NOT_ROWS, PictureModel
 from ufldl_core.runs.run import Run
 from ufldl_core.whitening import whiten_in_place
-
-_evaluation_codes: WeakKeyDictionary[Run, np.ndarray] = WeakKeyDictionary()
 
 
 class Rebuild(NamedTuple):
@@ -168,62 +165,16 @@ def _restore(run: Run, decoded: np.ndarray, like: np.ndarray) -> np.ndarray:
     return decoded
 
 
-def evaluation_codes(run: Run) -> np.ndarray:
-    """The codes of the run's evaluation sample, read-only. An imported basis has no rows."""
-    if (codes := _evaluation_codes.get(run)) is None:
-        if run.crops is None:
-            patches = np.array(run.evaluation, _precision(run))
-            codes = _encode_in_place(run, patches, run.settings.threads)
-        else:
-            with kernels.threads.cores(run.settings.threads):
-                codes = run.model.encode(run, run.whiten_evaluation())
-        codes.flags.writeable = False
-        _evaluation_codes[run] = codes
-    return codes
-
-
-def contributions(run: Run) -> np.ndarray:
-    """The evaluation codes in units of the whitened patch, so that features can be compared."""
-    return evaluation_codes(run) * norms(run.weights)
-
-
-def held_out_cost(run: Run) -> dict[str, float]:
-    """The terms of the run's cost per patch on its evaluation sample, with exact codes.
-
-    Parameters
-    ----------
-    run
-        Trained, or imported with data. Without data or its model's code there are no terms.
-
-    Examples
-    --------
-    >>> import ufldl_core
-    >>> list(held_out_cost(ufldl_core.train(patches=1000, features=16, max_iterations=2)))
-    ['residual', 'sparsity']
-    """
-    if not len(run.evaluation):
-        return {}
-    with kernels.threads.cores(run.settings.threads):
-        return run.model.cost_terms(run, run.whiten_evaluation())
-
-
-def variance_explained(run: Run) -> float:
-    """The share of the whitened evaluation patches' energy that their codes rebuild."""
-    if run.crops is not None:
-        energy = np.mean(np.square(run.whiten_evaluation()), dtype=float) * run.shape.size
-        return max(0.0, float(1 - held_out_cost(run)["residual"] / (energy or 1)))
-    white = run.whitening.apply(run.evaluation)
-    errors = white - run.model.decode(run, evaluation_codes(run))
-    return max(0.0, float(1 - np.sum(errors**2) / (np.sum(white**2) or 1)))
-
-
 def rebuild(run: Run, index: int) -> Rebuild:
     """Build evaluation patch `index` feature by feature."""
+    if isinstance(run.model, PictureModel):
+        raise DataError(NOT_ROWS)
     if not len(run.evaluation):
         raise DataError("This basis was imported without data, so it has no patches to rebuild.")
     if not 0 <= index < len(run.evaluation):
         raise UfldlError(f"There is no patch {index}. Use 0 to {len(run.evaluation) - 1}.")
-    whitening, patch, codes = run.whitening, run.evaluation[index], evaluation_codes(run)[index]
+    whitening, patch = run.whitening, run.evaluation[index]
+    codes = encode_patches(run, patch[None])[0]
     sizes = np.abs(codes) * norms(run.weights)
     features = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     so_far = np.zeros((len(features) + 1, len(codes)))

@@ -90,17 +90,17 @@ def fit_gabors(tiles: np.ndarray) -> Gabors:
     # Half a turn of the stripes reverses u, and with it the odd part.
     phase = np.degrees(np.arctan2(-odd * np.cos(angle - np.radians(orientation)), even))
     gabors = Gabors(
-        x,
-        y,
-        orientation,
-        frequency,
-        _wrapped(phase, 360),
-        np.exp(log_width),
-        np.exp(log_length),
-        np.full(count, np.nan),
-        held,
-        np.hypot(even, odd)[:, None] * colours,
-        (height, width),
+        x=x,
+        y=y,
+        orientation=orientation,
+        frequency=frequency,
+        phase=_wrapped(phase, 360),
+        width=np.exp(log_width),
+        length=np.exp(log_length),
+        r_squared=np.full(count, np.nan),
+        at_limit=held,
+        amplitude=np.hypot(even, odd)[:, None] * colours,
+        size=(height, width),
     )
     errors, energies = (np.sum(each**2, axis=(1, 2, 3)) for each in (tiles - gabors.tiles(), tiles))
     gabors.r_squared[alive] = 1 - errors[alive] / energies[alive]

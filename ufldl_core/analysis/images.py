@@ -9,7 +9,7 @@ import numpy as np
 
 from ufldl_core import whitening as white
 from ufldl_core.analysis.new_data import open_for
-from ufldl_core.analysis.new_patches import check_scale, require_like_run, rescaled
+from ufldl_core.analysis.units import check_scale, require_like_run, rescaled
 from ufldl_core.data import Data
 from ufldl_core.data.sampling.sample import plan_conversion
 from ufldl_core.data.sampling.whole_set import locate, with_stand_ins

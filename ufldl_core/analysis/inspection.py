@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ufldl_core.analysis.encoding import evaluation_codes
+from ufldl_core.analysis.evaluation import evaluation_codes
 from ufldl_core.analysis.gabor import Gabors, fit_gabors
 from ufldl_core.analysis.motion import Motion, measure_motion, strongest_frames
 from ufldl_core.analysis.statistics import kurtosis

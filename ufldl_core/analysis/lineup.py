@@ -68,8 +68,9 @@ def line_up(
     axis: str = "seconds",
     match: bool = True,
 ) -> Lineup:
-    """Named runs, which are taken one at a time. `match` reorders the bases whose order
-    means nothing: not those with groups, nor the baselines.
+    """Named runs, which are taken one at a time.
+
+    `match` reorders the bases whose order means nothing: not those with groups, nor baselines.
     """
     lineup, first = Lineup(axis), None
     for place, (name, run) in enumerate(runs):
@@ -100,8 +101,9 @@ def same_cost(a: Run, b: Run) -> bool:
 def _qualifiers(run: Run) -> str:
     """What would otherwise be taken for a fault of the method: an early end, a jump in the cost."""
     values = [*(change.before for change in run.user_changes), run.settings.sparsity]
-    parts = [f"λ {' → '.join(f'{value:g}' for value in values)}"] * bool(run.user_changes)
-    parts += ["unfinished"] * (not run.stop_reason)
+    parts = [f"λ {' → '.join(f'{value:g}' for value in values)}"] if run.user_changes else []
+    if not run.stop_reason:
+        parts.append("unfinished")
     return f" ({', '.join(parts)})" if parts else ""
 
 
@@ -127,5 +129,5 @@ def _told(differing: dict[str, tuple[Any, Any]], most: int | None) -> str:
     """The run's own values where they differ, the most telling first."""
     names = [name for name in dict.fromkeys((*_TELLING_FIRST, *differing)) if name in differing]
     parts = [f"{described()[name].title.lower()} {in_words(differing[name][1])}" for name in names]
-    more = " and more" * (len(parts[:most]) < len(parts))
+    more = " and more" if parts[:most] != parts else ""
     return f" Differs: {', '.join(parts[:most])}{more}." if parts else ""

@@ -44,18 +44,15 @@ def compare(a: Run, b: Run, view: str = "weights") -> Comparison:
     1.0
     """
     first, second = a.shape, b.shape
-    if first.extent != second.extent or min(first.channels, second.channels) not in (
-        1,
-        max(first.channels, second.channels),
-    ):
+    same_colours = first.channels == second.channels or 1 in (first.channels, second.channels)
+    if first.extent != second.extent or not same_colours:
         raise DataError(
             f"Features of {first.describe()} cannot be matched with features of "
             f"{second.describe()}. Compare runs of one patch size."
         )
     shape = max(first, second)  # Against colour, a grey tile is one of three equal channels.
     mine, theirs = directions(a, view, shape), directions(b, view, shape)
-    sliding = first.is_picture and (a.model.shift_invariant or b.model.shift_invariant)
-    tile = shape if sliding else None
+    tile = shape if sliding_shape(a) or sliding_shape(b) else None
     order, cosines = assign(mine, theirs, tile)
     noise = unit_rows(np.random.default_rng(0).standard_normal(theirs.shape))
     pairs, similarities = min(len(mine), len(theirs)), np.minimum(np.abs(cosines), 1)
@@ -82,6 +79,11 @@ def assign(
     order, matched = np.full(len(mine), -1), np.zeros(len(mine))
     order[rows], matched[rows] = columns, cosines[rows, columns]
     return order, matched
+
+
+def sliding_shape(run: Run) -> tuple[int, ...] | None:
+    """The `tile` for `assign`, if the run's features are the same wherever they lie in theirs."""
+    return run.shape if run.model.shift_invariant else None
 
 
 def directions(run: Run, view: str, shape: tuple[int, ...]) -> np.ndarray:

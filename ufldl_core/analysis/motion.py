@@ -9,9 +9,7 @@ from ufldl_core.progress import report
 
 _FINE = 4  # steps of the search for each pixel
 _ROUNDS = 8
-_RIDGE = (
-    0.005  # of the mean squared frequency: motion along stripes cannot be seen, and counts as 0
-)
+_RIDGE = 0.005  # of the mean squared frequency: motion along stripes cannot be seen, so it is 0
 
 
 class Motion(NamedTuple):

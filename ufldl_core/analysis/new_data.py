@@ -72,8 +72,7 @@ def _settings(run: Run, chosen: dict[str, Any]) -> Settings:
 
 
 def _by_shape(shape: SampleShape, source: Source) -> tuple[Source, dict[str, str]]:
-    """The layout of an array that is one of the run's samples, or several: a few could pass for
-    an image."""
+    """The layout of an array of the run's samples. A few of them could pass for an image."""
     found: tuple[int, ...] = ()
     if isinstance(source, np.ndarray):
         too_few_rows = source.ndim == 2 and len(source) < 2 * shape.height

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from ufldl_core.analysis.encoding import held_out_cost
+from ufldl_core.analysis.evaluation import held_out_cost
 from ufldl_core.analysis.schedule import sparsity_after
 from ufldl_core.models.formula import Formula, name_terms, write_formula
 from ufldl_core.runs.run import Run

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from ufldl_core.analysis.matching import assign, directions, effective_settings
+from ufldl_core.analysis.matching import assign, directions, effective_settings, sliding_shape
 from ufldl_core.runs.run import Run
 
 MOST_SEEDS = 10  # others that a run is matched with; each costs an assignment
@@ -52,10 +52,12 @@ def measure_stability(run: Run, candidates: Iterable[Run], view: str = "weights"
     True
     """
     others = (directions(each, view, run.shape) for each in other_seeds(run, candidates))
-    return mean_similarity(directions(run, view, run.shape), others)
+    return mean_similarity(directions(run, view, run.shape), others, sliding_shape(run))
 
 
-def mean_similarity(mine: np.ndarray, others: Iterable[np.ndarray]) -> np.ndarray:
-    """The same for features as unit rows (k, p)."""
-    cosines = [np.abs(assign(mine, theirs)[1]) for theirs in islice(others, MOST_SEEDS)]
+def mean_similarity(
+    mine: np.ndarray, others: Iterable[np.ndarray], tile: tuple[int, ...] | None
+) -> np.ndarray:
+    """The same for features as unit rows (k, p). `tile` is as for `assign`."""
+    cosines = [np.abs(assign(mine, theirs, tile)[1]) for theirs in islice(others, MOST_SEEDS)]
     return np.mean(cosines, axis=0).clip(max=1) if cosines else np.full(len(mine), np.nan)

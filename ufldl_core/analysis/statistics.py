@@ -46,6 +46,11 @@ def energy_shares(codes: np.ndarray) -> np.ndarray:
     return energies / (energies.sum() or 1)
 
 
+def explained_share(samples: np.ndarray, rebuilt: np.ndarray) -> float:
+    """How much of the energy of `samples` is in `rebuilt`, from 0 to 1."""
+    return max(0.0, float(1 - np.sum((samples - rebuilt) ** 2) / (np.sum(samples**2) or 1)))
+
+
 def is_unused(codes: np.ndarray) -> np.ndarray:
     """Which features carry next to no energy. This is how one of fixed norm dies."""
     return energy_shares(codes) < UNUSED / codes.shape[1]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ufldl_core.analysis import statistics
-from ufldl_core.analysis.encoding import contributions
+from ufldl_core.analysis.evaluation import contributions
 from ufldl_core.analysis.gabor import fit_gabors
-from ufldl_core.analysis.matching import directions
+from ufldl_core.analysis.matching import directions, sliding_shape
 from ufldl_core.analysis.motion import measure_motion
 from ufldl_core.analysis.stability import experiment_key, mean_similarity
 from ufldl_core.features import active_shares, norms
@@ -87,17 +87,15 @@ def analyze_together(runs: Iterable[tuple[str, Run]], view: str = "weights") -> 
         tables.append(analyze(run, view))
         owner = {"run": name, "finished": int(bool(run.stop_reason)), **dict(run.settings)}
         owners += [owner] * len(run.weights)
-        basis, seeds = (
-            directions(run, view, run.shape),
-            experiments.setdefault(experiment_key(run), {}),
-        )
+        basis = directions(run, view, run.shape)
+        seeds = experiments.setdefault(experiment_key(run), {})
         if run.stop_reason:
             seeds.setdefault(run.settings.seed, basis)
-        bases.append((basis, run.settings.seed, seeds))
+        bases.append((basis, run.settings.seed, seeds, sliding_shape(run)))
     stability = np.concatenate(
         [
-            mean_similarity(basis, (seeds[s] for s in seeds if s != own))
-            for basis, own, seeds in bases
+            mean_similarity(basis, (seeds[s] for s in seeds if s != own), tile)
+            for basis, own, seeds, tile in bases
         ]
     )
     leading = {key: [owner[key] for owner in owners] for key in owners[0]}

@@ -105,7 +105,8 @@ def pursuit_errors(samples: np.ndarray, atoms: np.ndarray, most: int) -> np.ndar
     """The share of the energy of `samples` (m, n) that 0 to `most` of the `atoms` (k, n) leave.
 
     They are chosen by orthogonal matching pursuit, which in an orthonormal basis keeps the
-    largest coefficients.
+    largest coefficients. Unlike `kernels.pursuit`, it gives the error after every choice, and it
+    launches no kernel, so the window can run it while another thread trains.
     """
     unit, residual = living_rows(atoms).astype(np.float32), samples.astype(np.float32)
     span = np.zeros((len(samples), most, samples.shape[1]), np.float32)  # orthonormal rows

@@ -40,7 +40,7 @@ def describe_end(run: "Run") -> list[str]:
 
 def describe_cost(run: "Run") -> list[str]:
     """The cost on the evaluation sample, where the run has one."""
-    from ufldl_core.analysis.encoding import held_out_cost
+    from ufldl_core.analysis.evaluation import held_out_cost
 
     terms = held_out_cost(run)
     parts = " + ".join(f"{name} {value:.6g}" for name, value in terms.items())

@@ -85,7 +85,7 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _note_end(self, run: Run) -> None:
         self.n_iter_ = run.iteration
-        if not run.finished.startswith("Converged"):
+        if not run.converged:
             warnings.warn(run.stop_reason, ConvergenceWarning, stacklevel=4)
 
     @property

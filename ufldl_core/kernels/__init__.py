@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ufldl_core.kernels import similar as similar
     from ufldl_core.kernels import smooth_codes as smooth_codes
     from ufldl_core.kernels import threads as threads
+    from ufldl_core.kernels import windows as windows
 
 
 def __getattr__(name: str) -> ModuleType:

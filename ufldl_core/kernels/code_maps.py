@@ -49,7 +49,7 @@ class _Canvases:
     """Room for the maps of `count` pictures, in the layout that the kernels take."""
 
     def __init__(self, filters: np.ndarray, count: int, height: int, width: int) -> None:
-        lanes, (features, side, _, channels) = kernels.convolution.LANES, filters.shape
+        lanes, (features, side, _, channels) = kernels.windows.LANES, filters.shape
         self._size, self._channels, length = (
             (height, width),
             channels,

@@ -37,7 +37,14 @@ _OPTIONS: dict[str, Any] = {
 }
 
 # Numba notices an edit to a kernel's own file only, so the folder is named after the others.
-_SHARED_FILES = ("compiler.py", "chunks.py", "elementary.py", "penalty.py", "sharing.py")
+_SHARED_FILES = (
+    "compiler.py",
+    "chunks.py",
+    "elementary.py",
+    "penalty.py",
+    "sharing.py",
+    "windows.py",
+)
 
 
 def _cache_folder() -> str:

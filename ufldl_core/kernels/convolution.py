@@ -5,80 +5,21 @@ are kept, and an update touches one filter's window of it. Between sweeps over t
 product finds each place's most wanted filter, wherever the residual has changed enough to matter.
 
 A *canvas* is a picture with room for every filter's window: rows of interleaved channels, each
-`LANES` longer than its pixels. A code's *address* is where its window starts in the flat canvas.
+`windows.LANES` longer than its pixels. A code's *address* is where its window starts in the flat
+canvas.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import prange, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import prange
 
 from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, ranked
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.windows import copy_out, correlate, subtract
 
-LANES = 8  # a window is read in pieces of so many values; a filter's rows are padded to match
 _CHUNK = 96  # windows in one matrix product
 _RIVALRY = np.float32(0.4)  # of a neighbour's excess over the threshold, which a new code needs
 _OVERSHOOT = np.float32(1.3)
 _SETTLED = 0.005  # of a round's gain: a sweep that adds less is its last
-
-_FLOAT = ir.FloatType()
-_PIECE = ir.VectorType(_FLOAT, LANES)
-_FAST = ("contract", "reassoc")
-
-
-def _over_window(emit: Callable[..., Any]) -> Any:
-    """f(canvas, address, pieces, rows, row, factor) runs `emit` on a window and `rows[row]`.
-
-    LLVM leaves loops as short as a filter's side unvectorised, so the vectors are spelled out.
-    `pieces` are the offsets from the address. What `emit` returns is summed.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        canvas, pieces, rows = (
-            context.make_array(signature.args[n])(context, builder, arguments[n]) for n in (0, 2, 3)
-        )
-        window = builder.gep(canvas.data, [arguments[1]])
-        own = builder.bitcast(rows.data, _PIECE.as_pointer())
-        own = builder.gep(own, [builder.mul(arguments[4], pieces.nitems)])
-        factor, lane = _PIECE(None), ir.IntType(32)
-        for n in range(LANES):
-            factor = builder.insert_element(factor, arguments[5], lane(n))
-        total = cgutils.alloca_once_value(builder, _PIECE(None))
-        with cgutils.for_range(builder, pieces.nitems) as loop:
-            piece = builder.gep(window, [builder.load(builder.gep(pieces.data, [loop.index]))])
-            piece = builder.bitcast(piece, _PIECE.as_pointer())
-            if term := emit(builder, piece, builder.gep(own, [loop.index]), factor):
-                builder.store(builder.fadd(builder.load(total), term, flags=_FAST), total)
-        kind, name = ir.FunctionType(_FLOAT, [_FLOAT, _PIECE]), "llvm.vector.reduce.fadd.v8f32"
-        add_up = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(add_up, [_FLOAT(-0.0), builder.load(total)], fastmath=_FAST)
-
-    def typed(_: Any, canvas: Any, at: Any, pieces: Any, rows: Any, row: Any, factor: Any) -> Any:
-        kinds = canvas, types.intp, pieces, rows, types.intp, types.float32
-        return types.float32(*kinds), generate
-
-    return intrinsic(typed)
-
-
-@_over_window
-def _correlate(builder: Any, piece: Any, own: Any, _: Any) -> Any:
-    return builder.fmul(builder.load(piece, align=4), builder.load(own, align=4), flags=_FAST)
-
-
-@_over_window
-def _subtract(builder: Any, piece: Any, own: Any, factor: Any) -> None:
-    scaled = builder.fmul(builder.load(own, align=4), factor, flags=_FAST)
-    builder.store(builder.fsub(builder.load(piece, align=4), scaled, flags=_FAST), piece, align=4)
-
-
-@_over_window
-def _copy_out(builder: Any, piece: Any, own: Any, _: Any) -> None:
-    builder.store(builder.load(piece, align=4), own, align=4)
 
 
 @serial
@@ -133,7 +74,7 @@ def _survey(
         places = due[start : min(start + _CHUNK, count)]
         for i in range(len(places)):
             address = places[i, 0] * residual.shape[1] + places[i, 1] * channels
-            _copy_out(residual, address, pieces, windows, i, 0)
+            copy_out(residual, address, pieces, windows, i, 0)
         np.dot(filters, windows.T, correlations)
         best[:] = 0
         for j in range(len(filters)):
@@ -195,13 +136,13 @@ def _sweep(
     fall, zero = np.float32(0), np.float32(0)
     for i in range(len(values)):
         address, feature, old = codes[i, 0], codes[i, 1], values[i]
-        correlation = _correlate(residual, address, pieces, filters, feature, 0)
+        correlation = correlate(residual, address, pieces, filters, feature, 0)
         free = old + correlation
         best = free - min(max(free, -threshold), threshold)
         beyond = old + _OVERSHOOT * (best - old)
         values[i] = new = beyond if beyond * best > zero else best
         change = new - old
-        _subtract(residual, address, pieces, filters, feature, change)
+        subtract(residual, address, pieces, filters, feature, change)
         saved = threshold * (abs(old) - abs(new))
         fall += change * (correlation + correlation - change) + saved + saved
     return float(fall)
@@ -259,4 +200,4 @@ def subtract_codes(
     """Take from each canvas the filters that the codes stand for."""
     for n in prange(len(canvases)):
         for i in range(len(values)):
-            _subtract(canvases[n], addresses[i], pieces, filters, features[i], values[i])
+            subtract(canvases[n], addresses[i], pieces, filters, features[i], values[i])

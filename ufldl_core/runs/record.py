@@ -25,6 +25,11 @@ class Origin:
     paths: tuple[str, ...] = ()
     fingerprint: str = ""
 
+    @property
+    def is_on_disk(self) -> bool:
+        """Whether the data was read from files, and so can be read again."""
+        return self.kind in ("files", "samples")
+
 
 class Change(NamedTuple):
     """A setting that was changed after `iteration`."""
@@ -111,6 +116,11 @@ class RunRecord(Immutable):
     def parameters(self) -> dict[str, np.ndarray]:
         """What the model has learned beside the weights, such as an autoencoder's decoder."""
         return {name: self.state[name] for name in self.model.parameters if name in self.state}
+
+    @property
+    def converged(self) -> bool:
+        """Whether the solver has stopped because it met its own test."""
+        return self.finished.startswith("Converged")
 
     @property
     def stop_reason(self) -> str:

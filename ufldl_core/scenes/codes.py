@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ufldl_core.analysis.encoding import decode, encode_patches
+from ufldl_core.analysis.statistics import explained_share
 from ufldl_core.features import active_shares, norms
 from ufldl_core.models.pictures import PictureModel
 from ufldl_core.runs.run import Run
@@ -82,7 +83,7 @@ def decompose(
     kept[used] = codes[used]
     white, total = run.whitening.apply(sample[None])[0], run.model.decode(run, kept[None])[0]
     terms = features, codes[features], run.weights[features]
-    return Sum(white, codes, *terms, len(used), total, _explained(white, total))
+    return Sum(white, codes, *terms, len(used), total, explained_share(white, total))
 
 
 def decompose_at(
@@ -99,7 +100,7 @@ def decompose_at(
     codes[features[::-1]] = amounts[::-1]  # each feature's largest contribution
     white, total = run.whitening.apply(sample[None])[0], amounts[:most] @ parts[:most]
     used = len(amounts[:most])
-    return Sum(white, codes, features, amounts, parts, used, total, _explained(white, total))
+    return Sum(white, codes, features, amounts, parts, used, total, explained_share(white, total))
 
 
 def response_map(run: Run, scene: Scene, feature: int, sparsity: float | None = None) -> np.ndarray:
@@ -149,8 +150,7 @@ def rebuild_in_stages(
         if contrast := run.whitening.contrast:
             both = [contrast.normalise(each, like=flat) for each in both]
         white, rebuilt = ((each - mean) @ matrix for each in both)
-        explained = _explained(white, rebuilt)
-        return Rebuilt(values, decoded, active, explained)
+        return Rebuilt(values, decoded, active, explained_share(white, rebuilt))
 
     if isinstance(run.model, PictureModel):
         values, active = maps.rebuild_photograph(run, scene, sparsity)
@@ -173,8 +173,3 @@ def rebuild_in_stages(
 
 def _decode(run: Run, codes: np.ndarray, samples: np.ndarray) -> np.ndarray:
     return decode(run, codes, like=samples).astype(samples.dtype, copy=False)
-
-
-def _explained(white: np.ndarray, rebuilt: np.ndarray) -> float:
-    energy = np.sum(white**2)
-    return max(0.0, float(1 - np.sum((white - rebuilt) ** 2) / energy)) if energy else 1.0

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ufldl_core.analysis import statistics
-from ufldl_core.analysis.encoding import contributions, variance_explained
+from ufldl_core.analysis.evaluation import contributions, variance_explained
 from ufldl_core.features import active_shares, is_dead
 from ufldl_core.runs.run import Run
 from ufldl_core.sweep.jobs import Outcome

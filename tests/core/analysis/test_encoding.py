@@ -15,7 +15,8 @@ from tests.core.analysis.examples import (
     small_run,
     with_weights,
 )
-from ufldl_core.analysis.encoding import decode, encode, encode_patches, evaluation_codes, rebuild
+from ufldl_core.analysis.encoding import decode, encode, encode_patches, rebuild
+from ufldl_core.analysis.evaluation import evaluation_codes
 from ufldl_core.errors import DataError, SettingError, UfldlError
 from ufldl_core.whitening import frequency_filter
 

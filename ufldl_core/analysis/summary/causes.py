@@ -143,7 +143,7 @@ def training(evidence: Evidence) -> Finding | None:
     if not evidence.trained_here:
         return None
     run = evidence.run
-    if run.finished.startswith("Converged"):
+    if run.converged:
         return Finding("Training", run.finished, True)
     if run.finished == DIVERGED:
         return Finding("Training", DIVERGED, False, *another_seed(run))

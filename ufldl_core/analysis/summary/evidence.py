@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ufldl_core.analysis import statistics
-from ufldl_core.analysis.encoding import contributions, held_out_cost, variance_explained
+from ufldl_core.analysis.evaluation import contributions, held_out_cost, variance_explained
 from ufldl_core.analysis.sparseness import HeldOut
 from ufldl_core.features import active_shares, is_dead
 from ufldl_core.runs.run import Run
@@ -100,7 +100,7 @@ class Evidence:
     def overfit(self) -> float | None:
         """By what share the held-out cost exceeds the training cost, once that has settled."""
         run = self.run
-        if not run.finished.startswith("Converged") or not (terms := held_out_cost(run)):
+        if not run.converged or not (terms := held_out_cost(run)):
             return None
         training = run.history["cost"][-_LAST_BATCHES:].mean()
         return float(sum(terms.values()) / training - 1) if training > 0 else None

@@ -71,5 +71,5 @@ def once_trained(run: Run, remedy: Remedy) -> Remedy:
         return Remedy(advice, {})
     # A solver without a test of convergence is meant to stop at its limit.
     at_limit = run.iteration >= run.model.max_iterations
-    done = at_limit or run.finished.startswith(("Converged", "Stalled"))
+    done = at_limit or run.converged or run.finished.startswith("Stalled")
     return remedy if done else train_on(run)
