@@ -3,6 +3,7 @@
 import errno
 import itertools
 import os
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -170,6 +171,16 @@ from ufldl_core.cli import main
 main(["summary", "run.npz"])
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1\n"
+
+
+@pytest.mark.parametrize("system", ["win32", "darwin"])
+def test_idle_threads_sleep_where_openmp_is_not_gnus(system, monkeypatch):
+    source = kernels.compiler.__file__
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(sys, "platform", system)
+    monkeypatch.setattr("numba.core.event.register", lambda *_: None)
+    runpy.run_path(source)
+    assert os.environ["OMP_WAIT_POLICY"] == "PASSIVE"
 
 
 def test_kernels_run_on_a_blas_that_cannot_be_limited(monkeypatch):

@@ -1,7 +1,6 @@
-import ctypes
 import os
 import shutil
-import sys
+import time
 
 import psutil
 import pytest
@@ -13,6 +12,10 @@ from ufldl_core.errors import UfldlError
 from ufldl_core.sweep import run_files, run_sweep
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.skipif(
+    distributed.metrics.time is not time.time and len({time.time() for _ in range(100)}) > 20,
+    reason="Dask waits for Windows' coarse clock to repeat itself, which Wine's never does.",
+)
 
 SMALL = {"features": 9, "max_iterations": 8}
 
@@ -20,8 +23,6 @@ SMALL = {"features": 9, "max_iterations": 8}
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     """Two worker processes, whose working folder is not the sweep's."""
-    if sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
-        pytest.skip("Under Wine, Dask's scheduler never finishes setting its clock.")
     with (
         distributed.LocalCluster(
             n_workers=2,
