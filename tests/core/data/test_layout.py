@@ -326,3 +326,22 @@ def test_a_stereo_pair_and_small_patches_of_six_channels(through_npy):
 def test_every_window_of_a_photograph_in_order_is_a_patch(picture):
     windows = np.lib.stride_tricks.sliding_window_view(getattr(data, picture)(), (16, 16))
     assert open_dataset(windows[::2, ::2].reshape(-1, 256), chosen()).item_shape == (16, 16, 1)
+
+
+@pytest.mark.parametrize("rows", [300, 3000])
+@pytest.mark.parametrize("seed", range(3))
+def test_uncorrelated_columns_of_their_own_scales_or_means_are_asked_about(rows, seed):
+    rng = np.random.default_rng(seed)
+    noise = rng.normal(size=(rows, 64))
+    for table in (
+        noise * np.exp(rng.normal(size=64)),
+        noise / np.arange(1, 65),  # as principal components are
+        noise * np.where(np.arange(64) == 9, 100, 1),
+        noise + 3 * rng.normal(size=64),
+        rng.poisson(np.exp(rng.normal(size=64)), (rows, 64)),
+    ):
+        with pytest.raises(SettingError, match="item_type='vectors'"):
+            open_dataset(table, chosen())
+        assert open_dataset(table, chosen(item_shape="8x8")).item_shape == (8, 8, 1)
+    for white in (noise, noise**3, 5 + rng.laplace(size=(rows, 64)), noise > 1):
+        assert open_dataset(white, chosen()).item_shape == (8, 8, 1)

@@ -9,8 +9,10 @@ from ufldl_core.data.layout.evidence import (
     SEAM,
     fold,
     has_seam,
+    has_unlike_places,
     is_white,
     roughness,
+    standardised,
     steps_by_place,
 )
 from ufldl_core.data.layout.flattening import MatrixLayout
@@ -55,7 +57,11 @@ def require_pictures(
     """Ask, unless the values bear out pictures, or are white and of a usual size for patches."""
     height, width, channels = layout.shape
     pixels = layout.unlabelled(probe)
-    if is_white(pixels):
+    white = is_white(pixels)
+    if white and has_unlike_places(pixels):  # whose unequal sizes could pass for a fold
+        magnitudes = np.abs(standardised(pixels))
+        plausible = any(fold(magnitudes, width, step) for step in {1, channels})
+    elif white:
         plausible = folded or channels == 1 or height >= _LIKELIEST_COLOUR_SIDE
     elif folded:
         plausible = any(has_seam(pixels, width, step) for step in {1, channels})

@@ -18,6 +18,8 @@ SEAM = 1.3  # the least ratio of squared steps that is more than chance
 
 _PROBE_VALUES = 1 << 18
 _PROBE_RUNS = 16
+_FEWEST_TO_COMPARE = 20  # vectors
+_UNLIKE = 0.3  # the deviation among places: of their log spread, or of their mean in spreads
 
 
 def some_items(array: StoredArray, items: str, longest: int | None = None) -> np.ndarray:
@@ -77,6 +79,34 @@ def is_white(vectors: np.ndarray) -> bool:
     shared = (np.sum((units.T @ units) ** 2) - size) / (size * (size - 1))
     # Chance gives 1 / count. Losing a few dimensions, as to a patch's mean, adds about 1 / size.
     return bool(shared < 2 / count + 0.5 / size)
+
+
+def has_unlike_places(vectors: np.ndarray) -> bool:
+    """Whether the places in a vector differ in spread or in mean, as a table's columns do.
+
+    The pixels of patches do not. A difference counts if both halves of the vectors show it.
+    """
+    if len(vectors) < _FEWEST_TO_COMPARE:
+        return False
+    halves = vectors[::2], vectors[1::2]
+    means = np.array([half.mean(axis=0) for half in halves])
+    spreads = np.array([np.abs(half - half.mean(axis=0)).mean(axis=0) for half in halves])
+    varying = (spreads > 1e-12).all(axis=0)
+    if varying.sum() < 2:
+        return False
+    means, spreads = means[:, varying], spreads[:, varying]
+    for profiles in (np.log(spreads), means / np.median(spreads)):
+        (first, shared), (_, second) = np.cov(profiles)
+        if shared > max(_UNLIKE**2, 0.35 * (first + second)):
+            return True
+    towering = (3 + 20 / math.sqrt(len(vectors))) * spreads.mean()
+    return bool(spreads.min(axis=0).max() > towering)
+
+
+def standardised(vectors: np.ndarray) -> np.ndarray:
+    """With a mean of 0 and a mean magnitude of 1 at every place."""
+    centred = vectors - vectors.mean(axis=0)
+    return centred / (np.abs(centred).mean(axis=0) + 1e-12)
 
 
 def is_writing_on_its_side(items: np.ndarray) -> bool:
