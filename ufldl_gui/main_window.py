@@ -93,8 +93,7 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        if not self.navigation.foremost.take_files(paths):
-            self.opening.open(paths)
+        self.opening.open(paths, offer=self.navigation.foremost.take_files)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         waiting = len(self.session.sweep.waiting) if self.session.sweep else 0

@@ -31,8 +31,6 @@ def test_every_panel_works_or_says_why_not(viewer):
     viewer.train(seed=1)
     viewer.select_runs(0, 1)
     viewer.window.view_state.select(2)
-    for panel in viewer.panels:
-        viewer.look_at(panel)
-        assert not viewer.problem, panel.objectName()
+    viewer.look_at_every_panel()
     assert "These filters slide" in viewer.window.why_sparse.placeholder.hint.text()
     assert "code maps" in viewer.window.step.trace.story

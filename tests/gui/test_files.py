@@ -222,6 +222,15 @@ def test_denoising_keeps_the_bit_depth(user, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_run_that_is_dropped_on_a_task_is_listed(user, tmp_path):
+    ufldl_core.train(preset="dct", patches=500, features=9).save(tmp_path / "dct.npz")
+    panel = user.look_at(user.window.denoise)
+    drop(user.window, tmp_path / "dct.npz")
+    user.settle()
+    assert (user.problem, panel.original, user.run.settings.model) == ("", None, "dct")
+
+
+@pytest.mark.slow
 def test_the_copied_script_repeats_the_run(user):
     run, clipboard, names = user.train(), QGuiApplication.clipboard(), {}
     user.command("copy_command")

@@ -18,6 +18,16 @@ def drag(view, *points):
     QTest.mouseRelease(view.viewport(), Qt.MouseButton.LeftButton, pos=places[-1])
 
 
+def test_two_quick_dabs_both_paint(user):
+    panel = user.look_at(user.window.inpaint)
+    user.click(panel.sample)
+    user.settle()
+    user.click(panel.clear)
+    place = panel.canvas.rect().center()
+    QTest.mouseDClick(panel.canvas.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    assert panel.marks.any()
+
+
 def test_a_scratch_is_painted_over_filled_and_saved(user, tmp_path):
     clean = np.tile(np.array([40, 40, 40, 200, 200, 200], np.uint8), (64, 14))
     scratched = clean.copy()

@@ -13,9 +13,7 @@ def test_it_trains_live_and_every_panel_shows_it(user, preset):
     run = user.train(preset, patch_size=5, patches=2000, features=16, max_iterations=12)
     assert run.settings.model == preset
     assert user.likeness_on_screen(run.weight_tiles) > 0.99
-    for panel in user.panels:
-        user.look_at(panel)
-        assert not user.problem, panel.objectName()
+    user.look_at_every_panel()
 
 
 def test_an_autoencoder_comes_back_from_its_mat_file(user, tmp_path):

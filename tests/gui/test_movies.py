@@ -32,7 +32,5 @@ def test_every_panel_takes_a_movie(viewer):
     viewer.train(seed=1)
     viewer.select_runs(0, 1)
     viewer.window.view_state.select(2)
-    for panel in viewer.panels:
-        viewer.look_at(panel)
-        assert not viewer.problem, panel.objectName()
+    viewer.look_at_every_panel()
     assert "pixels per frame" in viewer.window.navigation.panel("inspector").text.text()

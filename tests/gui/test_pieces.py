@@ -46,9 +46,7 @@ def test_an_imported_basis_is_measured_and_trained_on(user, tmp_path):
     assert (run.title, run.settings.model) == ("theirs.npy on Sample photographs", "ica")
     cost = reference.ica_cost(weights, run.whitening.apply(run.evaluation))
     assert ufldl_core.held_out_cost(run)["sparsity"] == pytest.approx(cost, rel=1e-4)
-    for panel in user.panels:
-        user.look_at(panel)
-    assert not user.problem
+    user.look_at_every_panel()
 
     user.fill("ica", features=16)
     user.command("train_on")

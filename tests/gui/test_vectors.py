@@ -53,6 +53,4 @@ def test_every_panel_shows_them(launch, tmp_path, shape):
     assert titles.tabText(0) == ("Samples" if vectors else "Patches")
     assert "patch" in user.window.denoise.caption.text
     user.select_runs(0, 1)
-    for panel in user.panels:
-        user.look_at(panel)
-        assert not user.problem, panel.objectName()
+    user.look_at_every_panel()

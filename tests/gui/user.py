@@ -164,6 +164,14 @@ class User:
         names = dict.fromkeys(place.name for place in PLACES)
         return [self.window.navigation.panel(name) for name in names]
 
+    def look_at_every_panel(self):
+        """None may report a problem, nor show a crash in place of its content."""
+        for panel in self.panels:
+            self.look_at(panel)
+            assert not self.problem, panel.objectName()
+            for live in (panel, *panel.findChildren(LivePanel)):
+                assert "unexpected" not in live.placeholder.hint.text(), panel.objectName()
+
     def likeness_on_screen(self, tiles):
         """The least correlation between a tile of the basis grid and its counterpart in `tiles`."""
         shown = self.window.basis.grid.tiles

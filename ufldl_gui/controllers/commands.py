@@ -30,7 +30,7 @@ from ufldl_gui.launcher import LAUNCHER, add_to_launcher
 from ufldl_gui.panels.timeline import Timeline
 from ufldl_gui.state.session import State
 from ufldl_gui.widgets import theme
-from ufldl_gui.widgets.builders import combo, label, named
+from ufldl_gui.widgets.builders import and_more, combo, label, named
 from ufldl_gui.widgets.focus import explain_focus
 
 _Key = QKeySequence.StandardKey
@@ -240,8 +240,7 @@ class Commands(QObject):
     def _list_recent(self) -> None:
         self.recent.clear()
         for paths in recent():
-            more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
-            text = str(paths[0]).replace("&", "&&") + more
+            text = str(paths[0]).replace("&", "&&") + and_more(paths)
             self._actions.add(self.recent, text, partial(self._opening.open, paths))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)

@@ -1,6 +1,6 @@
 """Opening things: data, runs, sweeps, bases learned elsewhere, and runs that were left unsaved."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,8 +56,17 @@ class Opening:
     def choose_basis(self) -> None:
         self.pickers.open_file("Import a basis", BASIS_FILES, self._import_basis)
 
-    def open(self, paths: list[Path], *, ask: bool = True) -> None:
-        """Runs are listed. Data goes through the import dialog, or without `ask` straight in."""
+    def open(
+        self,
+        paths: list[Path],
+        *,
+        ask: bool = True,
+        offer: Callable[[list[Path]], bool] = lambda _: False,
+    ) -> None:
+        """Runs are listed. Data goes through the import dialog, or without `ask` straight in.
+
+        `offer` gets the data first, and says whether it has taken it.
+        """
 
         def sort_out() -> tuple[list[Path], list[Path]]:
             runs, data = [], []
@@ -75,9 +84,11 @@ class Opening:
             if runs:
                 _remember([path for path in paths if path not in data])
                 self.session.library.open(runs, self.session.show)
-            if data and ask:
+            if not data or offer(data):
+                return
+            if ask:
                 self._review(data, {})
-            elif data:
+            else:
                 self._load(data, {})
 
         self.problems.hide()
@@ -131,7 +142,7 @@ class Opening:
 
     def reuse_data(self, sampling: dict[str, Any] | None = None) -> None:
         """Load the shown run's data, with the values that the user had given for it."""
-        if (run := self.session.run) and run.origin.kind in ("files", "samples"):
+        if (run := self.session.run) and run.origin.is_on_disk:
             names = filter(run.settings.is_user_set, settings_in("reading", "sampling"))
             chosen = {name: getattr(run.settings, name) for name in names}
             self.session.patch_loader.load(run.origin.paths, (sampling or {}) | chosen)

@@ -33,9 +33,7 @@ class ViewMenu(QObject):
         add = partial(actions.add, menu)
         self.workspaces: dict[str, QAction] = {}
         group = QActionGroup(menu)
-        furnished = [name for name in WORKSPACES if any(name == at.workspace for at in PLACES)]
-        for number, name in enumerate(furnished, 1):
-            workspace = WORKSPACES[name]
+        for number, (name, workspace) in enumerate(WORKSPACES.items(), 1):
             action = add(name, partial(layout.switch, name), f"Ctrl+{number}", workspace.icon)
             action.setToolTip(f"{workspace.purpose} {action.toolTip().rpartition(' ')[2]}")
             action.setCheckable(True)

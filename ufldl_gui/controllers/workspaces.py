@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Workspace(NamedTuple):
-    """A few panels that serve one activity. It is offered once it has a panel."""
+    """A few panels that serve one activity."""
 
     icon: str  # a Material Design icon
     purpose: str

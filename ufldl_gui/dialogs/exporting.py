@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
 
@@ -109,9 +109,8 @@ class ExportDialog(QDialog):
 
     def _choice(self, name: str, title: str, options: dict[str, str]) -> QWidget:
         editor = shrinkable(combo(title, options, lambda value: self._set(name, value)))
-        editor.blockSignals(True)
-        editor.setCurrentIndex(editor.findData(getattr(self._style, name)))
-        editor.blockSignals(False)
+        with QSignalBlocker(editor):
+            editor.setCurrentIndex(editor.findData(getattr(self._style, name)))
         return editor
 
     def _number(self, name: str, title: str, least: int, unit: str) -> QWidget:

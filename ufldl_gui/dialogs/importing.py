@@ -16,6 +16,7 @@ from ufldl_gui.state.settings_model import SettingsModel
 from ufldl_gui.widgets.builders import (
     STRETCH,
     Placeholder,
+    and_more,
     column,
     dialog_buttons,
     heading,
@@ -53,15 +54,11 @@ class ImportDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         name = paths[0].name if paths else "the sample photographs"
-        self.setWindowTitle(
-            f"Import {name}" + (f" and {len(paths) - 1:,} more" if paths[1:] else "")
-        )
+        self.setWindowTitle(f"Import {name}{and_more(paths)}")
         self._paths, self._basis, self._applicable = paths, basis, set[str]()
         self._objection: SettingError | None = None
-        self._listing, self._previewing = (
-            LatestJob(worker, Priority.URGENT),
-            LatestJob(worker, Priority.LONG),
-        )
+        self._listing = LatestJob(worker, Priority.URGENT)
+        self._previewing = LatestJob(worker, Priority.LONG)
         self.settings_model = SettingsModel(self, preset)
         self.settings_model.use(preset, values)
 

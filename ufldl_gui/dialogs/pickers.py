@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from ufldl_core.data.readers import ARRAY_SUFFIXES, IMAGE_SUFFIXES, PACKED_SUFFIXES, TEXT_SUFFIXES
 from ufldl_core.export.targets import check_output
 from ufldl_gui.state.session import Session
+from ufldl_gui.widgets.builders import and_more
 from ufldl_gui.worker import Worker
 
 _SPELLINGS = {".tiff": ".tif", ".jpeg": ".jpg"}
@@ -104,8 +105,7 @@ class Pickers:
 
     def announce(self, written: Sequence[Path]) -> None:
         """Say in the status bar what has been written."""
-        more = f" and {len(written) - 1:,} more" if written[1:] else ""
-        self._session.noticed.emit(f"Wrote {written[0]}{more}.")
+        self._session.noticed.emit(f"Wrote {written[0]}{and_more(written)}.")
 
     def _dialog(
         self, title: str, mode: _Mode, filters: list[str], then: Callable[[list[Path]], object]

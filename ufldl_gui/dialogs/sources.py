@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox
 
 from ufldl_gui.dialogs.pickers import DATA_FILES, Pickers
-from ufldl_gui.widgets.builders import named, shrinkable
+from ufldl_gui.widgets.builders import and_more, named, shrinkable
 
 FILE, FILES, FOLDER = "A file…", "Files…", "A folder…"
 
@@ -29,8 +29,7 @@ class SourceList(QComboBox):
         """Take these paths in place of any earlier ones."""
         if self.itemData(0):
             self.removeItem(0)
-        more = f" and {len(paths) - 1:,} more" if paths[1:] else ""
-        self.insertItem(0, paths[0].name + more, list(map(str, paths)))
+        self.insertItem(0, paths[0].name + and_more(paths), list(map(str, paths)))
         self.setCurrentIndex(0)
         self._settled = 0
 

@@ -1,1 +1,1 @@
-"""The docks and tabs of the main window, one module each."""
+"""The views of the main window, one module each."""

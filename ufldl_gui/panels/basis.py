@@ -40,8 +40,9 @@ class BasisPanel(LivePanel):
         )
         tip = "A strip shows a tile's frames from left to right."
         self.movies = combo("Movies", MOVIES, lambda value: self.grid.play(value == "loops"), tip)
-        controls = row(self.view, shrinkable(self.contrast), self.movies, STRETCH)
-        controls.setStretch(1, 3)
+        controls = row(
+            self.view, shrinkable(self.contrast), self.movies, STRETCH, grow=(0, 3, 0, 1)
+        )
         self.contrast.setMaximumWidth(self.fontMetrics().horizontalAdvance("x" * 24) + 70)
         self.key = ColourKey()
         self.key.hide()

@@ -65,10 +65,9 @@ class ComparePanel(LivePanel):
         self._sides.setRowStretch(0, 1)
         costs = checkbox("Costs by", self._show_costs, "Off, the bases get the room.", checked=True)
         controls = row(costs, self.axis, self._log, STRETCH, self.match, self.inches, self.export)
-        layout = column(controls, self._sides, self.plot, self.remark, margin=4)
-        layout.setStretch(1, 2)
-        layout.setStretch(2, 1)
-        self.set_content(layout)
+        self.set_content(
+            column(controls, self._sides, self.plot, self.remark, grow=(0, 2, 1, 0), margin=4)
+        )
         self.view_state.selected.connect(self.answer)
         self.view_state.moved.connect(self.outdate)
 
@@ -105,10 +104,11 @@ class ComparePanel(LivePanel):
         self.plot.item.setLabel("bottom", AXES[lineup.axis])
         for place, points in lineup.curves.items():
             set_points(self.plot.line(theme.SERIES[place], f"Run {numbers[place]}"), *points)
-        shown = f" Of {len(numbers)} runs, the first {MOST_BASES} show their bases"
-        shown += f", and {MOST_RUNS} their costs." if len(numbers) > MOST_RUNS else "."
-        caveat = "" if self.plot.isHidden() else lineup.caveat
-        show_text(self.remark, (caveat + shown * (len(numbers) > MOST_BASES)).strip())
+        remark = "" if self.plot.isHidden() else lineup.caveat
+        if len(numbers) > MOST_BASES:
+            remark += f" Of {len(numbers)} runs, the first {MOST_BASES} show their bases"
+            remark += f", and {MOST_RUNS} their costs." if len(numbers) > MOST_RUNS else "."
+        show_text(self.remark, remark.strip())
 
     def export_view(self) -> bool:
         if comparing := len(self.view_state.selection) > 1:

@@ -46,10 +46,7 @@ class CurvesPanel(LivePanel):
             plot.item.vb.setAutoVisible(y=True)
             plot.scene().sigMouseClicked.connect(lambda click, plot=plot: self._seek(plot, click))
         controls = row(label("Against"), self.axis, STRETCH, logarithmic)
-        layout = column(controls, self.cost, self.steps, margin=4)
-        layout.setStretch(1, 1)
-        layout.setStretch(2, 1)
-        self.set_content(layout)
+        self.set_content(column(controls, self.cost, self.steps, grow=(0, 1, 1), margin=4))
         self.session.run_changed.connect(self.outdate)
         self.view_state.moved.connect(self._place_cursor)
 

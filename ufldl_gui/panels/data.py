@@ -38,9 +38,8 @@ class DataPanel(LivePanel):
         self._sides = row(
             column(label("As read"), self.read, grow=self.read),
             column(self._white_title, self.white, grow=self.white),
+            grow=(1, 1),
         )
-        for place in (0, 1):
-            self._sides.setStretch(place, 1)
         self.set_content(column(self.pager, self._sides, grow=self._sides, margin=4))
         self.view_state.data_changed.connect(self.answer)
         self._exploration.turned.connect(self.answer)

@@ -59,9 +59,7 @@ class GroupsPanel(LivePanel):
         self.shown: tuple[Groups, GroupPicture] | None = None
         self.text, self.matrix, self.torus = label(wrap=True), _MatrixPlot(), TorusView()
         self.home = self.matrix
-        views = row(self.matrix, self.torus)
-        for place in (0, 1):
-            views.setStretch(place, 1)
+        views = row(self.matrix, self.torus, grow=(1, 1))
         self.set_content(column(self.text, views, grow=views, margin=4))
         self.matrix.scene().sigMouseClicked.connect(self._clicked)
         self.torus.picked.connect(self.view_state.select)

@@ -1,6 +1,7 @@
 """The selected feature from every side."""
 
 import numpy as np
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QGridLayout, QSpinBox
 
 from ufldl_core.analysis.inspection import Inspection, inspect_feature
@@ -60,10 +61,9 @@ class InspectorPanel(LivePanel):
         if run is None or feature is None:
             first = "Click" if run else "Train or open a run, then click"
             return f"{first} a tile of the basis, or move over it with the arrow keys."
-        self.number.blockSignals(True)
-        self.number.setMaximum(run.settings.features - 1)
-        self.number.setValue(feature)
-        self.number.blockSignals(False)
+        with QSignalBlocker(self.number):
+            self.number.setMaximum(run.settings.features - 1)
+            self.number.setValue(feature)
         return lambda: (feature, inspect_feature(run, feature, view))
 
     def present(self, result: tuple[int, Inspection]) -> None:
@@ -105,7 +105,5 @@ def _description(feature: int, seen: Inspection) -> str:
     if np.isfinite(seen.kurtosis):
         parts.append(f"Excess kurtosis {seen.kurtosis:.1f}.")
     if len(seen.group) > 1:
-        parts.append(
-            f"The {len(seen.group)} outlined features share one square root in the penalty."
-        )
+        parts.append(f"The {len(seen.group)} outlined features share one term of the penalty.")
     return " ".join(parts)

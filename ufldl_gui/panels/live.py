@@ -65,7 +65,10 @@ class LivePanel(Panel):
         """For `ViewState.moved`: follow training at leisure, and the timeline at once."""
         at = self.view_state
         moment, self._moment = self._moment, (at.cursor, at.view)
-        self.outdate() if moment == self._moment else self.answer()
+        if moment == self._moment:
+            self.outdate()
+        else:
+            self.answer()
 
     def go_on(self, *, at_once: bool) -> None:
         """For `present`: there is more to compute. Others get their turn first."""

@@ -65,7 +65,7 @@ class Panel(QWidget):
         return False
 
     def take_files(self, paths: list[Path]) -> bool:
-        """Take files that were dropped on the window, or leave them to be opened as data."""
+        """Take files other than runs that were dropped on the window, or leave them to be data."""
         return False
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -24,9 +24,8 @@ class PatchesPanel(LivePanel):
         sides = row(
             column(label("As read"), self.raw, grow=self.raw),
             column(self._white_title, self.white, grow=self.white),
+            grow=(1, 1),
         )
-        for place in (0, 1):
-            sides.setStretch(place, 1)
         self.set_content(column(self.owner, sides, grow=sides, margin=4))
         self.view_state.data_changed.connect(self.answer)
 

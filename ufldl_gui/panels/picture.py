@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider
 
 from ufldl_core.runs.run import Run
@@ -40,10 +40,7 @@ class PicturePanel(Panel):
         self.original, self.rebuilt = _Original(context), _Rebuilt(context)
         self.home = self.original.view
         link(self.original.view, self.rebuilt.view)
-        halves = row(self.original, self.rebuilt)
-        for place in (0, 1):
-            halves.setStretch(place, 1)
-        self.set_content(column(halves, margin=4))
+        self.set_content(row(self.original, self.rebuilt, grow=(1, 1), margin=4))
 
 
 class _Seen(NamedTuple):
@@ -171,6 +168,5 @@ class _Rebuilt(ScenePanel):
         self.value.setMinimumWidth(self.fontMetrics().horizontalAdvance("λ = 0.000 "))
         self.reset.setEnabled(self.exploration.sparsity is not None)
         if self.exploration.sparsity in (None, sparsity):  # or it has moved on since
-            self.slider.blockSignals(True)
-            self.slider.setValue(int(np.abs(SPARSITIES - sparsity).argmin()))
-            self.slider.blockSignals(False)
+            with QSignalBlocker(self.slider):
+                self.slider.setValue(int(np.abs(SPARSITIES - sparsity).argmin()))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEasingCurve, QPropertyAnimation, Qt, QTimer
+from PySide6.QtCore import QEasingCurve, QPropertyAnimation, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSlider
 
@@ -118,11 +118,10 @@ class PlanePanel(LivePanel):
         """Show a file's points, and list it with the others."""
 
         def arrived(cloud: Cloud) -> None:
-            self.data.blockSignals(True)
-            if self.data.findData(str(path)) < 0:
-                self.data.addItem(path.name, str(path))
-            self.data.setCurrentIndex(self.data.findData(str(path)))
-            self.data.blockSignals(False)
+            with QSignalBlocker(self.data):
+                if self.data.findData(str(path)) < 0:
+                    self.data.addItem(path.name, str(path))
+                self.data.setCurrentIndex(self.data.findData(str(path)))
             self._begin(cloud)
 
         self._loading.submit(partial(read_cloud, path), arrived, self._refuse)
@@ -138,10 +137,8 @@ class PlanePanel(LivePanel):
             grow=self.view,
         )
         buttons = make.row(self.step, self.solve, self.scatter)
-        solver = make.column(self.method, buttons, self.cost, self.shadow, grow=self.cost)
-        solver.setStretchFactor(self.shadow, 1)
-        sides = make.row(points, solver, grow=points)
-        sides.setStretchFactor(solver, 1)
+        solver = make.column(self.method, buttons, self.cost, self.shadow, grow=(0, 0, 1, 1))
+        sides = make.row(points, solver, grow=(1, 1))
         self.set_content(make.column(self.problem, sides, self.status, grow=sides, margin=4))
 
     def _ask(self) -> None:

@@ -99,10 +99,12 @@ class PopulationPanel(LivePanel):
             grid.setRowStretch(place, 1)
             grid.setColumnStretch(place, 1)
         controls = row(
-            label("Colour"), shrinkable(self.colour), label("Sort"), shrinkable(self.sort)
+            label("Colour"),
+            shrinkable(self.colour),
+            label("Sort"),
+            shrinkable(self.sort),
+            grow=(0, 1, 0, 1),
         )
-        controls.setStretch(1, 1)
-        controls.setStretch(3, 1)
         self.set_content(
             column(
                 controls,

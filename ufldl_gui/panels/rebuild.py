@@ -1,7 +1,7 @@
 """The patch under the pointer, as a sum of tiles."""
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider
 
 from ufldl_core.render.grid import normalise_tiles, to_uint8
@@ -58,10 +58,9 @@ class RebuildPanel(ScenePanel):
         self.text.setMinimumWidth(
             self.fontMetrics().horizontalAdvance("000 of 000 tiles explain 100%")
         )
-        self.slider.blockSignals(True)
-        self.slider.setMaximum(count)
-        self.slider.setValue(count if self._most is None else self._most)
-        self.slider.blockSignals(False)
+        with QSignalBlocker(self.slider):
+            self.slider.setMaximum(count)
+            self.slider.setValue(count if self._most is None else self._most)
 
     def _limit(self, most: int) -> None:
         self._most = None if most == self.slider.maximum() else most

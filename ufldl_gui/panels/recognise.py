@@ -74,9 +74,8 @@ class RecognisePanel(Panel):
         self.cell, self.behind = label(wrap=True), TileView("The images behind the cell")
         self.telling = TileRows("Each class's most telling features")
         self.matrix.picked.connect(self._show_cell)
-        mistakes = row(self.matrix, column(self.cell, self.behind, grow=self.behind), margin=4)
-        mistakes.setStretch(0, 3)
-        mistakes.setStretch(1, 2)
+        images = column(self.cell, self.behind, grow=self.behind)
+        mistakes = row(self.matrix, images, grow=(3, 2), margin=4)
         self.tabs = named(QTabWidget(documentMode=True), "Views")
         views = (self.accuracy, holding(mistakes), self.telling)
         for title, view in zip(_READINGS, views, strict=True):
@@ -125,8 +124,6 @@ class RecognisePanel(Panel):
         self.save.setEnabled(self.result is not None and not self.job.busy)
 
     def take_files(self, paths: list[Path]) -> bool:
-        if all(path.suffix == ".npz" for path in paths):  # runs, most likely
-            return False
         self.images.choose(paths)
         return True
 

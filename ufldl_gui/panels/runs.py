@@ -1,6 +1,6 @@
 """The list of runs made or opened."""
 
-from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
+from PySide6.QtCore import QItemSelectionModel, QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QMenu
 
@@ -60,24 +60,23 @@ class RunsPanel(Panel):
 
     def _refresh(self) -> None:
         entries, before = self.session.library.entries, self.selected
-        self.list.blockSignals(True)
-        for entry in set(self._items) - set(entries):
-            self.list.takeItem(self.list.row(self._items.pop(entry)))
-        self.session.library.relabel()
-        for entry in entries:
-            if entry not in self._items:
-                self._items[entry] = QListWidgetItem(self.list)
-            unsaved = "" if entry.saved else "• "
-            self._items[entry].setText(f"{unsaved}{_label(entry)}")
-            where = f"Saved as {entry.path}." if entry.saved else "Not saved yet (•)."
-            about = ", ".join(filter(None, (entry.telling, entry.details)))
-            self._items[entry].setToolTip(tooltip(f"{entry.title}: {about}. {where}"))
-        if self._shown is not self.session.entry:
-            self._shown = self.session.entry
-            if self._shown in self._items and self._shown not in before:
-                flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
-                self.list.setCurrentItem(self._items[self._shown], flag)
-        self.list.blockSignals(False)
+        with QSignalBlocker(self.list):
+            for entry in set(self._items) - set(entries):
+                self.list.takeItem(self.list.row(self._items.pop(entry)))
+            self.session.library.relabel()
+            for entry in entries:
+                if entry not in self._items:
+                    self._items[entry] = QListWidgetItem(self.list)
+                unsaved = "" if entry.saved else "• "
+                self._items[entry].setText(f"{unsaved}{_label(entry)}")
+                where = f"Saved as {entry.path}." if entry.saved else "Not saved yet (•)."
+                about = ", ".join(filter(None, (entry.telling, entry.details)))
+                self._items[entry].setToolTip(tooltip(f"{entry.title}: {about}. {where}"))
+            if self._shown is not self.session.entry:
+                self._shown = self.session.entry
+                if self._shown in self._items and self._shown not in before:
+                    flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
+                    self.list.setCurrentItem(self._items[self._shown], flag)
         hint = "Runs that you train or open are listed here. Select several to compare them."
         self.placeholder.say("" if entries else hint)
         if self.selected != before:

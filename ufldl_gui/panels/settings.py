@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QToolButton
 
 from ufldl_core.data.shape import unused_by_data
@@ -47,10 +47,8 @@ class SettingsPanel(Panel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._settings_model, self._patch_loader = (
-            self.session.settings_model,
-            self.session.patch_loader,
-        )
+        self._settings_model = self.session.settings_model
+        self._patch_loader = self.session.patch_loader
         self._presets = presets()
         families: dict[str, dict[str, str]] = {}
         for name, preset in self._presets.items():
@@ -63,10 +61,8 @@ class SettingsPanel(Panel):
         self.plan = label(wrap=True, quiet=True)
 
         rest = [name for name in described() if name not in (*_MAIN, *settings_in("reading"))]
-        self.main, self.rest = (
-            Fields(_MAIN, self._settings_model, sweeps=True),
-            Fields(rest, self._settings_model, self._browse, sweeps=True),
-        )
+        self.main = Fields(_MAIN, self._settings_model, sweeps=True)
+        self.rest = Fields(rest, self._settings_model, self._browse, sweeps=True)
         self.more = named(QToolButton(), "More settings")
         self.more.setText("More settings")
         self.more.setCheckable(True)
@@ -122,9 +118,8 @@ class SettingsPanel(Panel):
 
     def _refresh(self) -> None:
         settings_model, patch_loader = self._settings_model, self._patch_loader
-        self.preset.blockSignals(True)
-        self.preset.setCurrentIndex(self.preset.findData(settings_model.preset))
-        self.preset.blockSignals(False)
+        with QSignalBlocker(self.preset):
+            self.preset.setCurrentIndex(self.preset.findData(settings_model.preset))
         self._about.setText(self._presets[settings_model.preset]["about"]["summary"])
         if patch_loader.prepared:
             self._data.setText(patch_loader.prepared.origin.name)
@@ -141,12 +136,8 @@ class SettingsPanel(Panel):
         if self.rest.refresh(unused, patch_loader.objection):
             self.more.setChecked(True)
         self._name_folded()
-        show_text(
-            self.notes,
-            ""
-            if patch_loader.objection or settings_model.mistakes
-            else "\n".join(patch_loader.notes),
-        )
+        flagged = patch_loader.objection or settings_model.mistakes
+        show_text(self.notes, "" if flagged else "\n".join(patch_loader.notes))
         self._reset.setEnabled(
             bool(settings_model.mistakes) or settings_model.chosen != settings_model.only("reading")
         )
@@ -155,4 +146,4 @@ class SettingsPanel(Panel):
     def _offer_reuse(self) -> None:
         run, prepared = self.session.run, self._patch_loader.prepared
         other = run and prepared and run.origin.paths != prepared.origin.paths
-        self.reuse.setVisible(bool(run and other and run.origin.kind in ("files", "samples")))
+        self.reuse.setVisible(bool(run and other and run.origin.is_on_disk))

@@ -68,9 +68,10 @@ class StatusBar(QStatusBar):
         if self._view_state.cursor is not None:
             return f"Rewound. The run has reached iteration {run.iteration:,}."
         if not session.can_resume:
-            advice = " Raise it to go on with the new λ, or press Train."
             ending = f"{run.stop_reason} {describe_steering(run)}".strip()
-            return ending + advice * ("sparsity" in session.changes)
+            if "sparsity" in session.changes:
+                ending += " Raise it to go on with the new λ, or press Train."
+            return ending
         if "sparsity" in session.changes:
             return f"Resume goes on with λ = {session.changes['sparsity']:g}; Train starts afresh."
         text = "Paused." if session.state is State.PAUSED else "Stopped."

@@ -57,10 +57,8 @@ class StepPanel(LivePanel):
         self._second = heading("2. Update")
         story = row(self._second, self.story, grow=self.story)
         story.setSpacing(12)
-        content = column(self.title, self.search, self.inference, story, self.update_view, margin=4)
-        for view, stretch in ((self.search, 3), (self.inference, 3), (self.update_view, 1)):
-            content.setStretchFactor(view, stretch)
-        self.set_content(content, scrolls=True)
+        parts = (self.title, self.search, self.inference, story, self.update_view)
+        self.set_content(column(*parts, grow=(0, 3, 3, 0, 1), margin=4), scrolls=True)
         self.inference.patch_changed.connect(self._show_update)
         for view in (self.update_view, self.inference.code):
             view.picked.connect(self.view_state.select)

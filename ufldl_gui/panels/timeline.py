@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
 from ufldl_core.runs.history import Snapshot
@@ -44,10 +44,16 @@ class Timeline(QWidget):
 
     def step(self) -> None:
         """Hold the replay or, if it is held, show its next snapshot."""
-        self._halt() if self.playing else self._advance()
+        if self.playing:
+            self._halt()
+        else:
+            self._advance()
 
     def toggle(self) -> None:
-        self._halt() if self.playing else self.replay(from_start=not self._rewound)
+        if self.playing:
+            self._halt()
+        else:
+            self.replay(from_start=not self._rewound)
 
     def replay(self, *, from_start: bool = True) -> None:
         self._session.pause()
@@ -77,18 +83,16 @@ class Timeline(QWidget):
         if latest is None or shown is None:
             self.setEnabled(False)
             self._position.clear()
-            self.slider.blockSignals(True)
-            self.slider.setMaximum(0)
-            self.slider.blockSignals(False)
+            with QSignalBlocker(self.slider):
+                self.slider.setMaximum(0)
             return
         if self._rewound != (shown is not latest):
             self._rewound = shown is not latest
             self.mode_changed.emit()
         self._moments = latest.timeline()
         place = bisect_left(self._moments, shown.iteration, key=lambda each: each.iteration)
-        self.slider.blockSignals(True)
-        self.slider.setMaximum(len(self._moments) - 1)
-        self.slider.setValue(place)
-        self.slider.blockSignals(False)
+        with QSignalBlocker(self.slider):
+            self.slider.setMaximum(len(self._moments) - 1)
+            self.slider.setValue(place)
         self.setEnabled(len(self._moments) > 1 or self._session.state is State.RUNNING)
         self._position.setText(f"Iteration {shown.iteration:,}")

@@ -37,12 +37,8 @@ class WhiteningPanel(LivePanel):
         titled = (
             column(label(view.accessibleName()), view, grow=view) for view in self._covariances
         )
-        pictures = row(*titled)
-        content = column(self.owner, self.text, spectrum, pictures, margin=4)
-        for place in (0, 1):
-            pictures.setStretch(place, 1)
-            content.setStretch(2 + place, 1)
-        self.set_content(content, scrolls=True)
+        parts = (self.owner, self.text, spectrum, row(*titled, grow=(1, 1)))
+        self.set_content(column(*parts, grow=(0, 0, 1, 1), margin=4), scrolls=True)
         self.view_state.data_changed.connect(self.answer)
 
     def request(self) -> Work | str:

@@ -17,7 +17,7 @@ from ufldl_gui.widgets.plots import Plot
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
 
-_COLOURS = [theme.SERIES[place] for place in (0, 1, 2, 3)]
+_COLOURS = theme.SERIES[:4]
 _GREY = theme.SERIES[6]
 _CENTRES = (BIN_EDGES[:-1] + BIN_EDGES[1:]) / 2
 _RAREST = 1e-4  # density; below it a bin holds a handful of responses
@@ -70,7 +70,7 @@ class WhySparsePanel(LivePanel):
         kept = Plot("Errors", "Coefficients kept", "Variance left (%)", legend=1, counts=True)
         kept.item.setYRange(0, 100, padding=0.01)
         self._level = kept.line(_GREY, "Equal error", style=Qt.PenStyle.DashLine, width=1)
-        self.histograms, self.errors = (_curves(plot) for plot in (shapes, kept))
+        self.histograms, self.errors = _curves(shapes), _curves(kept)
 
         grid = QGridLayout()
         for place, card in enumerate(self.cards):

@@ -27,8 +27,6 @@ _IN_MEMORY = 3
 
 @dataclass(eq=False)
 class Entry:
-    """A line of the list, and where its run is kept."""
-
     """One run in the list: where it is stored, and whether that is current."""
 
     number: int
@@ -72,8 +70,6 @@ class Entry:
 
 class Library(QObject):
     """Lists runs, loads them when asked, and keeps a copy of what is unsaved."""
-
-    """The list of runs. It reads and writes their files in the background."""
 
     changed = Signal()
 
@@ -144,7 +140,7 @@ class Library(QObject):
         """Give a run a name or, with an empty one, take it away. Saving keeps it."""
         if (name := " ".join(name.split())) != entry.given_name and entry in self.entries:
             entry.given_name, entry.saved, entry.stored = name, False, False
-            self.checkpoint(entry)
+            self.checkpoint()
             self.changed.emit()
 
     def other_seeds(self, entry: Entry) -> Callable[[], Iterator[Run]]:
@@ -158,10 +154,11 @@ class Library(QObject):
         entry.run = entry.run or run
         self._touch(entry)
 
-    def checkpoint(self, entry: Entry) -> None:
+    def checkpoint(self) -> None:
         """Copy unsaved changes to the recovery folder, in the background."""
-        if not entry.stored and not entry.writing:
-            self._write(entry, self._spare_path(entry), spare=True)
+        for entry in self.entries:
+            if not entry.stored and not entry.writing:
+                self._write(entry, self._spare_path(entry), spare=True)
 
     def save(
         self, entry: Entry, path: Path, inputs: Sequence[str | Path], then: Callable[[], object]

@@ -9,6 +9,7 @@ from ufldl_core.data import Source
 from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.progress import report
 from ufldl_core.runs.preparation import Prepared, preparation_key, prepare
+from ufldl_core.runs.training import Training
 from ufldl_core.settings import Settings
 from ufldl_gui.state.settings_model import SettingsModel
 from ufldl_gui.worker import LatestJob, Priority, Worker
@@ -142,6 +143,4 @@ class PatchLoader(QObject):
 
 def _rehearse(prepared: Prepared, settings: Settings) -> None:
     """One step that is thrown away, so that the kernels compile while the user looks around."""
-    from ufldl_core.runs.training import Training
-
     Training.start(prepared, settings).step()

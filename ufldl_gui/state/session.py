@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -15,6 +15,7 @@ from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.runs.driver import CHECKPOINT_SECONDS
 from ufldl_core.runs.preparation import Prepared, prepare
 from ufldl_core.runs.run import Run
+from ufldl_core.runs.training import Training
 from ufldl_core.settings import CHANGEABLE, Settings
 from ufldl_core.sweep.jobs import combinations
 from ufldl_gui.state.library import Entry, Library
@@ -23,9 +24,6 @@ from ufldl_gui.state.recovery import Recovery
 from ufldl_gui.state.settings_model import SettingsModel
 from ufldl_gui.state.sweep import Sweep
 from ufldl_gui.worker import Again, LatestJob, Priority, Workers
-
-if TYPE_CHECKING:
-    from ufldl_core.runs.training import Training
 
 _FRAME_INTERVAL = 33  # ms
 
@@ -58,16 +56,14 @@ class Session(QObject):
         self.pace: float | None = None  # iterations per second; None is full speed
         self._taken_up: dict[str, Any] = {}  # `changes` on their way to the next step
         self._training: Training | None = None
-        self._starting, self._stepping = (
-            LatestJob(self.workers.kernels),
-            LatestJob(self.workers.kernels),
-        )
+        self._starting = LatestJob(self.workers.kernels)
+        self._stepping = LatestJob(self.workers.kernels)
         self._showing = LatestJob(self.workers.files, Priority.URGENT)
 
         self._frames = QTimer(self, interval=_FRAME_INTERVAL)
         self._frames.timeout.connect(self._publish)
         self._checkpoints = QTimer(self, interval=int(1000 * CHECKPOINT_SECONDS))
-        self._checkpoints.timeout.connect(self._checkpoint)
+        self._checkpoints.timeout.connect(self.library.checkpoint)
         self._checkpoints.start()
         self.settings_model.edited.connect(self._note_edit)
         self.settings_model.changed.connect(self._drop_undone_edits)
@@ -113,13 +109,13 @@ class Session(QObject):
     @property
     def can_vary(self) -> bool:
         """Whether the shown run's data can be read again, for `vary`."""
-        return bool(self.run and self.run.origin.kind in ("files", "samples"))
+        return bool(self.run and self.run.origin.is_on_disk)
 
     def train(
         self,
         *,
         paused: bool = False,
-        begin: "Callable[[Prepared, Settings], Training] | None" = None,
+        begin: Callable[[Prepared, Settings], Training] | None = None,
     ) -> None:
         """Start a new run or, with lists in the form, a sweep.
 
@@ -138,7 +134,7 @@ class Session(QObject):
         self._enter(State.STARTING)
 
         def start(prepared: Prepared, settings: Settings) -> None:
-            self._start(lambda: (begin or _training().start)(prepared, settings), paused=paused)
+            self._start(lambda: (begin or Training.start)(prepared, settings), paused=paused)
 
         self.patch_loader.when_ready(start)
 
@@ -151,11 +147,10 @@ class Session(QObject):
         settings = advised(run.first_settings if run.is_steered else run.settings, changes)
         given = {"group_matrix": run.groups.matrix} if settings.group_matrix else {}
 
-        def start() -> "Training":
-            return _training().start(prepare(run.origin.paths, settings, given), settings)
+        def start() -> Training:
+            return Training.start(prepare(run.origin.paths, settings, given), settings)
 
         self._let_go()
-        self._enter(State.STARTING)
         self._start(start, paused=False)
 
     def pause(self) -> None:
@@ -177,13 +172,13 @@ class Session(QObject):
             self._drive(once=once)
             return
 
-        def resumed(training: "Training") -> None:
+        def resumed(training: Training) -> None:
             self._training = training
             self._drive(once=once)
 
         self._showing.cancel()
         self._enter(State.STARTING)
-        self._starting.submit(lambda: _training().resume(run, source), resumed, self._fail)
+        self._starting.submit(lambda: Training.resume(run, source), resumed, self._fail)
 
     def step(self) -> None:
         """One iteration of the shown run or, if it cannot go on, a new run at its start."""
@@ -245,8 +240,8 @@ class Session(QObject):
         self.workers.close()
         self.library.recovery.release()
 
-    def _start(self, start: Callable[[], "Training"], *, paused: bool) -> None:
-        def started(training: "Training") -> None:
+    def _start(self, start: Callable[[], Training], *, paused: bool) -> None:
+        def started(training: Training) -> None:
             self._training = training
             self.changes.clear()  # They were meant for this run, not for the last.
             entry = self.library.add(training.run)
@@ -259,6 +254,7 @@ class Session(QObject):
                 self._drive(once=False)
 
         self._starting.submit(start, started, self._fail)
+        self._enter(State.STARTING)
 
     def _sweep_on(self, *, paused: bool = False) -> None:
         """Start the sweep's next run, or say how it has ended."""
@@ -266,9 +262,7 @@ class Session(QObject):
         assert sweep
         self._let_go()
         if sweep.waiting:
-            start = sweep.take()
-            self._enter(State.STARTING)
-            self._start(start, paused=paused)
+            self._start(sweep.take(), paused=paused)
             return
         self.sweep = None
         self.state_changed.emit()
@@ -303,11 +297,11 @@ class Session(QObject):
 
     def _rest(self, _: None = None) -> None:
         self._publish()
-        if self.run and self.run.stop_reason and self._is_sweeping:
-            self._sweep_on(paused=self.state is State.PAUSED)
-            return
         if self.run and self.run.stop_reason:
-            self._checkpoint()
+            if self._is_sweeping:
+                self._sweep_on(paused=self.state is State.PAUSED)
+                return
+            self.library.checkpoint()
             self._enter(State.IDLE)
         self.library.changed.emit()
         self.state_changed.emit()
@@ -318,7 +312,7 @@ class Session(QObject):
         self.patch_loader.when_ready(None)
         self._publish()
         self._training, self._taken_up = None, {}
-        self._checkpoint()
+        self.library.checkpoint()
         self._enter(State.IDLE)
         self.library.changed.emit()
 
@@ -329,17 +323,16 @@ class Session(QObject):
 
     def _enter(self, state: State) -> None:
         self.state = state
-        self._frames.start() if state is State.RUNNING else self._frames.stop()
+        if state is State.RUNNING:
+            self._frames.start()
+        else:
+            self._frames.stop()
         self.state_changed.emit()
 
     def _publish(self) -> None:
         if self._training and self.entry and (run := self._training.run) is not self.entry.run:
             self.library.update(self.entry, run)
             self.run_changed.emit()
-
-    def _checkpoint(self) -> None:
-        for entry in self.library.entries:
-            self.library.checkpoint(entry)
 
     def _note_edit(self, name: str) -> None:
         run, value = self.run, getattr(self.settings_model.settings, name)
@@ -368,10 +361,3 @@ class Session(QObject):
             return
         self._let_go()
         self.failed.emit(error)
-
-
-def _training() -> "type[Training]":
-    """Imported by the worker: Numba takes longer to load than the window may."""
-    from ufldl_core.runs.training import Training
-
-    return Training

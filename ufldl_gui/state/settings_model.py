@@ -14,9 +14,10 @@ MOST_RUNS = 200  # in one sweep: each is listed, and has a safety copy
 
 
 class SettingsModel(QObject):
-    """A setting that holds a list has its first value in `settings`."""
+    """A preset, with the values that the user has `chosen` on top.
 
-    """A preset, with the values that the user has `chosen` on top."""
+    A setting that holds a list has its first value in `settings`.
+    """
 
     changed = Signal()
     edited = Signal(str)  # the user gave this setting a valid value

@@ -2,15 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ufldl_core.data import Source
 from ufldl_core.runs.preparation import Prepared, preparation_key, prepare
+from ufldl_core.runs.training import Training
 from ufldl_core.settings import Settings
 from ufldl_gui.state.library import Entry
-
-if TYPE_CHECKING:
-    from ufldl_core.runs.training import Training
 
 
 class Sweep:
@@ -40,14 +38,12 @@ class Sweep:
         self.waiting.appendleft(self._taken)
         self.entry = entry
 
-    def take(self) -> "Callable[[], Training]":
+    def take(self) -> Callable[[], Training]:
         """The background work that starts the next run."""
         settings = self._taken = self.waiting.popleft()
         self.entry = None
 
-        def start() -> "Training":
-            from ufldl_core.runs.training import Training
-
+        def start() -> Training:
             if (key := preparation_key(settings)) not in self._prepared:
                 self._prepared.clear()
                 self._prepared[key] = prepare(self._source, settings, self._given)

@@ -1,11 +1,11 @@
 """Small builders for standard widgets, so that each gets a name and shows text as text."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import Any, TypeVar
 
 import numpy as np
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import (
     QFont,
     QIcon,
@@ -40,6 +40,7 @@ from PySide6.QtWidgets import (
 from ufldl_gui.widgets import theme
 
 W = TypeVar("W", bound=QWidget)
+Item = QWidget | QLayout | None
 STRETCH = None
 
 
@@ -57,6 +58,11 @@ def named(widget: W, name: str, tip: str = "") -> W:
 def tooltip(text: str) -> str:
     """Plain text as a tooltip, which wraps only if it is rich text."""
     return f"<p>{escape(text)}</p>"
+
+
+def and_more(paths: Sequence[object]) -> str:
+    """What follows the name of the first of `paths`."""
+    return f" and {len(paths) - 1:,} more" if paths[1:] else ""
 
 
 def label(text: str = "", *, wrap: bool = False, quiet: bool = False) -> QLabel:
@@ -136,15 +142,14 @@ def grouped_combo(
     model, bold = widget.model(), QFont()
     assert isinstance(model, QStandardItemModel)
     bold.setBold(True)
-    widget.blockSignals(True)
-    for title, options in groups.items():
-        model.appendRow(entry := QStandardItem(title))
-        entry.setFont(bold)
-        entry.setEnabled(False)
-        for value, text in options.items():
-            widget.addItem(text, value)
-    widget.setCurrentIndex(1)
-    widget.blockSignals(False)
+    with QSignalBlocker(widget):
+        for title, options in groups.items():
+            model.appendRow(entry := QStandardItem(title))
+            entry.setFont(bold)
+            entry.setEnabled(False)
+            for value, text in options.items():
+                widget.addItem(text, value)
+        widget.setCurrentIndex(1)
     widget.setMaxVisibleItems(widget.count())
     view = widget.view()
     for key in ("Home", "PgUp"):  # Qt aims them at the first heading, and stays where it is.
@@ -222,34 +227,31 @@ def holding(layout: QLayout) -> QWidget:
     return widget
 
 
-def row(
-    *items: QWidget | QLayout | None, grow: QWidget | QLayout | None = None, margin: int = 0
-) -> QBoxLayout:
-    """The items side by side. `grow` takes the spare room, and `STRETCH` leaves a gap."""
+def row(*items: Item, grow: Item | Sequence[int] = None, margin: int = 0) -> QBoxLayout:
+    """The items side by side, where `STRETCH` leaves a gap.
+
+    `grow` is the item that takes the spare room, or each item's share of it.
+    """
     return _filled(QHBoxLayout(), items, grow, margin)
 
 
-def column(
-    *items: QWidget | QLayout | None, grow: QWidget | QLayout | None = None, margin: int = 0
-) -> QBoxLayout:
+def column(*items: Item, grow: Item | Sequence[int] = None, margin: int = 0) -> QBoxLayout:
     """As `row`, from top to bottom."""
     return _filled(QVBoxLayout(), items, grow, margin)
 
 
 def _filled(
-    layout: QBoxLayout,
-    items: tuple[QWidget | QLayout | None, ...],
-    grow: QWidget | QLayout | None,
-    margin: int,
+    layout: QBoxLayout, items: Sequence[Item], grow: Item | Sequence[int], margin: int
 ) -> QBoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
-    for item in items:
+    shares = grow if isinstance(grow, Sequence) else [int(item is grow) for item in items]
+    for item, share in zip(items, shares, strict=True):
         if item is STRETCH:
             layout.addStretch(1)
         elif isinstance(item, QLayout):
-            layout.addLayout(item, int(item is grow))
+            layout.addLayout(item, share)
         else:
-            layout.addWidget(item, int(item is grow))
+            layout.addWidget(item, share)
     return layout
 
 

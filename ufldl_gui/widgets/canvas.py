@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFont, QKeyEvent, QMouseEvent, QPalette
-from PySide6.QtWidgets import QApplication, QSizePolicy
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from ufldl_gui.widgets.builders import named
 
@@ -88,6 +88,10 @@ class Canvas(pg.GraphicsView):
     def restyle(self, palette: QPalette, font: QFont) -> None:
         """Take on the application's look."""
         self.setBackground(palette.base().color())
+
+    def close(self) -> bool:
+        """As for any widget. pyqtgraph's own tears the scene down, and crashes."""
+        return QWidget.close(self)
 
     def event(self, event: QEvent) -> bool:
         if event.type() in _RESTYLING:

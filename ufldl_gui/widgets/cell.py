@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QTabBar, QWidget
 
@@ -58,14 +58,13 @@ class Cell(QWidget):
 
     def set_titles(self, titles: Sequence[str], current: int) -> None:
         """Replace the titles, without a signal."""
-        self.titles.blockSignals(True)
-        if list(titles) != list(map(self.titles.tabText, range(self.titles.count()))):
-            while self.titles.count():
-                self.titles.removeTab(0)
-            for title in titles:
-                self.titles.addTab(title)
-        self.titles.setCurrentIndex(current)
-        self.titles.blockSignals(False)
+        with QSignalBlocker(self.titles):
+            if list(titles) != list(map(self.titles.tabText, range(self.titles.count()))):
+                while self.titles.count():
+                    self.titles.removeTab(0)
+                for title in titles:
+                    self.titles.addTab(title)
+            self.titles.setCurrentIndex(current)
         policies = Qt.FocusPolicy
         self.titles.setFocusPolicy(policies.TabFocus if len(titles) > 1 else policies.NoFocus)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -16,13 +17,13 @@ from PySide6.QtWidgets import (
 
 from ufldl_core.errors import SettingError
 from ufldl_core.settings import described, flag, in_words
+from ufldl_gui.state.labels import SYMBOLS
 from ufldl_gui.state.settings_model import SettingsModel
 from ufldl_gui.widgets.builders import combo, error_label, label, named, show_text, shrinkable
 from ufldl_gui.widgets.several import THOUSANDS, SeveralDialog, split_list
 
 Browse = Callable[[str, Callable[[Path], object]], object]  # asks for a file, under a title
 
-_SYMBOLS = {"sparsity": " λ", "smoothing": " ε", "weight_decay": " γ"}
 _SEVERAL = "several"  # in place of a choice
 
 
@@ -59,7 +60,8 @@ class Field:
                     named(button, self.browse.text())
                 self.browse.triggered.connect(lambda: browse(about.title, self._edit))
         tip = f"{about.meaning} On the command line: {flag(name)}."
-        self.label = named(label(about.title + _SYMBOLS.get(name, "")), about.title, tip)
+        text = f"{about.title} {SYMBOLS[name]}" if name in SYMBOLS else about.title
+        self.label = named(label(text), about.title, tip)
         self.label.setBuddy(named(self.editor, about.title, tip))
         self.message = error_label()
         form.addRow(self.label, self.editor)
@@ -71,15 +73,14 @@ class Field:
         spelled = ("; " if described()[self.name].kind == "file" else ", ").join(
             map(in_words, values)
         )
-        editor.blockSignals(True)
-        if isinstance(editor, QComboBox):
-            if editor.findData(value) < 0:  # a model of the user's own
-                editor.addItem(value, value)
-            editor.setCurrentIndex(editor.findData(_SEVERAL if values[1:] else value))
-            editor.setItemText(editor.findData(_SEVERAL), spelled if values[1:] else "several…")
-        elif self.name not in self._settings_model.mistakes and not self._spells(values):
-            editor.setText("" if values == [None] else spelled)
-        editor.blockSignals(False)
+        with QSignalBlocker(editor):
+            if isinstance(editor, QComboBox):
+                if editor.findData(value) < 0:  # a model of the user's own
+                    editor.addItem(value, value)
+                editor.setCurrentIndex(editor.findData(_SEVERAL if values[1:] else value))
+                editor.setItemText(editor.findData(_SEVERAL), spelled if values[1:] else "several…")
+            elif self.name not in self._settings_model.mistakes and not self._spells(values):
+                editor.setText("" if values == [None] else spelled)
         font = self.label.font()
         font.setBold(self.name in self._settings_model.chosen)
         self.label.setFont(font)
@@ -131,9 +132,7 @@ class Field:
 
 
 class Fields(QWidget):
-    """A form of some settings. A value that the user set has a bold label. One that
-    `sweeps` takes lists.
-    """
+    """A form in which what the user has set has a bold label. One that `sweeps` takes lists."""
 
     def __init__(
         self,

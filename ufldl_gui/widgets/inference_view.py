@@ -36,14 +36,12 @@ class InferenceView(QWidget):
         self.count = label()
         self.pictures = TileView("The patch, and its code's picture")
         self.code = CodePlot()
-        costs = Plot("Cost of the code", "Stage", "Cost", counts=True)
-        self.curves = [costs.line(colour) for colour in theme.SERIES[:3]]  # as in the objective
+        self._costs = Plot("Cost of the code", "Stage", "Cost", counts=True)
+        self.curves = list(map(self._costs.line, theme.SERIES[:3]))  # as in the objective
         self._cursor = pg.InfiniteLine(pen=theme.SELECTION)
-        costs.item.addItem(self._cursor, ignoreBounds=True)
-        costs.allow_zoom(x=False, y=False)
-        views = row(self.pictures, self.code, costs)
-        for place, stretch in enumerate((2, 8, 5)):
-            views.setStretch(place, stretch)
+        self._costs.item.addItem(self._cursor, ignoreBounds=True)
+        self._costs.allow_zoom(x=False, y=False)
+        views = row(self.pictures, self.code, self._costs, grow=(2, 8, 5))
         controls = row(heading("1. Infer"), self.patch, self.stage, self.count, grow=self.stage)
         self.setLayout(column(controls, views, grow=views))
         self.stage.valueChanged.connect(self._draw)
@@ -80,7 +78,7 @@ class InferenceView(QWidget):
         for curve, values in zip(self.curves, (total, residual, sparsity), strict=True):
             curve.setData(values)
         top = total.max() if total.max() < 10 * total[-1] else 4 * total[-1]
-        self._cursor.getViewBox().setYRange(0, float(top) or 1)
+        self._costs.item.setYRange(0, float(top) or 1)
         self._cursor.setPos(stage)
         pair = self._to_samples(np.array([self.inference.patches[patch], code @ self._atoms]))
         self.pictures.show_tiles(normalise_tiles(pair, "shared"), 1)

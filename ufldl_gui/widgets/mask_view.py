@@ -65,6 +65,13 @@ class MaskView(PictureView):
             self._last = self.point_of(event)
             self._stroke(self._last, self._last)
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """With an ink, it is the second of two quick dabs."""
+        if self.ink is None:
+            super().mouseDoubleClickEvent(event)
+        else:
+            self.mousePressEvent(event)
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._last is None:
             super().mouseMoveEvent(event)

@@ -76,10 +76,8 @@ class Bars(NamedRows):
         self.update()
 
     def paint_rows(self, painter: QPainter, area: QRectF) -> None:
-        pitch, figure = (
-            area.height() / len(self.names),
-            self.fontMetrics().horizontalAdvance("100.0%"),
-        )
+        pitch = area.height() / len(self.names)
+        figure = self.fontMetrics().horizontalAdvance("100.0%")
         thickness, full = min(0.7 * pitch, 28), area.width() - figure - _MARGIN
         for row, (share, colour) in enumerate(
             zip(self.shares.values(), self._colours, strict=True)

@@ -1,5 +1,6 @@
 """Turns to another of the data's pictures."""
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from ufldl_gui.state.exploration import Exploration
@@ -32,10 +33,9 @@ class Pager(QWidget):
         for box, value, count in zip(
             (self.number, self.part), (at.number, at.part), counts, strict=True
         ):
-            box.blockSignals(True)
-            box.setMaximum(count)
-            box.setValue(value + 1)
-            box.blockSignals(False)
+            with QSignalBlocker(box):
+                box.setMaximum(count)
+                box.setValue(value + 1)
             box.setSuffix(f" of {count:,}")
             box.setVisible(count > 1)
         self.title.setText(page.scene.title if page else "")

@@ -69,7 +69,10 @@ class Plot(Canvas):
 
     def allow_zoom(self, x: bool, y: bool) -> None:
         super().allow_zoom(x, y)
-        self.item.showButtons() if x or y else self.item.hideButtons()
+        if x or y:
+            self.item.showButtons()
+        else:
+            self.item.hideButtons()
 
     def line(self, colour: Any, name: str = "", **pen: Any) -> pg.PlotDataItem:
         """An empty curve. An antialiased pen would take many times longer to draw."""

@@ -37,14 +37,11 @@ class SearchView(QWidget):
         self.plot.item.addItem(self.accepted)
         self.grams = [TileView("Before projection"), TileView("After projection")]
         self.errors = [label(), label()]
-        squares = column(self.errors[0], self.grams[0], self.errors[1], self.grams[1])
-        for gram in self.grams:
-            squares.setStretchFactor(gram, 1)
+        squares = column(
+            self.errors[0], self.grams[0], self.errors[1], self.grams[1], grow=(0, 1, 0, 1)
+        )
         self._projection = holding(squares)
-        layout = row(self.plot, self._projection)
-        layout.setStretch(0, 5)
-        layout.setStretch(1, 2)
-        self.setLayout(layout)
+        self.setLayout(row(self.plot, self._projection, grow=(5, 2)))
         self._listed: dict[str, object] = {}
 
     def show_search(self, search: Search, curve: tuple[np.ndarray, np.ndarray]) -> None:
