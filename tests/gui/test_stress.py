@@ -1,15 +1,16 @@
-"""Random actions at the real window. UFLDL_STRESS_ACTIONS sets how many."""
+"""Random actions at the real window. UFLDL_STRESS_ACTIONS sets how many, and _SEED which."""
 
 import os
 import random
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QDialog, QInputDialog
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QDialog, QInputDialog, QMessageBox
 
 import ufldl_core
 from ufldl_core.settings import presets
@@ -17,10 +18,11 @@ from ufldl_gui.controllers.workspaces import PLACES
 from ufldl_gui.dialogs.exporting import ExportDialog
 from ufldl_gui.dialogs.importing import ImportDialog
 from ufldl_gui.state.session import State
-from ufldl_gui.widgets.canvas import ARROWS
-from ufldl_gui.widgets.theme import LOOKS
+from ufldl_gui.widgets.canvas import ARROWS, Canvas
 
 ACTIONS = int(os.environ.get("UFLDL_STRESS_ACTIONS", "300"))
+SEED = int(os.environ.get("UFLDL_STRESS_SEED", "0"))
+EXCUSED = {"File > Quit": "`reopen` closes the window in the same way, and then opens another."}
 VALUES = {
     "features": [9, 16, 16, 25, 0, "many"],
     "sparsity": [0.05, 0.3, 2, -1, "0.2,0.4"],
@@ -36,9 +38,21 @@ def orthonormalICACost(W, visibleSize, numFeatures, patches, epsilon):
 """
 
 
+def menu_entries(menu, path=""):
+    """Every entry by its place, such as "View > Theme > Dark". The recent files count as one."""
+    entries = {}
+    for action in menu.actions():
+        name = path + action.text().replace("&", "")
+        if action.menu() and action.menu().actions():
+            entries |= menu_entries(action.menu(), f"{name} > ")
+        elif not action.isSeparator():
+            entries[name] = action
+    return entries
+
+
 class Monkey:
     def __init__(self, launch, folder):
-        self.launch, self.folder, self.random = launch, folder, random.Random(0)
+        self.launch, self.folder, self.random = launch, folder, random.Random(SEED)
         np.save(folder / "patches.npy", ufldl_core.load_patches(patch_size=4, patches=1500))
         np.save(folder / "picture.npy", ufldl_core.load_patches(patch_size=56, patches=2)[0])
         np.savetxt(folder / "points.txt", np.random.default_rng(0).laplace(size=(2, 45)))
@@ -49,12 +63,16 @@ class Monkey:
         np.savetxt(folder / "spectra.csv", np.random.default_rng(0).laplace(size=(2000, 16)))
         (folder / "mine.py").write_text(SOLUTION)
         self.frames = self.files = 0
+        self.fired = set()
+        self.answerer = QTimer(interval=5, timeout=self._answer)
+        self.answerer.start()
         self._begin()
 
     def _begin(self):
         self.user = user = self.launch(self.folder / "patches.npy")
         self.window = user.window
         user.session.failed.connect(self._check_failure)
+        self.entries = menu_entries(self.window.menuBar())
         present = self.window.basis.present
 
         def checked(result):
@@ -69,6 +87,16 @@ class Monkey:
 
     def _check_failure(self, error):
         assert "unexpected" not in str(error)
+
+    def _answer(self):
+        """A message box has an event loop of its own, which only a timer can end."""
+        if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
+            self.random.choice(box.buttons()).click()
+
+    def _dismiss(self):
+        for dialog in self.window.findChildren(QDialog):
+            if dialog.isVisible():
+                dialog.reject()
 
     def _try(self, name):
         if enabled := getattr(self.user.commands, name).isEnabled():
@@ -102,7 +130,8 @@ class Monkey:
             self.check_a_solution: 1,
             self.import_a_basis: 1,
             self.open_vectors: 0.5,
-            self.use_the_menus: 3,
+            self.use_the_menus: 8,
+            self.press_keys: 4,
             self.reopen: 0.5,
         }
         self.random.choices(list(weights), list(weights.values()))[0]()
@@ -314,7 +343,10 @@ class Monkey:
 
     def check_a_solution(self):
         panel = self.window.navigation.reveal("solution")
-        if panel.train.isEnabled() and self.random.random() < 0.7:
+        if self.random.random() < 0.2:
+            panel.template.click()
+            self.user.choose_file(self._new_file(self.random.choice([".py", ".m"])))
+        elif panel.train.isEnabled() and self.random.random() < 0.7:
             panel.train.click()
         else:
             panel.check(self.folder / self.random.choice(["mine.py", "mine.py", "broken.mat"]))
@@ -334,23 +366,51 @@ class Monkey:
         self.user.session.patch_loader.load([self.folder / "spectra.csv"], {"item_type": "vectors"})
 
     def use_the_menus(self):
-        commands, choose = self.user.commands, self.random.choice
-        look = choose(list(LOOKS))
-        choose(
-            [
-                partial(self._try, choose(["copy_command", "copy_python", "help", "check"])),
-                partial(self._try, "export_fits"),
-                choose([commands.view.detach, commands.view.captions]).trigger,
-                partial(commands.set_look, look, choose(list(LOOKS[look]))),
-                partial(self.window.navigation.go_to, choose(PLACES).name),
-                partial(self.window.navigation.zoom, choose([None, 1.5])),
-                self.window.navigation.layout.reset,
-            ]
-        )()
-        self.user.qtbot.wait(choose([1, 30]))
-        for dialog in self.window.findChildren(QDialog):
-            if dialog.isVisible():
-                dialog.reject()
+        self.fire(self.random.choice([name for name in self.entries if name not in EXCUSED]))
+
+    def fire(self, name):
+        action = self.entries[name]
+        if menu := action.menu():
+            menu.aboutToShow.emit()
+            action = self.random.choice(menu.actions())
+        if action.isEnabled():
+            self.fired.add(name)
+            action.trigger()
+            self.user.qtbot.wait(self.random.choice([1, 30]))
+            self._dismiss()
+
+    def fire_the_rest(self):
+        """Set the stage for each entry that chance has missed, or has only found disabled."""
+        for name in [name for name in self.entries if name not in self.fired | set(EXCUSED)]:
+            self.fire(name)
+            for set_the_stage in (self.watch, self.keep_training, self.import_and_wait):
+                if name not in self.fired:
+                    set_the_stage()
+                    self.fire(name)
+
+    def keep_training(self):
+        self.user.fill(max_iterations=200)
+        self.user.start_slowly(pace=10)
+
+    def import_and_wait(self):
+        self.user.session.stop()
+        self.user.command("import_basis")
+        self.user.choose_file(self.folder / "basis.npy")
+        dialog = self.user.dialog(ImportDialog)
+        self.user.until(dialog.ok.isEnabled)
+        dialog.accept()
+        self.user.settle()
+
+    def press_keys(self):
+        window, choose, held = self.window, self.random.choice, Qt.KeyboardModifier
+        window.navigation.go_to(choose(PLACES).name)
+        for _ in range(8):
+            key = choose([*ARROWS, Qt.Key.Key_Tab, Qt.Key.Key_Plus, Qt.Key.Key_Minus, Qt.Key.Key_0])
+            focus = window.focusWidget()
+            if isinstance(focus, Canvas) or key == Qt.Key.Key_Tab:
+                self.user.qtbot.keyClick(
+                    focus, key, choose([held.NoModifier, held.ControlModifier])
+                )
 
     def reopen(self):
         self.user.quit()
@@ -361,10 +421,14 @@ class Monkey:
 
 @pytest.mark.slow
 def test_random_actions(launch, tmp_path, monkeypatch):
-    monkeypatch.setattr("ufldl_gui.controllers.opening.confirmed", lambda *_: True)
+    monkeypatch.setattr("ufldl_gui.launcher._applications_folder", lambda: tmp_path / "launcher")
+    monkeypatch.setattr("ufldl_gui.launcher._find_program", lambda: Path(sys.executable))
     monkey = Monkey(launch, tmp_path)
     for _ in range(ACTIONS):
         monkey.act()
+    monkey.fire_the_rest()
+    assert set(monkey.entries) - monkey.fired == set(EXCUSED)
+    assert any((tmp_path / "launcher").iterdir())
     user = monkey.user
     user.session.stop()
     user.settle()
