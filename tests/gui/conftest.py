@@ -1,5 +1,7 @@
+import matplotlib
 import pytest
 from PySide6.QtCore import QEvent, QSettings, Qt
+from PySide6.QtGui import QFont, QFontDatabase
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 from tests.gui.user import User
@@ -8,6 +10,9 @@ from ufldl_gui.app import configure
 
 @pytest.fixture(scope="session", autouse=True)
 def _application(qapp):
+    if not QFontDatabase.families():  # Offscreen on Windows, Qt finds none and draws wide boxes.
+        QFontDatabase.addApplicationFont(f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf")
+        QFont.insertSubstitution(qapp.font().family(), "DejaVu Sans")
     configure(qapp)
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
 
