@@ -52,7 +52,7 @@ def read_basis(path: str | Path, **reading: Any) -> Run:
         settings.with_derived_values(start=str(path.absolute())),
         Origin(path.name, summary, "none"),
         whitening,
-        state={"weights": tiles.reshape(count, -1) @ whitening.rotation.T, **parameters},
+        state={"weights": whitening.from_pixels(tiles.reshape(count, -1)), **parameters},
         evaluation=no_patches,
         unfiltered=no_patches,
         held_out=False,

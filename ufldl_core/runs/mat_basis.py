@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ufldl_core.contrast import Contrast
 from ufldl_core.data import SampleShape, require_memory
 from ufldl_core.data.files import reading
 from ufldl_core.data.sources import absolute, survey
@@ -17,7 +16,7 @@ from ufldl_core.models import MODELS, model_for
 from ufldl_core.models.mat_files import matlab_order
 from ufldl_core.settings import Settings, make_settings, restored, settings_in
 from ufldl_core.solvers.groups import Groups, recognise_groups
-from ufldl_core.whitening import Whitening
+from ufldl_core.whitening import Contrast, Whitening
 
 WITHOUT_WHITENING = "The basis was learned elsewhere."
 

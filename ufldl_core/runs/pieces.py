@@ -103,12 +103,7 @@ class Pieces:
                 )
             if own.channels != shape.channels:
                 tiles = tiles.mean(axis=-1, keepdims=True).repeat(shape.channels, axis=-1)
-        back = {
-            "weights": whitening.rotation,
-            "filters": whitening.inverse,
-            "basis": whitening.matrix,
-        }
-        return tiles.reshape(len(tiles), -1) @ back[view].T
+        return whitening.from_pixels(tiles.reshape(len(tiles), -1), view)
 
 
 def overlay_start(start: np.ndarray, random: np.ndarray) -> np.ndarray:

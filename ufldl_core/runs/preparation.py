@@ -9,7 +9,6 @@ import numpy as np
 
 from ufldl_core import kernels
 from ufldl_core import whitening as white
-from ufldl_core.contrast import Contrast
 from ufldl_core.data import (
     Dataset,
     Sample,
@@ -102,7 +101,7 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
     sample = _sample(dataset, choice.settings, choice.method)
     contrast = None
     if sample.settings.normalise_contrast:
-        contrast = Contrast.fit(
+        contrast = white.Contrast.fit(
             sample.patches, settings.contrast_floor, sample.settings.remove_mean
         )
         contrast.normalise_in_place(sample.patches)

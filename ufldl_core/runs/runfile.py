@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ufldl_core.contrast import Contrast
 from ufldl_core.data import require_memory
 from ufldl_core.errors import DataError
 from ufldl_core.runs.history import FIGURES, Snapshot
@@ -16,7 +15,7 @@ from ufldl_core.runs.run import Run
 from ufldl_core.runs.saving import DAMAGE, FORMAT_VERSION, is_run_file
 from ufldl_core.settings import restored
 from ufldl_core.solvers.groups import recognise_groups
-from ufldl_core.whitening import Whitening
+from ufldl_core.whitening import Contrast, Whitening
 
 
 def open_run(path: str | Path) -> Run:
