@@ -33,7 +33,7 @@ from ufldl_core.export.rendering import RunRendering
 from ufldl_core.render.grid import Style
 from ufldl_core.runs.driver import finish
 from ufldl_core.runs.preparation import prepare
-from ufldl_core.runs.training import DIVERGED, Training
+from ufldl_core.runs.training import Training
 from ufldl_core.settings import Settings, make_settings, presets
 
 pytestmark = pytest.mark.slow
@@ -81,7 +81,7 @@ def test_a_preset_learns(preset, kind, folder_of, request):
     if SHEETS:
         add_to_sheet(run, preset, kind)
 
-    assert run.finished != DIVERGED
+    assert not run.diverged
     for tiles in (run.weight_tiles, run.filters, run.basis):
         assert tiles.shape == (run.settings.features, *run.shape)
         assert np.isfinite(tiles).all()
@@ -106,7 +106,7 @@ def test_a_preset_on_tiny_data_gives_a_finite_basis_or_a_refusal(preset, case, t
     data = corpus.write(np.array(TINY[case](), np.uint8, ndmin=3), tmp_path)
     with suppress(DataError, SettingError):
         run = ufldl_core.train(data, preset, max_iterations=3)
-        assert run.finished != DIVERGED
+        assert not run.diverged
         assert np.isfinite([run.filters, run.basis]).all()
 
 

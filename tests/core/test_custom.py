@@ -101,3 +101,12 @@ def test_its_run_opens_without_the_code_and_resumes_with_it(tmp_path):
     CustomModel("=mine", decorrelating)
     resumed = ufldl_core.resume(tmp_path / "run.npz", PATCHES, max_iterations=8)
     np.testing.assert_array_equal(resumed.weights, whole.weights)
+
+
+@pytest.mark.slow
+def test_a_linear_cost_has_no_curvature_to_set_the_steps_by():
+    target = np.random.default_rng(0).normal(size=(4, 16))
+    model = CustomModel("alignment", lambda W, X: (-np.sum(W * target), -target), "orthonormal")
+    run = ufldl_core.train(PATCHES[:500], "ica", model=model, **SETTINGS | {"features": 4})
+    left, _, right = np.linalg.svd(target, full_matrices=False)
+    np.testing.assert_allclose(run.weights, left @ right, atol=0.01)

@@ -108,3 +108,9 @@ def test_the_commands_take_a_basis_with_data(tmp_path, monkeypatch, capsys):
     assert main(["export", "atoms.npy", "--data", "data.npy", "--out", "atoms.npy"]) == 1
     assert main(["summary", "atoms.npy", "--sparsity", "0.2"]) == 1
     assert "--data" in capsys.readouterr().err
+
+
+def test_a_colour_basis_is_not_one_of_five_channels(tmp_path):
+    np.save(tmp_path / "colour.npy", laplace_patches(9, (4, 4, 3)))
+    with pytest.raises(ufldl_core.UfldlError, match="Use a basis and data that match"):
+        ufldl_core.import_basis(tmp_path / "colour.npy", laplace_patches(shape=(4, 4, 5)))

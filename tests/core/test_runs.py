@@ -12,7 +12,7 @@ from ufldl_core.errors import DataError, MissingData, SettingError, UfldlError
 from ufldl_core.progress import Cancelled, watching
 from ufldl_core.runs import driver
 from ufldl_core.runs.history import with_snapshot
-from ufldl_core.runs.training import DIVERGED
+from ufldl_core.runs.record import DIVERGED
 
 SMALL = {"patch_size": 4, "patches": 9000, "features": 9}
 PRESETS = ["ica", "isa", "rica", "sparse", "topographic", "ica-textbook", "topographic-textbook"]
@@ -230,3 +230,8 @@ def test_a_change_that_is_undone_before_a_step_leaves_no_trace():
         pass
     assert training.run.changes == ()
     np.testing.assert_array_equal(training.run.weights, ufldl_core.train(**settings).weights)
+
+
+def test_no_iteration_comes_before_the_start():
+    with pytest.raises(ufldl_core.UfldlError, match="Iteration cannot be -1"):
+        ufldl_core.start(**SMALL).run.at(-1)

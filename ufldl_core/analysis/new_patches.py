@@ -40,7 +40,8 @@ def patches_for(run: Run, data: Data, scale: float | None, **chosen: Any) -> New
     if image_filter and ready_cut:
         raise DataError(
             "This run filters whole images before it cuts them (frequency whitening), and these "
-            "are ready-cut patches. Give it the images, or use a run with ZCA whitening."
+            "are ready-cut patches, which cannot be filtered alike. Give it the images that they "
+            "were cut from, or train a run for them with --whitening zca."
         )
     whole_numbers = not image_filter and holds_whole_numbers(dataset)
     if ready_cut and not chosen.keys() & {"patches", "skip_flat"}:

@@ -10,6 +10,7 @@ import numpy as np
 from ufldl_core.cli import options
 from ufldl_core.cli.bars import say
 from ufldl_core.data.own_files import write_array
+from ufldl_core.data.readers import ARRAY_SUFFIXES, TEXT_SUFFIXES
 from ufldl_core.errors import UfldlError
 from ufldl_core.export.picture import check_picture_path
 from ufldl_core.export.tables import Columns, write_table
@@ -17,12 +18,13 @@ from ufldl_core.export.targets import check_output
 from ufldl_core.output import writing
 from ufldl_core.runs.imported import import_basis
 from ufldl_core.runs.run import Run
-from ufldl_core.runs.runfile import is_run_file, open_run
-from ufldl_core.settings import UNKNOWN
+from ufldl_core.runs.runfile import open_run
+from ufldl_core.runs.saving import is_run_file
+from ufldl_core.settings import UNKNOWN, settings_in
 from ufldl_core.sweep import run_files
 from ufldl_core.tasks.pictures import Original, open_picture
 
-_BASIS_SUFFIXES = (".mat", ".npy", ".csv", ".txt", ".h5")
+_BASIS_SUFFIXES = (TEXT_SUFFIXES | ARRAY_SUFFIXES) - {".npz"}
 
 
 def open_result(path: Path) -> Run:
@@ -30,19 +32,27 @@ def open_result(path: Path) -> Run:
     run = open_run(path)
     if not run.stop_reason:
         say(f"Note: {path} is unfinished, at iteration {run.iteration:,}; ufldl resume goes on.")
+    elif run.diverged:
+        say(f"Note: {path} diverged, and holds the weights of iteration {run.iteration:,}.")
     return run
 
 
 def open_basis(path: Path, arguments: Namespace) -> Run:
     """A run, or a basis that was learned elsewhere: alone, or measured on the `--data`."""
-    if not arguments.data and (is_run_file(path) or path.suffix.lower() not in _BASIS_SUFFIXES):
-        return open_result(path)
-    return import_basis(path, arguments.data, arguments.preset, **options.chosen(arguments))
+    chosen = options.chosen(arguments)
+    to_measure = arguments.data or arguments.preset or chosen.keys() - settings_in("reading")
+    if to_measure or _is_basis(path):
+        return import_basis(path, arguments.data, arguments.preset, **chosen)
+    return open_result(path)
+
+
+def _is_basis(path: Path) -> bool:
+    return path.suffix.lower() in _BASIS_SUFFIXES and not is_run_file(path)
 
 
 def open_encoder(path: Path, data: Sequence[str]) -> Run:
     """A run, or a basis. One that brings no whitening gets that of the `data` to be encoded."""
-    if is_run_file(path) or path.suffix.lower() not in _BASIS_SUFFIXES:
+    if not _is_basis(path):
         return open_result(path)
     run = import_basis(path)
     return import_basis(path, data) if data and run.settings.model == UNKNOWN else run
@@ -51,7 +61,7 @@ def open_encoder(path: Path, data: Sequence[str]) -> Run:
 def open_for_restoring(arguments: Namespace, *others: Path | None) -> tuple[Original, Run | None]:
     """A command's picture and `--run`, once `--out` is known to hold it and to spare the inputs."""
     run = open_result(arguments.run) if arguments.run else None
-    inputs = [arguments.image, arguments.run, *others, *(run.origin.paths if run else ())]
+    inputs = [arguments.image, arguments.run, *others, *(run.inputs if run else ())]
     check_output(arguments.out, list(filter(None, inputs)), overwrite=arguments.overwrite)
     original = open_picture(arguments.image)
     check_picture_path(original.image, arguments.out)

@@ -51,9 +51,11 @@ def describe_cost(run: "Run") -> list[str]:
 def describe_unused(settings: Settings, given: Iterable[str]) -> list[str]:
     """A note for each flag that was given in vain."""
     from ufldl_core.data.shape import unused_by_data
-    from ufldl_core.models import model_for
+    from ufldl_core.models import MODELS, model_for
 
     model = model_for(settings)
-    unused, title = model.unused_settings(settings), f"{model.variant} {model.title}"
+    has_variants = sum(each.name == model.name for each in MODELS) > 1
+    title = f"{model.variant} {model.title}" if has_variants else model.title
+    unused = model.unused_settings(settings)
     idle = dict.fromkeys(unused, title) | dict.fromkeys(unused_by_data(settings), "plain vectors")
     return [f"Note: {flag(name)} has no effect on {idle[name]}." for name in given if name in idle]

@@ -8,7 +8,7 @@ from ufldl_core.cli.signals import Interrupted, deferred
 from ufldl_core.errors import UfldlError
 from ufldl_core.runs.driver import finish
 from ufldl_core.runs.run import Run
-from ufldl_core.runs.training import DIVERGED, Training
+from ufldl_core.runs.training import Training
 from ufldl_core.shell import command_line
 
 
@@ -30,6 +30,6 @@ def train_to_file(training: Training, out: Path, overwrite: bool) -> None:
         command = command_line(["ufldl", "resume", str(out)])
         stop.advice = f"The run is saved. Continue it with: {command}"
         raise
-    if run.finished == DIVERGED:
-        raise UfldlError(f"{DIVERGED} It is in {out}, from iteration {run.iteration:,}.")
+    if run.diverged:
+        raise UfldlError(f"{run.finished} It is in {out}, from iteration {run.iteration:,}.")
     say(*describe_end(run), f"Saved {out}.")

@@ -29,7 +29,8 @@ _MOST_PREAMBLE = 10  # lines above a header
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 # From the name of MNIST's images and of STL-10's to that of their labels.
 _SIBLINGS = ((r"images(.)idx3", r"labels\1idx1"), (r"_X\.bin", "_y.bin"))
-_CLASS_NAMES = {"batches.meta.txt": 0, "fine_label_names.txt": 0, "class_names.txt": 1}  # from
+# The files that name CIFAR's and STL-10's classes, each with the label of its first line.
+_CLASS_NAMES = {"batches.meta.txt": 0, "fine_label_names.txt": 0, "class_names.txt": 1}
 
 
 def find_labels(
@@ -143,7 +144,8 @@ def _class_folders(stacks: Sequence[Stack], classes: Collection[str]) -> list[st
     folders = [PurePath(stack.file).parent.parts for stack in stacks]
     depth = len(os.path.commonprefix(folders))  # noqa: RUF071, of parts and not of letters
     if all(len(parts) == depth for parts in folders):
-        return [folders[0][-1]] * len(stacks) if depth and folders[0][-1] in classes else []
+        is_class = depth and _composed(folders[0][-1]) in classes
+        return [folders[0][-1]] * len(stacks) if is_class else []
     for stack, parts in zip(stacks, folders, strict=True):
         if len(parts) == depth:
             raise DataError(f"{stack.name} lies outside the classes' folders. Move it into one.")

@@ -44,7 +44,8 @@ def export_comparison(
     title = f"{len(lineup.names)} runs compared"
     if len(lineup.bases) < len(lineup.names):
         title += f", with the bases of the first {len(lineup.bases)}"
-    about = json.dumps(list(zip(lineup.names, map(dict, lineup.settings), strict=True)))
+    settings = (each.without_paths() for each in lineup.settings)
+    about = json.dumps(list(zip(lineup.names, settings, strict=True)))
     save_page(draw, path, title, about, lineup.inputs, overwrite)
 
 

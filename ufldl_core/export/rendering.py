@@ -85,6 +85,8 @@ class RunRendering:
         """Why this is not the run's result, if it is not."""
         if self.iteration < self.run.iteration:
             return f"snapshot of iteration {self.iteration:,} of {self.run.iteration:,}"
+        if self.run.diverged:
+            return f"diverged after iteration {self.iteration:,}"
         return "" if self.run.stop_reason else f"unfinished at iteration {self.iteration:,}"
 
     @property
@@ -156,8 +158,7 @@ class RunRendering:
         """The metadata of a picture: JSON in ASCII. It names the data, but not where it is kept."""
         run = self.run
         about = {"data": run.origin.name, "iteration": self.iteration, "style": asdict(self.style)}
-        files = {name: run.settings.describe(name) for name in run.settings.files}
-        about["settings"] = dict(run.settings) | files
+        about["settings"] = run.settings.without_paths()
         about["changes"] = [change._asdict() for change in run.changes]
         about |= {"shape": run.shape, "whitening": run.whitening.method}
         about["finished"] = not self.caveat

@@ -163,6 +163,8 @@ class _CustomDescent(Descent):
         for _ in range(10):
             direction *= 1e-3 / np.linalg.norm(direction)
             direction = self._cost(weights + direction, patches)[1] - here
+            if not direction.any():  # A linear cost has none, and its slope stands in.
+                return 1 / (float(np.linalg.norm(here)) or 1)
         return 1.2e-3 / float(np.linalg.norm(direction))
 
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:

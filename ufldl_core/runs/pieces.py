@@ -92,10 +92,8 @@ class Pieces:
         assert self.start is not None
         tiles, own = self.start, SampleShape(self.start.shape[1:])
         if own.size != shape.size or not (own.is_vector or shape.is_vector):
-            if own.extent != shape.extent or min(own.channels, shape.channels) not in (
-                1,
-                own.channels,
-            ):
+            convertible = own.channels == shape.channels or 1 in (own.channels, shape.channels)
+            if own.extent != shape.extent or not convertible:
                 raise SettingError(
                     f"The basis has features of {own.describe()}, and the data's samples are "
                     f"{shape.describe()}. Use a basis and data that match.",

@@ -14,6 +14,8 @@ from ufldl_core.settings import Settings
 from ufldl_core.solvers.groups import Groups, Torus, make_groups
 from ufldl_core.whitening import Whitening
 
+DIVERGED = "Diverged: the cost was no longer finite. The last good basis is kept."
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -133,6 +135,11 @@ class RunRecord(Immutable):
         if limits.max_seconds and self.seconds >= limits.max_seconds:
             return f"Reached the limit of {limits.max_seconds:g} seconds."
         return ""
+
+    @property
+    def diverged(self) -> bool:
+        """Whether it stopped because its cost was no longer finite."""
+        return self.finished == DIVERGED
 
     @cached_array
     def weights(self) -> np.ndarray:

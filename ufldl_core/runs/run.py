@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ufldl_core.errors import SettingError
 from ufldl_core.models import resolve_settings
 from ufldl_core.render.grid import Style, mosaic
 from ufldl_core.runs.history import Snapshot, thinned
@@ -163,6 +164,8 @@ class Run(RunRecord):
         """The run as it was at its last snapshot up to `iteration`: to look at, not to continue."""
         if iteration is None or iteration >= self.iteration:
             return self
+        if iteration < 0:
+            raise SettingError(f"Iteration cannot be {iteration}: use 0 or more.", "iteration")
         kept = tuple(each for each in self.snapshots if each.iteration <= iteration)
         then = kept[-1].iteration
         later = (change.before for change in self.changes if change.iteration >= then)

@@ -14,12 +14,11 @@ from ufldl_core.models import resolve_settings
 from ufldl_core.runs.history import Recorder, with_snapshot
 from ufldl_core.runs.pieces import overlay_start
 from ufldl_core.runs.preparation import Prepared, prepare_again
+from ufldl_core.runs.record import DIVERGED
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.steering import settle, steer
 from ufldl_core.settings import CHANGEABLE, Settings, flag
 from ufldl_core.solvers.base import Problem, Solver
-
-DIVERGED = "Diverged: the cost was no longer finite. The last good basis is kept."
 
 SolverMaker = Callable[[Problem], Solver]  # in place of the model's own
 

@@ -24,6 +24,10 @@ class Settings(Fields):
         """The settings that name a file, and their paths."""
         return {name: value for name, value in self if value and described()[name].kind == "file"}
 
+    def without_paths(self) -> dict[str, Any]:
+        """The values for a file that others will see: files are named, but not where they are."""
+        return dict(self) | {name: self.describe(name) for name in self.files}
+
     def is_user_set(self, name: str) -> bool:
         """Whether the user set this value. A preset's value adapts to the data; theirs does not."""
         return name in self.model_fields_set

@@ -117,7 +117,7 @@ def plan(source: Source, folder: Path, wanted: list[Settings], names: list[str])
     known = {path.stem.rpartition("_")[2]: path for path in run_files(folder)}
     jobs = []
     for settings, fingerprint in zip(wanted, _fingerprints(source, wanted), strict=True):
-        named = dict(settings) | {name: settings.describe(name) for name in settings.files}
+        named = settings.without_paths()
         varied = {name: named[name] for name in varying}
         label = "_".join(f"{name}-{value}" for name, value in varied.items()) or "run"
         label = re.sub(r"[^\w.-]", "-", label, flags=re.ASCII)[:_LONGEST_LABEL]

@@ -8,7 +8,7 @@ from ufldl_core.errors import UfldlError
 from ufldl_core.progress import Cancelled
 from ufldl_core.runs.preparation import Prepared, preparation_key, prepare, prepare_again
 from ufldl_core.runs.run import Run
-from ufldl_core.runs.training import DIVERGED, Training
+from ufldl_core.runs.training import Training
 from ufldl_core.settings import Settings
 from ufldl_core.sweep.jobs import Job, Outcome, Status
 
@@ -35,7 +35,7 @@ def training_of(prepared: Prepared, settings: Settings, run: Run | None) -> Trai
 
 def ended(job: Job, run: Run, status: Status) -> Outcome:
     """The outcome of a job whose run has stopped."""
-    status = "failed" if run.finished == DIVERGED else status
+    status = "failed" if run.diverged else status
     read = f"Read {run.origin.name} as {run.origin.summary}."
     whitened = f"Whitening: {run.whitening.method}."
     return Outcome(job, status, run.stop_reason, (read, whitened, *run.notes))

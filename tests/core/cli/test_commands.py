@@ -1,9 +1,10 @@
 import shutil
 import subprocess
 import sys
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from PIL import Image
@@ -14,6 +15,7 @@ from ufldl_core.analysis.checks import Check
 from ufldl_core.cli.dispatch import COMMANDS
 from ufldl_core.export import FORMATS
 from ufldl_core.render.grid import COLOUR_MAPS, CONTRASTS, Style
+from ufldl_core.runs.record import DIVERGED
 from ufldl_core.settings import Settings, flag
 from ufldl_core.whitening import VIEWS
 
@@ -335,3 +337,33 @@ def test_figures_of_fits_and_of_a_comparison_keep_names_as_text(capsys):
     assert name.removesuffix(".npz") in figure
     assert ufldl("analyze", "run.npz", "--out", "fits.pdf") == 0
     assert Path("fits.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_diverged_run_is_pointed_out(capsys):
+    replace(ufldl_core.open_run("run.npz"), finished=DIVERGED).save("lost.npz")
+    assert ufldl("export", "lost.npz", "--out", "a.png") == 0
+    assert "lost.npz diverged" in capsys.readouterr().out
+    with Image.open("a.png") as picture:
+        assert '"finished": false' in picture.text["Description"]
+
+
+@pytest.mark.parametrize("flags", [("--sparsity", 5), ("--preset", "sparse")])
+def test_a_run_is_not_measured_by_another_model_without_data(capsys, flags):
+    assert ufldl("summary", "run.npz", *flags) == 1
+    assert "only together with its --data" in capsys.readouterr().err
+
+
+def test_a_basis_may_be_in_any_array_format():
+    tiles = ufldl_core.open_run("run.npz").weight_tiles
+    with h5py.File("basis.hdf5", "w") as file:
+        file["W"] = tiles
+    assert ufldl("export", "basis.hdf5", "--layout", "nhwc", "--out", "tiles.npy") == 0
+    np.testing.assert_array_equal(np.load("tiles.npy"), tiles)
+
+
+def test_a_restored_picture_is_not_written_over_the_runs_start(capsys):
+    np.save("start.npy", ufldl_core.open_run("run.npz").weight_tiles)
+    np.save("noisy.npy", np.random.default_rng(0).random((20, 20)))
+    ufldl_core.train("data.npy", "ica", start="start.npy", max_iterations=1).save("next.npz")
+    assert ufldl("denoise", "noisy.npy", "--run", "next.npz", "--out", "start.npy") == 1
+    assert "part of the input" in capsys.readouterr().err

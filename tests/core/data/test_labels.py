@@ -129,3 +129,9 @@ def test_an_array_file_may_hold_words_but_is_never_unpickled(tmp_path):
     np.save(labels, np.array(WORDS, object))
     with pytest.raises(DataError, match="pickled"):
         labels_of(images, given=labels)
+
+
+def test_a_lone_folder_is_its_class_however_the_accent_is_spelled(tmp_path):
+    pictures(tmp_path, ["e\u0301meu/a.png", "e\u0301meu/b.png"])
+    stacks = open_dataset([tmp_path], Settings()).stacks
+    assert find_labels(stacks, classes=["cat", "émeu"]).tolist() == ["émeu"] * 2

@@ -165,3 +165,12 @@ def test_per_channel_contrast_is_the_tutorials():
     expected = 128 + 127 * tiles / np.maximum(np.abs(tiles).max(axis=(1, 2), keepdims=True), 1e-9)
     expected[3] = 128  # A dead tile stays flat.
     np.testing.assert_allclose(normalise_tiles(tiles, "channel"), expected, atol=0.501)
+
+
+def test_a_comparison_names_the_runs_files_but_not_their_folder(seeds, tmp_path):
+    seeds[0].save(tmp_path / "first.npz")
+    runs = {"a": seeds[0], "b": ufldl_core.train(start=tmp_path / "first.npz", max_iterations=1)}
+    export_comparison(line_up(runs.items()), tmp_path / "both.svg")
+    figure = (tmp_path / "both.svg").read_text("utf-8")
+    assert "first.npz" in figure
+    assert tmp_path.name not in figure

@@ -11,7 +11,6 @@ from ufldl_core.analysis.summary.remedies import (
     once_trained,
     train_on,
 )
-from ufldl_core.runs.training import DIVERGED
 from ufldl_core.whitening import is_white
 
 _LEAST_SPREAD = 0.1
@@ -145,8 +144,8 @@ def training(evidence: Evidence) -> Finding | None:
     run = evidence.run
     if run.converged:
         return Finding("Training", run.finished, True)
-    if run.finished == DIVERGED:
-        return Finding("Training", DIVERGED, False, *another_seed(run))
+    if run.diverged:
+        return Finding("Training", run.finished, False, *another_seed(run))
     if run.iteration < _FEWEST_ITERATIONS:
         return Finding("Training", "It has hardly begun.", False, *train_on(run))
     if not evidence.ample or (late := evidence.late_progress) is None:
