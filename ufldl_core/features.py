@@ -27,6 +27,11 @@ def living_rows(features: np.ndarray) -> np.ndarray:
     return unit_rows(features) * ~is_dead(features)[:, None]
 
 
+def living_norms(features: np.ndarray) -> np.ndarray:
+    """What divides the codes of `living_rows` into those of `features`: infinite for the dead."""
+    return np.where(is_dead(features), np.inf, norms(features))
+
+
 def active_shares(codes: np.ndarray) -> np.ndarray:
     """How often each code is active: not zero or, where codes have no true zeros, not faint."""
     true_zeros = (codes[:, codes.any(axis=0)] == 0).mean() > 0.01 if codes.any() else True

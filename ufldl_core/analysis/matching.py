@@ -105,9 +105,7 @@ def effective_settings(run: Run) -> dict[str, Any]:
     settings = run.settings
     if not len(run.evaluation):
         return {"features": settings.features}
-    idle = run.model.unused_settings(settings) | {"threads"}
-    if run.imported:
-        idle = {name for name, _ in settings if not run.uses(name)} | {"threads"}
+    idle = {name for name, _ in settings if not run.uses(name)} | {"threads"}
     if settings.pool == 1:
         idle.add("groups")
     colour = "grey" if run.shape.channels == 1 else "keep"

@@ -11,9 +11,7 @@ from ufldl_core.data.given import paths_of
 from ufldl_core.data.sampling.fitting import fit_frames, fit_patch_size
 from ufldl_core.errors import DataError, MissingData, SettingError
 from ufldl_core.runs.run import Run
-from ufldl_core.settings import Settings, flag, settings_in
-
-FIXED = ("patch_size", "frames", "colour", "intensity")  # by the run
+from ufldl_core.settings import FIXED_BY_RUN, Settings, flag, settings_in
 
 
 class Opened(NamedTuple):
@@ -60,8 +58,9 @@ def _own_source(run: Run) -> Source:
 
 def _settings(run: Run, chosen: dict[str, Any]) -> Settings:
     """The run's way of sampling, with the user's where they have a say."""
-    own, free = run.settings, {*settings_in("reading", "sampling"), "seed", "threads"} - {*FIXED}
-    fixed = {name: getattr(own, name) for name in FIXED}
+    own = run.settings
+    free = {*settings_in("reading", "sampling"), "seed", "threads"} - {*FIXED_BY_RUN}
+    fixed = {name: getattr(own, name) for name in FIXED_BY_RUN}
     fixed["colour"] = "grey" if run.shape.channels == 1 else "keep"
     settings = Settings().with_user_values(**chosen | fixed)
     for name, value in chosen.items():
@@ -110,7 +109,7 @@ def _fitted(shape: SampleShape, dataset: Dataset, settings: Settings) -> tuple[S
         clips, _ = fit_frames(stacks, dataset.kind == "samples", settings, [])
         return settings, fit_patch_size(clips, dataset.name, settings, 0, [])[1]
     except SettingError as error:
-        if error.setting not in FIXED:
+        if error.setting not in FIXED_BY_RUN:
             raise
         raise DataError(
             f"The run encodes patches of {shape.extent}, and {dataset.name} is too small for "

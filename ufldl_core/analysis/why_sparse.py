@@ -79,8 +79,8 @@ class Contest:
 
     def measure(self, run: Run) -> list[Contender]:
         """The run's own basis, PCA, the DCT and the random one."""
-        learned = not (run.is_baseline or run.imported)
-        return [self._measure("Learned" if learned else "This basis", run.weights), *self._rivals]
+        name = "Learned" if run.uses("solver") else "This basis"
+        return [self._measure(name, run.weights), *self._rivals]
 
     def _measure(self, name: str, weights: np.ndarray) -> Contender:
         report("Comparing bases")

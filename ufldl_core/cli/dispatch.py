@@ -83,7 +83,7 @@ def _dispatch(words: list[str]) -> None:
     parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
     arguments = parse(words[1:])
     for option, value in vars(arguments).items():
-        if isinstance(value, list):  # Only paths come in lists.
+        if isinstance(value, list):  # of paths, or of numbers, which hold no wildcard
             setattr(arguments, option, expand_wildcards(value))
 
     from ufldl_core.cli.bars import stage_bars

@@ -28,7 +28,7 @@ def describe_end(run: "Run") -> list[str]:
     """Why the run stopped, and where."""
     from ufldl_core.runs.steering import describe_steering
 
-    if run.imported:
+    if run.finished and not run.iteration:
         return [run.stop_reason]
     cost = f", cost {run.history['cost'][-1]:.6g}" if run.iteration else ""
     return [

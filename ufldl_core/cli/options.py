@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ufldl_core.settings import DEFAULT_PRESET, described, flag, settings_in
+from ufldl_core.settings import DEFAULT_PRESET, Settings, described, flag, settings_in
 
 _PLACEHOLDERS = {
     "integer": "N",
@@ -101,6 +101,11 @@ def add_settings(parser: ArgumentParser, names: Iterable[str]) -> None:
 def chosen(arguments: Namespace) -> dict[str, Any]:
     """The settings that were given, for `Settings` to convert and check."""
     return {name: _value(name, text) for name, text in _given(arguments).items()}
+
+
+def checked(arguments: Namespace) -> dict[str, Any]:
+    """The settings that were given, converted and checked."""
+    return Settings().with_user_values(**chosen(arguments)).model_dump(exclude_unset=True)
 
 
 def chosen_lists(arguments: Namespace) -> dict[str, list[Any]]:

@@ -4,7 +4,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any
 
 from ufldl_core.cli import options
-from ufldl_core.settings import Settings, settings_in
+from ufldl_core.settings import settings_in
 
 _OWN = ("grid", "threshold", "stride", "mirror", "scale")
 
@@ -36,5 +36,4 @@ def chosen_pooling(arguments: Namespace) -> dict[str, Any]:
     own = {name: value for name, value in vars(arguments).items() if name in _OWN}
     if "mirror" in own:
         own["mirror"] = own["mirror"] == "yes"
-    settings = Settings().with_user_values(**options.chosen(arguments))
-    return own | settings.model_dump(exclude_unset=True)
+    return own | options.checked(arguments)

@@ -171,13 +171,16 @@ def _identity(name: str, size: int) -> bytes:
     return b"%08x" % zlib.crc32(f"{name.rpartition('/')[2]!a}{size}".encode())
 
 
+def png_chunk(body: bytes) -> bytes:
+    """A chunk's type and data, between their length and their checksum."""
+    return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+
 def mark_picture(content: bytes, original: Path) -> bytes:
     """An encoded picture, with a comment on which file it was restored from."""
     mark = _MADE_FROM + _identity(original.name, original.stat().st_size)
     if content.startswith(b"\x89PNG"):
-        chunk = b"tEXtComment\0" + mark
-        chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-        return content[:-12] + chunk + content[-12:]
+        return content[:-12] + png_chunk(b"tEXtComment\0" + mark) + content[-12:]
     if content.startswith(b"\xff\xd8"):
         return content[:-2] + b"\xff\xfe" + struct.pack(">H", len(mark) + 2) + mark + content[-2:]
     if content.startswith((b"P5\n", b"P6\n")):

@@ -106,12 +106,8 @@ class ICA(Transformer):
         random_state: Any = None,
     ) -> None:
         self.n_components, self.fun, self.extended = n_components, fun, extended
-        self.max_iter, self.tol, self.w_init, self.random_state = (
-            max_iter,
-            tol,
-            w_init,
-            random_state,
-        )
+        self.max_iter, self.tol, self.w_init = max_iter, tol, w_init
+        self.random_state = random_state
 
     def _fit(self, X: np.ndarray) -> None:
         shift = X.mean(axis=0, dtype=float)

@@ -6,13 +6,11 @@ import zlib
 
 import numpy as np
 
-from ufldl_core.data.readers.metadata import Metadata
+from ufldl_core.data.own_files import png_chunk
+from ufldl_core.data.readers.metadata import DIRECTORY_TAGS, SOFTWARE_TAG, TEXT_TAGS, Metadata
 
 _PNG_HEADER = 33  # bytes: the signature and IHDR
 _INCHES_IN_METRE = 1 / 0.0254
-_TEXT_TAGS = (271, 272, 306, 315, 33432)  # make, model, date, artist, copyright
-_SOFTWARE_TAG = 305
-_DIRECTORY_TAGS = (34665, 34853)  # the exposure, and GPS
 _LONGEST_TIFF = 2**32 - 2**25  # bytes; tifffile writes more as BigTIFF
 
 
@@ -32,11 +30,7 @@ def with_png_chunks(content: bytes, metadata: Metadata, channels: int) -> bytes:
     if metadata.dpi:
         per_metre = (min(round(dpi * _INCHES_IN_METRE), 2**31 - 1) for dpi in metadata.dpi)
         chunks.append(b"pHYs" + struct.pack(">IIB", *per_metre, 1))
-    framed = (
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-        for chunk in chunks
-    )
-    return b"".join([content[:_PNG_HEADER], *framed, content[_PNG_HEADER:]])
+    return b"".join([content[:_PNG_HEADER], *map(png_chunk, chunks), content[_PNG_HEADER:]])
 
 
 def encode_tiff(stack: np.ndarray, metadata: Metadata) -> bytes:
@@ -47,10 +41,10 @@ def encode_tiff(stack: np.ndarray, metadata: Metadata) -> bytes:
     count, channels = len(stack), stack.shape[3]
     exif = Image.Exif()
     exif.load(metadata.exif or b"")
-    directories = {tag: exif.get_ifd(tag) for tag in _DIRECTORY_TAGS if tag in exif}
+    directories = {tag: exif.get_ifd(tag) for tag in DIRECTORY_TAGS if tag in exif}
     if stack.nbytes > _LONGEST_TIFF:
         directories = {}
-    tags = [(tag, "s", 0, str(exif[tag]).encode(), True) for tag in _TEXT_TAGS if tag in exif]
+    tags = [(tag, "s", 0, str(exif[tag]).encode(), True) for tag in TEXT_TAGS if tag in exif]
     resolution, unit, description = metadata.dpi, "inch" if metadata.dpi else "none", None
     if metadata.pixel_size:
         width, height, name = metadata.pixel_size
@@ -69,7 +63,7 @@ def encode_tiff(stack: np.ndarray, metadata: Metadata) -> bytes:
         resolution=resolution,
         resolutionunit=unit,
         description=description,
-        software=str(exif.get(_SOFTWARE_TAG, "")).encode() or False,
+        software=str(exif.get(SOFTWARE_TAG, "")).encode() or False,
         # tifffile refuses the tags that point to directories, so each has a stand-in for now.
         extratags=[*tags, *((tag - 1, "I", 1, 0, True) for tag in directories)],
         metadata=None,

@@ -35,7 +35,7 @@ def as_command(run: Run) -> str:
     data = [_ARRAY_FILE] if in_memory else run.origin.paths
     train = ["ufldl", "train", *data, "--preset", preset, *_flags(values), "--out", _RUN_FILE]
     commands = command_line(train, *map(_resume_command, resumptions))
-    return f"# First save the array as {_ARRAY_FILE}.\n" * in_memory + commands
+    return f"# First save the array as {_ARRAY_FILE}.\n{commands}" if in_memory else commands
 
 
 def as_python(run: Run) -> str:

@@ -99,7 +99,7 @@ class RunRendering:
         return self.run.tiles(self.style.view, self.weights.astype(np.float64))
 
     def each_tile(self) -> Iterator[Self]:
-        """A subject for each tile. They are shaded together, as a shared contrast needs."""
+        """A rendering of each tile. They are shaded together, as a shared contrast needs."""
         unsorted = replace(self, arrangement=self.arrangement._replace(order=None))
         return (replace(self, tile=tile) for tile in unsorted._shades())
 

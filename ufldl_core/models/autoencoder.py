@@ -66,9 +66,9 @@ class AutoencoderModel(Model):
     def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
         network = self._network(fit)
         encoder = fit.whitening.to_pixels(network.weights)
-        drives = kernels.products.product(inputs(white, fit.whitening, self.squashed), encoder.T)
-        drives += network.hidden_bias.astype(drives.dtype)
-        return sigmoid(drives)
+        weighted = kernels.products.product(inputs(white, fit.whitening, self.squashed), encoder.T)
+        weighted += network.hidden_bias.astype(weighted.dtype)
+        return sigmoid(weighted)
 
     def decode(self, fit: Fit, codes: np.ndarray) -> np.ndarray:
         outputs, whitening = self._outputs(fit, codes), fit.whitening

@@ -11,7 +11,7 @@ from ufldl_core.data import SampleShape
 from ufldl_core.models.mat_files import Learned, matlab_order
 from ufldl_core.models.preprocessing import Preprocessing
 from ufldl_core.models.standards import Standards
-from ufldl_core.settings import Settings, in_words, settings_in
+from ufldl_core.settings import Settings, settings_in
 from ufldl_core.solvers.base import Milestone, Problem, Solver
 from ufldl_core.solvers.checking import Check
 from ufldl_core.solvers.groups import Groups
@@ -158,22 +158,22 @@ class Model(ABC):
                 reason = f"it does not apply to {self.title}"
                 if name == "pool" and "group_matrix" not in unused:
                     reason = "the group matrix takes its place"
-                settings = settings.adapted(name, value, reason, in_words(value), notes)
+                settings = settings.adapted(name, value, reason, notes)
         if settings.components and settings.components > dimensions:
             reason, choices = f"the data has rank {dimensions}", f"1 to {dimensions}"
-            settings = settings.adapted("components", dimensions, reason, choices, notes)
+            settings = settings.adapted("components", dimensions, reason, notes, use=choices)
         settings = _resolve_features(settings, dimensions if self.orthonormal else None, notes)
         if "sparsity" not in unused and (settings.active or 0) > settings.features:
             reason, most = f"there are only {settings.features:,} features", settings.features
-            settings = settings.adapted("active", most, reason, f"1 to {most}", notes)
+            settings = settings.adapted("active", most, reason, notes, use=f"1 to {most}")
         if "sparsity" not in unused and settings.sparsity < self.least_sparsity:
             usual = self.standards(settings).usual_sparsity or Settings().sparsity
             reason, choices = f"{self.title} needs a penalty", f"{self.least_sparsity:g} or more"
-            settings = settings.adapted("sparsity", usual, reason, choices, notes)
+            settings = settings.adapted("sparsity", usual, reason, notes, use=choices)
         exact = settings.smoothing == 0 and self.allows_true_zeros(settings)
         if "smoothing" not in unused and settings.smoothing < 1e-12 and not exact:
             usual, reason = self.usual_smoothing, "this solver needs a smooth penalty"
-            settings = settings.adapted("smoothing", usual, reason, "1e-12 or more", notes)
+            settings = settings.adapted("smoothing", usual, reason, notes, use="1e-12 or more")
         if settings.max_iterations is None:
             settings = settings.with_derived_values(max_iterations=self.max_iterations)
         return settings
@@ -183,7 +183,7 @@ def limit_features(settings: Settings, most: int, reason: str, notes: list[str])
     """At most so many, unless the user or a start has asked for more."""
     if settings.is_user_set("features") or settings.start:
         return settings
-    return settings.adapted("features", min(settings.features, max(1, most)), reason, "", notes)
+    return settings.adapted("features", min(settings.features, max(1, most)), reason, notes)
 
 
 def _resolve_features(settings: Settings, most: int | None, notes: list[str]) -> Settings:
@@ -195,7 +195,7 @@ def _resolve_features(settings: Settings, most: int | None, notes: list[str]) ->
         torus = settings.groups == "torus"
         if pool > (widest := isqrt(count) if torus else count):
             reason = f"{count} features hold no larger group"
-            settings = settings.adapted("pool", widest, reason, f"1 to {widest}", notes)
+            settings = settings.adapted("pool", widest, reason, notes, use=f"1 to {widest}")
             return _resolve_features(settings, most, notes)
         below = widest**2 if torus else count // pool * pool
         above = (widest + 1) ** 2 if torus else below + pool
@@ -205,4 +205,4 @@ def _resolve_features(settings: Settings, most: int | None, notes: list[str]) ->
             )
         count = below
         choices = f"{below} or {above}" if above <= (most or above) else f"{below}, for instance"
-    return settings.adapted("features", count, " and ".join(reasons), choices, notes)
+    return settings.adapted("features", count, " and ".join(reasons), notes, use=choices)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ufldl_core import kernels
-from ufldl_core.features import is_dead, living_rows, norms
+from ufldl_core.features import living_norms, living_rows
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import Fit, Model, limit_features
 from ufldl_core.models.preprocessing import CodingPreprocessing
@@ -89,11 +89,11 @@ class KSVDModel(Model):
             most = min(most, max(1, dimensions // 3))
         reason = f"that is the most for {settings.features:,} features in {dimensions:,} dimensions"
         count = min(self._count_active(settings), most)
-        return settings.adapted("active", count, reason, f"1 to {most}", notes)
+        return settings.adapted("active", count, reason, notes, use=f"1 to {most}")
 
     def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
         coded = self._code(fit, white)
-        lengths = np.where(is_dead(fit.weights), np.inf, norms(fit.weights))
+        lengths = living_norms(fit.weights)
         codes, chosen = np.zeros((len(white), len(lengths)), np.float32), np.nonzero(coded.codes)
         atoms = coded.support[chosen]
         codes[chosen[0], atoms] = coded.codes[chosen] / lengths[atoms]

@@ -7,12 +7,12 @@ import numpy as np
 
 from ufldl_core import kernels
 from ufldl_core.data import Dataset, Sample
-from ufldl_core.features import is_dead, living_rows, norms
+from ufldl_core.features import living_norms, living_rows
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import Fit, Model, limit_features
 from ufldl_core.models.preprocessing import Choice, Preprocessing
 from ufldl_core.models.standards import Standards
-from ufldl_core.settings import Settings, in_words
+from ufldl_core.settings import Settings
 from ufldl_core.solvers import tracing
 from ufldl_core.solvers.alternation import Alternation, AlternationState, Refit, Schedule
 from ufldl_core.solvers.base import Milestone, Problem, Solver
@@ -38,16 +38,16 @@ class PartsPreprocessing(Preprocessing):
     def adapt(self, dataset: Dataset, settings: Settings, notes: list[str]) -> Settings:
         reason = "parts add up to the data as it is"
         if settings.whitening != "none":
-            settings = settings.adapted("whitening", "auto", reason, "auto or none", notes)
+            settings = settings.adapted("whitening", "auto", reason, notes, use="auto or none")
         for name, value in _UNWHITENED.items():
-            settings = settings.adapted(name, value, reason, in_words(value), notes)
+            settings = settings.adapted(name, value, reason, notes)
         if settings.is_user_set("patch_size") or settings.start or dataset.count < _FEWEST_WHOLE:
             return settings
         height, width, channels = dataset.item_shape or (0, 0, 0)
         side = int(height / settings.downscale)
         if height != width or side < 2 or side**2 * channels * settings.frames > _LARGEST_WHOLE:
             return settings
-        return settings.adapted("patch_size", side, "parts are those of whole items", "", notes)
+        return settings.adapted("patch_size", side, "parts are those of whole items", notes)
 
     def choose(self, dataset: Dataset, probe: Sample, settings: Settings) -> Choice:
         return Choice("none", "Parts add up to the data as it is, so it is only scaled.", settings)
@@ -140,7 +140,7 @@ class PartsModel(Model):
         )
 
     def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
-        lengths = np.where(is_dead(fit.weights), np.inf, norms(fit.weights))
+        lengths = living_norms(fit.weights)
         return self._code(fit, white).codes / lengths.astype(np.float32)
 
     def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
@@ -148,11 +148,7 @@ class PartsModel(Model):
         return {"residual": coded.residual, "sparsity": fit.settings.sparsity * coded.penalty}
 
     def _code(self, fit: Fit, white: np.ndarray) -> "kernels.nonnegative.Coded":
-        atoms, batch, sparsity = (
-            living_rows(fit.weights),
-            Batch.evenly(white),
-            fit.settings.sparsity,
-        )
+        atoms, sparsity = living_rows(fit.weights), fit.settings.sparsity
         return kernels.nonnegative.code(
-            atoms, batch, sparsity, precision=1e-11, steps=500, keep=True
+            atoms, Batch.evenly(white), sparsity, precision=1e-11, steps=500, keep=True
         )

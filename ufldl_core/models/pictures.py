@@ -9,7 +9,7 @@ from ufldl_core.data import Dataset, Sample
 from ufldl_core.errors import DataError
 from ufldl_core.models.base import Fit, Model
 from ufldl_core.models.preprocessing import Choice, CodingPreprocessing
-from ufldl_core.settings import Settings, in_words
+from ufldl_core.settings import Settings
 from ufldl_core.whitening import FREQUENCY_FILTER, Whitening, fit_scaling, image_filter
 
 NOT_ROWS = "This run's codes are maps of whole pictures. Decode those that encode_pictures gives."
@@ -39,15 +39,15 @@ class PicturePreprocessing(CodingPreprocessing):
         reason = "filters slide over whole still pictures"
         if settings.whitening in ("zca", "pca"):
             choices = "auto, frequency or none"
-            settings = settings.adapted("whitening", "auto", reason, choices, notes)
+            settings = settings.adapted("whitening", "auto", reason, notes, use=choices)
         for name, value in _PER_PATCH.items():
-            settings = settings.adapted(name, value, reason, in_words(value), notes)
+            settings = settings.adapted(name, value, reason, notes)
         room = _room(dataset, settings, settings.whitening)
         chosen = settings.is_user_set("patch_size") or settings.start
         most = max(2, room - 1 if chosen else room // 2)
         if settings.patch_size > most:
             reason = f"filters need room to slide, and the pictures give them {room} pixels"
-            settings = settings.adapted("patch_size", most, reason, f"at most {most}", notes)
+            settings = settings.adapted("patch_size", most, reason, notes, use=f"at most {most}")
         return settings
 
     def choose(self, dataset: Dataset, probe: Sample, settings: Settings) -> Choice:

@@ -45,7 +45,7 @@ def resolve_settings(settings: Settings, dimensions: int, notes: list[str]) -> S
     """Settings that work on whitened data of `dimensions`. What had to move goes into `notes`."""
     model = model_for(settings)
     reason = f"{model.name} has no other"
-    settings = settings.adapted("solver", model.variant, reason, model.variant, notes)
+    settings = settings.adapted("solver", model.variant, reason, notes)
     if settings.item_type == "vectors" and not settings.is_user_set("features"):
         settings = _fit_features_to_vectors(settings, dimensions, notes)
     return model.resolve_settings(settings, dimensions, notes)
@@ -56,4 +56,4 @@ def _fit_features_to_vectors(settings: Settings, dimensions: int, notes: list[st
     if settings.start or model_for(settings).orthonormal:
         return settings
     most, reason = 2 * dimensions, f"the vectors have only {dimensions} dimensions"
-    return settings.adapted("features", min(settings.features, most), reason, "", notes)
+    return settings.adapted("features", min(settings.features, most), reason, notes)

@@ -52,11 +52,11 @@ def with_snapshot(
     digits = 7
     while digits > 1 and _count(iteration, digits) > room:
         digits -= 1
-    if _digits(iteration) <= digits:
+    if significant_bits(iteration) <= digits:
         others = {name: _rounded(each) for name, each in parameters.items()}
         snapshots = (*snapshots, Snapshot(iteration, _rounded(weights), others))
     if len(snapshots) > room:
-        snapshots = tuple(each for each in snapshots if _digits(each.iteration) <= digits)
+        snapshots = tuple(each for each in snapshots if significant_bits(each.iteration) <= digits)
     return snapshots
 
 
@@ -64,7 +64,8 @@ def _rounded(array: np.ndarray) -> np.ndarray:
     return array.clip(-6e4, 6e4).astype(np.float16)
 
 
-def _digits(number: int) -> int:
+def significant_bits(number: int) -> int:
+    """How many binary digits a number has, less the zeros at its end."""
     return len(f"{number:b}".rstrip("0"))
 
 

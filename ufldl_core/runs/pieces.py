@@ -61,8 +61,8 @@ class Pieces:
         if self.start is None or (shape := SampleShape(self.start.shape[1:])).is_vector:
             return settings
         reason = f"the features to start from are {shape.describe()}"
-        settings = settings.adapted("patch_size", shape.width, reason, str(shape.width), notes)
-        settings = settings.adapted("frames", shape.frames, reason, str(shape.frames), notes)
+        settings = settings.adapted("patch_size", shape.width, reason, notes)
+        settings = settings.adapted("frames", shape.frames, reason, notes)
         if settings.is_user_set("colour"):
             return settings
         return settings.with_derived_values(colour="grey" if shape.channels == 1 else "keep")
@@ -72,11 +72,11 @@ class Pieces:
         if self.groups:
             count = self.groups.features
             reason = f"the group matrix has {count:,} columns, one for each feature"
-            settings = settings.adapted("features", count, reason, str(count), notes)
+            settings = settings.adapted("features", count, reason, notes)
             return settings.with_user_values(features=count)  # so that nothing else moves it
         if self.start is None or settings.is_user_set("features"):
             return settings
-        return settings.adapted("features", len(self.start), "the start has that many", "", notes)
+        return settings.adapted("features", len(self.start), "the start has that many", notes)
 
     def start_parameters(self, run: Run) -> dict[str, np.ndarray]:
         """The start's other parameters, if they are of this run's model and size."""

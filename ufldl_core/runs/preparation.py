@@ -117,12 +117,12 @@ def fit_to_items(dataset: Dataset, settings: Settings, notes: list[str]) -> Sett
     if shape.is_vector:
         if not settings.is_user_set("remove_mean"):
             reason = "a vector's mean is not a brightness"
-            settings = settings.adapted("remove_mean", False, reason, "", notes)
+            settings = settings.adapted("remove_mean", False, reason, notes)
         return settings.with_derived_values(item_type="vectors")
     if shape.channels <= 3 or settings.colour == "grey" or settings.is_user_set("patch_size"):
         return settings
     side = min(settings.patch_size, max(2, math.isqrt(_USUAL_VALUES // shape.channels)))
-    return settings.adapted("patch_size", side, f"there are {shape.channels} channels", "", notes)
+    return settings.adapted("patch_size", side, f"there are {shape.channels} channels", notes)
 
 
 def prepare_again(run: Run, source: Source | None = None) -> Prepared:
@@ -143,9 +143,9 @@ def prepare_again(run: Run, source: Source | None = None) -> Prepared:
             if dataset.fingerprint() != origin.fingerprint:
                 raise changed
         sample = _sample(dataset, settings, run.whitening.method)
+    except MissingData:
+        raise
     except (DataError, SettingError) as error:
-        if error is changed:
-            raise
         raise MissingData(f"The run's data cannot be read. {error} {remedy}") from error
     if run.whitening.contrast:
         run.whitening.contrast.normalise_in_place(sample.patches)

@@ -52,10 +52,14 @@ class Run(RunRecord):
         return tuple(change for change in self.changes if not change.steered)
 
     @property
+    def aims_at_active(self) -> bool:
+        """Whether λ is set by the setting `active`, as it is until the user gives another."""
+        return bool(self.settings.active and not self.user_changes and self.uses("sparsity"))
+
+    @property
     def is_steered(self) -> bool:
-        """Whether λ follows the setting `active`, as it does until the user gives another."""
-        wanted = self.settings.active and not self.imported and not self.user_changes
-        return bool(wanted and self.uses("sparsity"))
+        """Whether λ moves during training, to serve `active`."""
+        return self.aims_at_active and self.uses("solver")
 
     @property
     def first_settings(self) -> Settings:
@@ -92,7 +96,7 @@ class Run(RunRecord):
         return self.state
 
     def stop_reason_after(self, **changes: Any) -> str:
-        """The same, were it given these limits or this sparsity, which restarts its solver."""
+        """The `stop_reason` under these limits or this sparsity, which restarts its solver."""
         settings = resolve_settings(
             self.settings.with_user_values(**changes), self.whitening.size, []
         )

@@ -103,14 +103,12 @@ def _snapshots(arrays: Mapping[str, np.ndarray]) -> tuple[Snapshot, ...]:
 def _checked(run: Run) -> Run:
     whitening, weights = run.whitening, run.state["weights"]
     pixels = run.shape.size
+    per_pixel = whitening.mean, whitening.mean_patch, whitening.eigenvalues
     fits = (
         weights.shape == (run.settings.features, whitening.size)
         and run.groups.features == len(weights)
         and whitening.axes.shape == (len(whitening.scales), pixels)
-        and whitening.mean.shape
-        == whitening.mean_patch.shape
-        == whitening.eigenvalues.shape
-        == (pixels,)
+        and all(each.shape == (pixels,) for each in per_pixel)
         and run.unfiltered.shape == run.evaluation.shape
         and (run.crops is None or run.crops.shape[3:] == run.shape[2:])
         and all(each.weights.shape == weights.shape for each in run.snapshots)

@@ -53,12 +53,13 @@ def save_run(run: RunRecord, path: str | Path, *, overwrite: bool = False) -> No
         protect_inputs(path, run.inputs)
     if Path(path).exists() and not overwrite:
         raise UfldlError(f"{path} exists already. Choose another name, or ask to overwrite it.")
-    arrays = _arrays(run)
+    arrays = {name: value for name, value in _arrays(run).items() if value is not None}
     with writing(path) as file:
         np.savez(file, **arrays)
 
 
 def _arrays(run: RunRecord) -> dict[str, Any]:
+    """By their names in the file. None stands for one that this run does not have."""
     whitening = run.whitening
     about = {
         "origin": asdict(run.origin),
@@ -81,9 +82,9 @@ def _arrays(run: RunRecord) -> dict[str, Any]:
         "filters": run.filters,
         "basis": run.basis,
         "mean": whitening.mean,
-        **({} if whitening.uncentred_mean is None else {"uncentred_mean": whitening.mean_patch}),
+        "uncentred_mean": whitening.uncentred_mean,
         "whitening": whitening.matrix,
-        **({"contrast": np.array(whitening.contrast)} if whitening.contrast else {}),
+        "contrast": np.array(whitening.contrast) if whitening.contrast else None,
         "eigenvalues": whitening.eigenvalues,
         "axes": whitening.axes,
         "scales": whitening.scales,
@@ -91,10 +92,10 @@ def _arrays(run: RunRecord) -> dict[str, Any]:
         "gain": whitening.gain,
         "filter_cutoff": FILTER_CUTOFF if whitening.method == "frequency" else 0.0,
         "evaluation": run.evaluation,
-        **({"unfiltered": run.unfiltered} if whitening.method == "frequency" else {}),
-        **({} if run.crops is None else {"crops": run.crops}),
+        "unfiltered": run.unfiltered if whitening.method == "frequency" else None,
+        "crops": run.crops,
         "held_out": run.held_out,
-        **({"group_matrix": run.groups.matrix} if run.given_groups else {}),
+        "group_matrix": run.groups.matrix if run.given_groups else None,
         "snapshot_iterations": np.array([each.iteration for each in run.snapshots], np.int64),
         "snapshots": np.array([each.weights for each in run.snapshots], np.float16),
         **{

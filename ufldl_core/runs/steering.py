@@ -12,6 +12,7 @@ import numpy as np
 
 from ufldl_core import kernels
 from ufldl_core.features import active_shares, norms
+from ufldl_core.runs.history import significant_bits
 from ufldl_core.runs.run import Run
 
 _RANGE = (1e-4, 100)  # of λ
@@ -26,7 +27,7 @@ def steer(run: Run) -> Run:
         return run
     # An unbroken run would not have been settled here.
     run = replace(run.with_sparsity(None), notes=_other_notes(run))
-    if len(f"{run.iteration:b}".rstrip("0")) > 2 or not (run.iteration or run.settings.start):
+    if significant_bits(run.iteration) > 2 or not (run.iteration or run.settings.start):
         return run  # Random weights tell nothing; then come 1, 2, 3, 4, 6, 8, 12, 16, 24…
     some = run.whiten_evaluation(every=max(1, len(run.evaluation) // _GLANCE))
     return run.with_sparsity(_search(run, some, tolerance=0.04, tries=3)[0])
@@ -34,8 +35,7 @@ def steer(run: Run) -> Run:
 
 def settle(run: Run) -> Run:
     """A run that has just stopped or been imported, with the λ that suits its basis, and a note."""
-    is_measured = run.imported and run.settings.active and run.uses("sparsity")
-    if not (is_measured or (run.is_steered and run.stop_reason)):
+    if not (run.aims_at_active and run.stop_reason):
         return run
     with kernels.threads.cores(run.settings.threads):
         sparsity, count = _search(run, run.whiten_evaluation(), tolerance=0.02, tries=16)
@@ -60,8 +60,7 @@ def _search(run: Run, white: np.ndarray, tolerance: float, tries: int) -> tuple[
     lengths = norms(run.weights)
 
     def count(sparsity: float) -> float:
-        trial = replace(run, settings=run.settings.with_derived_values(sparsity=sparsity))
-        return float(active_shares(run.model.encode(trial, white) * lengths).sum())
+        return float(active_shares(run.model.encode(run.under(sparsity), white) * lengths).sum())
 
     return find_sparsity(
         count, run.settings.sparsity or 0.03, run.settings.active or 1, tolerance, tries

@@ -16,6 +16,7 @@ from pydantic import (
 from ufldl_core.errors import setting_names
 
 CHANGEABLE = ("sparsity", "max_iterations", "max_seconds", "threads")  # once a run has started
+FIXED_BY_RUN = ("patch_size", "frames", "colour", "intensity")  # for any data that it encodes
 CUSTOM, UNKNOWN = "custom:", "unknown"  # how a user's own model is named, and an imported basis's
 IN_MEMORY = "(in memory)"  # in place of a file's path, for an array or a run given in Python
 

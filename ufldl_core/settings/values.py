@@ -44,15 +44,21 @@ class Settings(Fields):
         """A copy with values that the program worked out, and that do not count as chosen."""
         return self.model_construct(self.model_fields_set, **dict(self) | values)
 
-    def adapted(self, name: str, value: Any, reason: str, choices: str, notes: list[str]) -> Self:
-        """Move a preset's value to one that works, and note it; refuse to move the user's."""
+    def adapted(
+        self, name: str, value: Any, reason: str, notes: list[str], *, use: str = ""
+    ) -> Self:
+        """Move a preset's value to one that works, and note it; refuse to move the user's.
+
+        The refusal advises `value`, or what `use` says where others would work too.
+        """
         current = getattr(self, name)
         if value == current:
             return self
         title = self.__class__.model_fields[name].title
         old = self.describe(name)
         if self.is_user_set(name):
-            raise SettingError(f"{title} cannot be {old}: {reason}. Use {choices}.", name)
+            advice = use or in_words(value)
+            raise SettingError(f"{title} cannot be {old}: {reason}. Use {advice}.", name)
         notes.append(f"{title}: {in_words(value)} instead of {old}, as {reason}.")
         return self.with_derived_values(**{name: value})
 

@@ -32,6 +32,7 @@ _FACTORS = {
     -1.0: "its sign is wrong",
     0.0: "the term is missing",
 }
+_UNEXPLAINED = "differs from the exercise's"
 _COST, _GRADIENT = 0, 1
 
 Result = tuple[float, np.ndarray]
@@ -118,16 +119,13 @@ def _judge(process: SolutionProcess, exercise: Exercise) -> Verdict:
             ]
             for reading in exercise.readings
         ),
-        key=lambda found: (len(found), sum(_UNKNOWN in fault for fault in found)),
+        key=lambda found: (len(found), sum(_UNEXPLAINED in fault for fault in found)),
     )
     variable = exercise.variable
     error = gradient_error(lambda point: call(everything | {variable: point}), everything[variable])
     if not faults and not error < 1e-2:  # Each term is right, but not all of them together.
         faults = ["With all its terms switched on, the gradient does not fit the cost."]
     return Verdict(exercise.name, tuple(faults), error)
-
-
-_UNKNOWN = "differs from the exercise's"
 
 
 def _find_faults(
@@ -184,14 +182,16 @@ def _describe_difference(
 ) -> str:
     cost, gradient = right.formula(given)
     if side == _COST:
-        return f"it {_UNKNOWN}, as {seen[0]:.6g} against {cost:.6g} on a small problem"
+        return f"it {_UNEXPLAINED}, as {seen[0]:.6g} against {cost:.6g} on a small problem"
     parts = exercise.find_parts(given).items()
     wrong = [name for name, part in parts if _differ(seen[1][part], gradient[part], gradient)]
     if wrong:
-        return f"it {_UNKNOWN} in {', '.join(wrong)}"
+        return f"it {_UNEXPLAINED} in {', '.join(wrong)}"
     if not _differ(np.sort(seen[1], axis=None), np.sort(gradient, axis=None), gradient):
         return "its numbers are right but out of order: look for a transpose or a reshape"
-    return f"it {_UNKNOWN}, by {np.linalg.norm(seen[1] - gradient) / np.linalg.norm(gradient):.0%}"
+    return (
+        f"it {_UNEXPLAINED}, by {np.linalg.norm(seen[1] - gradient) / np.linalg.norm(gradient):.0%}"
+    )
 
 
 def _differ(first: Sequence[float] | np.ndarray, second: np.ndarray, whole: np.ndarray) -> bool:

@@ -104,7 +104,8 @@ def variance(evidence: Evidence) -> Finding | None:
         return None
     title = "Variance explained"
     text = f"The codes explain {evidence.explained:.1%} of the variance that the model sees."
-    if not (standards.least_explained and evidence.ample and (run.iteration or run.imported)):
+    is_random_start = run.uses("solver") and not run.iteration
+    if is_random_start or not (standards.least_explained and evidence.ample):
         return Finding(title, text)
     if run.uses("sparsity") and run.settings.sparsity > _NO_PENALTY:
         lower = min(standards.usual_sparsity or np.inf, float(f"{run.settings.sparsity / 3:.1g}"))

@@ -9,7 +9,6 @@ from ufldl_core.cli.pooling import add_pooling, chosen_pooling
 
 
 def configure(parser: ArgumentParser) -> None:
-    """Declare the arguments."""
     parser.usage = "%(prog)s RUN [DATA ...] [--test DATA ...] [--OPTION ...] [--out REPORT.json]"
     meaning = "the images to test on (default: a fifth of each class is held out)"
     parser.add_argument("--test", nargs="+", metavar="DATA", help=meaning)
@@ -24,7 +23,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    """Fit the classifier, say how it did, and write the report."""
     from ufldl_core.cli.bars import say
     from ufldl_core.cli.files import open_encoder
     from ufldl_core.export.targets import check_output

@@ -53,7 +53,8 @@ def execute(arguments: Namespace) -> None:
                 *(f"{flag(key)}: {a} against {b}" for key, (a, b) in result.differences.items()),
             )
         first = first or run
-        drawn += [(run_name(path), run)] * bool(out)
+        if out:
+            drawn.append((run_name(path), run))
     if out:
         lineup = line_up(drawn, arguments.view, arguments.against)
         export_comparison(lineup, out, overwrite=arguments.overwrite, **options.layout(arguments))

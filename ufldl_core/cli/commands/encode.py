@@ -4,12 +4,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ufldl_core.cli import options
-from ufldl_core.settings import Settings, settings_in
+from ufldl_core.settings import FIXED_BY_RUN, settings_in
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s RUN [DATA ...] [--SETTING VALUE ...] --out CODES.npy"
-    parser.add_argument("run", type=Path, metavar="RUN", help="a run file, or a .mat or .npy basis")
+    options.add_basis(parser)
     meaning = "files, folders or zips (default: the run's own data)"
     parser.add_argument("data", nargs="*", metavar="DATA", help=meaning)
     meaning = (
@@ -21,9 +21,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--places", type=Path, metavar="PLACES.csv", help=meaning)
     meaning = "multiply the data by this, to bring it to the run's units"
     parser.add_argument("--scale", type=float, metavar="X", help=meaning)
-    fixed = ("patch_size", "frames", "colour", "intensity")  # by the run
     names = [*settings_in("reading", "sampling"), "seed", "threads"]
-    options.add_settings(parser, [name for name in names if name not in fixed])
+    options.add_settings(parser, [name for name in names if name not in FIXED_BY_RUN])
 
 
 def execute(arguments: Namespace) -> None:
@@ -33,7 +32,7 @@ def execute(arguments: Namespace) -> None:
 
     run = open_encoder(arguments.run, arguments.data)
     check_rows_output(arguments, run)
-    chosen = Settings().with_user_values(**options.chosen(arguments)).model_dump(exclude_unset=True)
+    chosen = options.checked(arguments)
     data = arguments.data or None
     codes, places, notes = encode_with_places(run, data, scale=arguments.scale, **chosen)
     say(*(f"Note: {note}" for note in notes))

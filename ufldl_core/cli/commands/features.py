@@ -9,7 +9,6 @@ from ufldl_core.cli.pooling import add_pooling, chosen_pooling
 
 
 def configure(parser: ArgumentParser) -> None:
-    """Declare the arguments."""
     parser.usage = "%(prog)s RUN [DATA ...] [--OPTION VALUE ...] --out FEATURES.npy"
     options.add_out(parser, "FEATURES.npy", "a row for each image, in order")
     meaning = "also write each row's file, array and item"
@@ -18,7 +17,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    """Write the pooled features, and where each row came from."""
     from ufldl_core.cli.bars import say
     from ufldl_core.cli.files import check_rows_output, open_encoder, save_rows
     from ufldl_core.tasks.recognition.features import pooled_features

@@ -26,8 +26,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     from ufldl_core.cli.bars import say, stage_bars
+    from ufldl_core.data.own_files import CONTACT_SHEET, SUMMARY
+    from ufldl_core.sweep import run_sweep
     from ufldl_core.sweep.jobs import combinations
-    from ufldl_core.sweep.running import CONTACT_SHEET, SUMMARY, run_sweep
 
     lists, out = options.chosen_lists(arguments), arguments.out
     wanted, done = combinations(arguments.preset, lists), 0

@@ -67,10 +67,8 @@ def _arrays(name: str, value: Any, depth: int) -> Iterator[StoredArray]:
         yield StoredArray(name, (), "object", defect=NOT_NUMBERS)
     elif value.dtype.names:
         for field in value.dtype.names:
-            if value.size == 1:
-                yield from _arrays(f"{name}.{field}", value[field].item(), depth + 1)
-            else:
-                yield from _arrays(f"{name}.{field}", value[field], depth + 1)
+            member = value[field].item() if value.size == 1 else value[field]
+            yield from _arrays(f"{name}.{field}", member, depth + 1)
     elif value.dtype.hasobject:
         members = (
             array

@@ -10,8 +10,10 @@ from ufldl_core.data.readers import images, tiff
 from ufldl_core.errors import DataError
 
 # EXIF's tags for who, when and with what. The others of a TIFF describe how its pixels are stored.
-_DESCRIPTIVE_TAGS = {271, 272, 305, 306, 315, 33432}
-_SUB_DIRECTORIES = {34665, 34853}  # the exposure, and GPS
+TEXT_TAGS = (271, 272, 306, 315, 33432)  # make, model, date, artist, copyright
+SOFTWARE_TAG = 305
+_EXPOSURE, _GPS = DIRECTORY_TAGS = (34665, 34853)
+_DESCRIPTIVE_TAGS = (*TEXT_TAGS, SOFTWARE_TAG)
 _INCHES = {2: 1.0, 3: 1 / 2.54}  # in each of TIFF's resolution units
 
 
@@ -59,13 +61,13 @@ def _exif(image: Any) -> bytes | None:
 
     stored, kept = image.getexif(), Image.Exif()
     for tag in stored:
-        if tag in _SUB_DIRECTORIES:
+        if tag in DIRECTORY_TAGS:
             kept[tag] = stored.get_ifd(tag)
         elif tag in _DESCRIPTIVE_TAGS or (image.format != "TIFF" and tag != images.ORIENTATION_TAG):
             kept[tag] = stored[tag]
     interoperability = 40965  # an offset into the old file, unless it is replaced by its content
-    if interoperability in kept.get(34665, ()):
-        kept[34665][interoperability] = stored.get_ifd(interoperability)
+    if interoperability in kept.get(_EXPOSURE, ()):
+        kept[_EXPOSURE][interoperability] = stored.get_ifd(interoperability)
     return kept.tobytes() if kept else None
 
 

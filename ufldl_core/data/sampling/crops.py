@@ -34,7 +34,7 @@ def sample_crops(
     if len(drawn.patches) < wanted:
         most = len(drawn.patches) * side**2 // size**2
         reason = f"the data holds only {len(drawn.patches):,} usable crops of {side} x {side}"
-        settings = settings.adapted("patches", most, reason, f"at most {most}", notes)
+        settings = settings.adapted("patches", most, reason, notes, use=f"at most {most}")
     kept, apart = _set_apart(drawn.places, drawn.evaluation_places, side, spare)
     is_held_out = drawn.held_out and len(apart) > 0
     shown = apart if is_held_out else np.arange(min(spare, len(drawn.evaluation)))

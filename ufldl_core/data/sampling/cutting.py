@@ -138,7 +138,7 @@ class Cutter:
     def _working_bytes(self, stack: Stack) -> int:
         """A generous guess at what one worker holds: decoding, float copies, a filter's FFT."""
         height, width, channels = stack.shape
-        converted = 4 * channels * bool(self.image_filter or self.conversion.downscale > 1)
+        converted = 4 * channels if self.image_filter or self.conversion.downscale > 1 else 0
         filtered = 20 * self.conversion.channels * math.prod(stack.size(self.settings.downscale))
         frames = 3 * self.settings.frames - 2
         decoded = frames * height * width * (4 + 2 * channels + converted)

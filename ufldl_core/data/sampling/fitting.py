@@ -18,12 +18,11 @@ def fit_frames(
     if settings.frames == 1:
         return stacks, settings
     if stacks[0].vectors:
-        return stacks, settings.adapted("frames", 1, "the items are plain vectors", "1", notes)
+        return stacks, settings.adapted("frames", 1, "the items are plain vectors", notes)
     if samples:
         notes.append("The sample photographs are stills, so the clips are slow pans across them.")
-        return pan_across(
-            stacks, int(settings.patch_size * settings.downscale), settings.frames
-        ), settings
+        side = int(settings.patch_size * settings.downscale)
+        return pan_across(stacks, side, settings.frames), settings
     clips = find_clips(stacks)
     longest = max(clip.count for clip in clips)
     frames, reason = min(settings.frames, longest), f"the longest clip has {longest} frames"
@@ -33,7 +32,7 @@ def fit_frames(
         small = all(max(clip.shape[:2]) <= _LARGEST_READY_CUT for clip in clips)
         if small and longest <= _LONGEST_READY_CUT and {c.count for c in clips} == {longest}:
             frames, reason = longest, f"the items are ready-cut patches of {longest} frames"
-    return clips, settings.adapted("frames", frames, reason, f"at most {longest}", notes)
+    return clips, settings.adapted("frames", frames, reason, notes, use=f"at most {longest}")
 
 
 def fit_patch_size(
@@ -43,7 +42,7 @@ def fit_patch_size(
     if any(stack.vectors for stack in stacks):
         if len({stack.sample_shape for stack in stacks}) > 1:
             raise DataError(f"The vectors in {name} differ in length. Save them at one length.")
-        return settings.adapted("downscale", 1.0, "the items are plain vectors", "1", notes), True
+        return settings.adapted("downscale", 1.0, "the items are plain vectors", notes), True
     sizes = {stack.size(settings.downscale) for stack in stacks if stack.count >= settings.frames}
     height, width = max(sizes, key=min)
     side = min(height, width)
@@ -53,7 +52,7 @@ def fit_patch_size(
         small = side <= _LARGEST_READY_CUT and sum(s.count for s in stacks) > settings.frames
         if small and not settings.is_user_set("patch_size"):
             reason = f"the items are ready-cut patches of {described}"
-            settings = settings.adapted("patch_size", side, reason, str(side), notes)
+            settings = settings.adapted("patch_size", side, reason, notes)
         if settings.patch_size == side:
             return settings, True
 
@@ -66,5 +65,5 @@ def fit_patch_size(
     if room < 2:
         raise DataError(f"No patch fits in {name}: {reason}. Use larger images.")
     fitted = min(settings.patch_size, room)
-    settings = settings.adapted("patch_size", fitted, reason, f"at most {room}", notes)
+    settings = settings.adapted("patch_size", fitted, reason, notes, use=f"at most {room}")
     return settings, whole_clips and sizes == {(fitted, fitted)}

@@ -8,7 +8,7 @@ import numpy as np
 
 from ufldl_core.data.sampling.defects import grid_of, usual_ranges
 from ufldl_core.data.sampling.scrambling import scramble_phases
-from ufldl_core.data.sampling.units import TYPE_WHITES, float_white, survey
+from ufldl_core.data.sampling.units import TYPE_WHITES, float_white, measure_ranges
 from ufldl_core.data.stacks import Stack
 from ufldl_core.errors import DataError
 from ufldl_core.settings import Settings
@@ -68,7 +68,7 @@ class Conversion:
         plain = replace(plain, compares_depths=any(stack.depth != "uint8" for stack in stacks))
         known = TYPE_WHITES if white or plain.log else _NARROW
         unknown = [stack for stack in stacks if stack.depth not in known]
-        if not (ranges := survey(unknown)):
+        if not (ranges := measure_ranges(unknown)):
             return plain
         offset = any(0 < _LARGE_OFFSET * each.width < abs(each.low) for each in ranges)
         offset = offset and any(stack.depth not in _NARROW for stack in unknown)

@@ -101,7 +101,7 @@ def sample_patches(
         reason = f"the data holds only {usable:,} usable {dataset.stacks[0].sample_shape.noun}"
         if count < usable:
             reason += f", of which {usable - count:,} are held out"
-        settings = settings.adapted("patches", count, reason, f"at most {count}", notes)
+        settings = settings.adapted("patches", count, reason, notes, use=f"at most {count}")
         if count < wanted:
             # Their order depends on the number asked for, and `settings` must reproduce it.
             del drawn

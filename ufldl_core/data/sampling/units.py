@@ -12,7 +12,7 @@ from ufldl_core.errors import DataError
 TYPE_WHITES = {"bool": 1, "uint8": 255, "uint16": 65535}
 
 _CAMERA_WHITES = np.array([1, *(2.0**bits - 1 for bits in range(8, 33, 2))])
-_SURVEYED = 8  # files, and images in each
+_MEASURED = 8  # files, and images in each
 
 
 def float_white(peak: float) -> int:
@@ -25,13 +25,13 @@ def camera_white(peak: float) -> float:
     return float(_CAMERA_WHITES[np.searchsorted(_CAMERA_WHITES[:-1], peak)])
 
 
-def survey(stacks: Sequence[Stack]) -> list[Range]:
+def measure_ranges(stacks: Sequence[Stack]) -> list[Range]:
     """The usual ranges in a few parts of these stacks. They do not depend on the seed."""
     ranges = []
-    for stack in (stacks[index] for index in spread(len(stacks), _SURVEYED)):
+    for stack in (stacks[index] for index in spread(len(stacks), _MEASURED)):
         progress.report()
         pixels = stack.shape[0] * stack.shape[1]
-        chosen = spread(stack.count, max(2**16 // pixels, _SURVEYED // len(stacks), 1))
+        chosen = spread(stack.count, max(2**16 // pixels, _MEASURED // len(stacks), 1))
         for part in np.array_split(chosen, min(len(chosen), len(chosen) * pixels // 2**16 + 1)):
             try:
                 ranges += usual_ranges(grid_of(stack.read(part)))

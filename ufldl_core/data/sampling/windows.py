@@ -67,9 +67,8 @@ class Windows:
             self._unbroken = ~find_cuts(self._images)[self._spans[:, 1:]].any(axis=1)
         self._unexamined &= not self._thorough
         if conversion.compares_depths:
-            self.levels = _levels(self._images if self._thorough else grid, grid)[
-                :, self._spans[:, 0]
-            ]
+            levels = _levels(self._images if self._thorough else grid, grid)
+            self.levels = levels[:, self._spans[:, 0]]
         self.gain = self._gain = conversion.gain(stack, self._images)
         if whole:
             self._images, self._gain = conversion.whole(stack, self._images), 1.0
