@@ -62,7 +62,7 @@ def test_nor_is_its_group_matrix(tmp_path):
 def test_the_callers_array_stays_writable():
     patches = small_patches().astype(np.float32)
     ufldl_core.train(patches, "pca", features=4)
-    patches[0] = 0
+    assert patches.flags.writeable
 
 
 @pytest.mark.slow

@@ -109,8 +109,8 @@ def test_a_name_is_kept_in_the_unsaved_copy_and_in_the_file(launch, user, tmp_pa
 
 def test_the_textbook_map_is_explained_where_it_is_picked_and_seen(user):
     user.train("topographic-textbook", features=16, batch_size=100, max_iterations=1)
-    assert "do not give the tutorial's picture" in user.window.settings._about.text()
-    assert "do not give the tutorial's picture" in user.window.basis.caption.text
+    assert "do not give UFLDL's picture" in user.window.settings._about.text()
+    assert "do not give UFLDL's picture" in user.window.basis.caption.text
     user.train("sparse", features=16, max_iterations=1)
     assert user.window.basis.caption.text.startswith("Each tile is a feature")
 

@@ -181,12 +181,7 @@ def test_old_runs_leave_memory_and_come_back_whole(user):
 def test_an_imported_basis_is_matched_up_to_order_and_sign(user, tmp_path):
     run = user.train()
     np.save(tmp_path / "theirs.npy", -run.weight_tiles[::-1])
-    user.command("import_basis")
-    user.choose_file(tmp_path / "theirs.npy")
-    dialog = user.dialog(ImportDialog)
-    user.until(dialog.ok.isEnabled)
-    user.click(dialog.ok)
-    user.settle()
+    user.import_basis(tmp_path / "theirs.npy")
     user.select_runs(0, 1)
     compare = user.look_at(user.window.compare)
     assert "Similarity 1.00" in compare.captions[1].text()

@@ -3,8 +3,6 @@
 import numpy as np
 import pytest
 
-from ufldl_gui.dialogs.importing import ImportDialog
-
 pytestmark = pytest.mark.slow
 
 
@@ -19,11 +17,6 @@ def test_it_trains_live_and_every_panel_shows_it(user, preset):
 def test_an_autoencoder_comes_back_from_its_mat_file(user, tmp_path):
     run = user.train("linear-decoder", patch_size=4, patches=2000, features=9, max_iterations=3)
     user.export(tmp_path / "features.mat")
-    user.command("import_basis")
-    user.choose_file(tmp_path / "features.mat")
-    dialog = user.dialog(ImportDialog)
-    user.until(dialog.ok.isEnabled)
-    user.click(dialog.ok)
-    user.settle()
+    user.import_basis(tmp_path / "features.mat")
     assert user.run.imported
     np.testing.assert_allclose(user.run.parameters["decoder"], run.parameters["decoder"])

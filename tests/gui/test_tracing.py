@@ -109,7 +109,7 @@ def test_the_curves_mark_a_stored_run_and_its_step_moves(user):
     marks = [(place, mark.label) for mark, place in curves.marks.placed]
     assert marks == [(7, "cooling"), (15, "round 2"), (25, "cooling"), (35, "L-BFGS")]
     user.train(max_iterations=20)
-    assert curves.marks.labels == [(8, "cooling")]
+    user.until(lambda: curves.marks.labels == [(8, "cooling")])  # once the plot is painted
     expected = 0.52 * np.minimum(1, (86 - np.arange(20)) / 78)
     np.testing.assert_allclose(curves.curves["step_size"].yData, expected)
 

@@ -99,6 +99,14 @@ class User:
     def open_data(self, path, **values):
         self.command("open_folder" if path.is_dir() else "open")
         self.choose_file(path)
+        self.accept_import(**values)
+
+    def import_basis(self, path):
+        self.command("import_basis")
+        self.choose_file(path)
+        self.accept_import()
+
+    def accept_import(self, **values):
         dialog = self.dialog(ImportDialog)
         for name, value in values.items():
             self.enter((dialog.reading.by_name | dialog.sampling.by_name)[name].editor, value)

@@ -42,7 +42,7 @@ class SoftPreprocessing(Preprocessing):
 
 
 class AutoencoderModel(Model):
-    """The tutorial's first exercise. Its sigmoid output rebuilds values within three σ."""
+    """UFLDL's first exercise. Its sigmoid output rebuilds values within three σ."""
 
     name, title, objective, paper = "autoencoder", "sparse autoencoder", "autoencoder", _PAPER
     uses = ("features", "sparsity", "activation", "weight_decay", "solver", "tolerance")

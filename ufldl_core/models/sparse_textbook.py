@@ -21,7 +21,7 @@ _CODE_ITERATIONS = 20
 _ENCODING_STEPS = 200
 _GRAINY_MAP = Flaw(
     "Each round fits the atoms afresh to one small batch, which leaves static in the map.",
-    "The exercise's own steps do not give the tutorial's picture, however long they run: this "
+    "The exercise's own steps do not give UFLDL's picture, however long they run: this "
     "is no mistake of yours. Set Solver to fast for a clean map.",
     {"solver": "fast", "smoothing": 1e-3, "tolerance": 1e-3, "max_iterations": None},
 )

@@ -11,7 +11,7 @@ from ufldl_core.render.samples import as_frames, as_pictures
 CONTRASTS = {
     "tile": "Each tile at full contrast",
     "shared": "One scale for all tiles",
-    "channel": "Each colour apart, as the tutorial does",
+    "channel": "Each colour apart, as UFLDL does",
 }
 MOVIES = {"loops": "Play as loops", "strips": "Lie as strips"}
 COLOUR_MAPS = {
@@ -44,7 +44,7 @@ def normalise_tiles(
 ) -> np.ndarray:
     """Features (k, ...) as uint8 pictures. Channels share a scale, which keeps the hues.
 
-    The contrast `channel` gives each its own, which is the tutorial's way and changes them.
+    The contrast `channel` gives each its own, which is UFLDL's way and changes them.
     Movies lie as strips or, to `play` them, keep their frames apart.
     """
     flat = np.asarray(tiles, np.float32).reshape(len(tiles), -1)

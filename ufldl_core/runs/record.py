@@ -154,7 +154,7 @@ class RunRecord(Immutable):
 
     @property
     def weight_tiles(self) -> np.ndarray:
-        """(k, h, w, c): the weights at their pixel positions, which is the tutorial's picture."""
+        """(k, h, w, c): the weights at their pixel positions, which is UFLDL's picture."""
         return self.tiles("weights")
 
     @property

@@ -12,7 +12,7 @@ from ufldl_core.settings import Settings
 from ufldl_core.whitening.contrast import Contrast
 
 VIEWS = {
-    "weights": "The weights in whitened space: the tutorial's picture.",
+    "weights": "The weights in whitened space: UFLDL's picture.",
     "filters": "The filters that are applied to pixels.",
     "basis": "The patterns that pixels are built from.",
 }

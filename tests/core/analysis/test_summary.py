@@ -101,7 +101,7 @@ def test_the_textbook_map_is_said_not_to_be_the_tutorials():
     run = photograph_run("topographic-textbook", patch_size=5, features=25, max_iterations=2)
     verdict = summarise(run)[0]
     assert verdict.ok is False
-    assert "do not give the tutorial's picture" in verdict.advice
+    assert "do not give UFLDL's picture" in verdict.advice
     assert verdict.changes["solver"] == "fast"
 
 

@@ -12,7 +12,7 @@ _PICTURE_OPTIONS = {
     "contrast": (
         str,
         "tile for each at full contrast (default), shared for one scale, or channel for each "
-        "colour apart, as the tutorial does",
+        "colour apart, as UFLDL does",
     ),
     "colour_by": (
         str,
