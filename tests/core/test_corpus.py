@@ -23,7 +23,7 @@ from PIL import Image
 
 import ufldl_core
 from tests import corpus
-from tests.core.export.small_runs import ufldl
+from tests.core.small_runs import ufldl
 from ufldl_core.cli.dispatch import COMMANDS
 from ufldl_core.data import open_dataset
 from ufldl_core.errors import DataError, SettingError

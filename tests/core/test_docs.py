@@ -1,14 +1,13 @@
 """Every sh and python block in docs/ runs: top to bottom, each page in an empty folder."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from tests.core.examples import EXAMPLE, run_examples
+from tests.core.doc_examples import EXAMPLE, run_examples
+from tests.paths import ROOT
 from ufldl_core.settings import Settings, described, flag, presets
 
-ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page.read_text("utf-8") for page in sorted(ROOT.glob("docs/*.md"))}
 
 

@@ -3,14 +3,13 @@
 import runpy
 import subprocess
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 import ufldl_core
+from tests.paths import SHARED
 
-SHARED = Path(__file__).parents[3] / "shared"
 pytestmark = pytest.mark.skipif(not (SHARED / "judge.py").exists(), reason="needs the shared data")
 
 

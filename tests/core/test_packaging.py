@@ -1,9 +1,8 @@
 """What a wheel would hold. `.ci/wheel` builds and uses one."""
 
 import tomllib
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from tests.paths import ROOT
 
 
 def test_every_package_is_shipped():

@@ -15,7 +15,7 @@ import pytest
 from threadpoolctl import ThreadpoolController
 
 import ufldl_core
-from tests.core.export.small_runs import assert_same_run, save_patches, small_patches, ufldl
+from tests.core.small_runs import assert_same_run, save_patches, small_patches, ufldl
 from ufldl_core import kernels, output
 from ufldl_core.errors import FileLocked
 from ufldl_core.runs import driver

@@ -3,40 +3,39 @@
 import json
 import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ufldl_core
 from tests import reference
-from tests.core.examples import run_examples
+from tests.core.doc_examples import run_examples
+from tests.paths import RELEASE
 from ufldl_core.data import as_source
 from ufldl_core.runs.preparation import prepare_again
 from ufldl_core.sweep import run_sweep
 
-STORED = Path(__file__).parent / "fixtures" / "release-0.1.0"
-EXPECTED = dict(np.load(STORED / "expected.npz"))
+EXPECTED = dict(np.load(RELEASE / "expected.npz"))
 RUNS = sorted({key.partition("/")[0] for key in EXPECTED})
 # The fast solvers have since found shorter paths.
 RESCHEDULED = ["changed", "ica", "isa", "numbered", "rica", "sparse", "tica", "topographic"]
-PICTURE = np.load(STORED / "picture.npy")
+PICTURE = np.load(RELEASE / "picture.npy")
 PAGES = dict(
     re.findall(
-        r"^# (\S+\.md)\n(.*?)(?=^# \S+\.md|\Z)", (STORED / "examples.md").read_text(), re.M | re.S
+        r"^# (\S+\.md)\n(.*?)(?=^# \S+\.md|\Z)", (RELEASE / "examples.md").read_text(), re.M | re.S
     )
 )
 
 
 def data_of(name):
-    return STORED / "numbered" if name == "numbered" else PICTURE
+    return RELEASE / "numbered" if name == "numbered" else PICTURE
 
 
 @pytest.mark.parametrize("name", [*RUNS, "imported"])
 def test_a_run_opens_whole(name, tmp_path):
-    run = ufldl_core.open_run(STORED / f"{name}.npz")
+    run = ufldl_core.open_run(RELEASE / f"{name}.npz")
     run.save(tmp_path / "again.npz")
-    with np.load(STORED / f"{name}.npz") as old, np.load(tmp_path / "again.npz") as new:
+    with np.load(RELEASE / f"{name}.npz") as old, np.load(tmp_path / "again.npz") as new:
         for key in set(old) - {"format_version", "settings", "about"}:
             np.testing.assert_allclose(new[key], old[key], atol=1e-12, err_msg=key)
         before, after = (json.loads(str(each["about"])) for each in (old, new))
@@ -50,7 +49,7 @@ def test_a_run_opens_whole(name, tmp_path):
 @pytest.mark.parametrize("name", [name for name in RUNS if not re.match("[st].*textbook", name)])
 def test_a_run_encodes_alike(name):
     codes = ufldl_core.encode(
-        ufldl_core.open_run(STORED / f"{name}.npz"), data_of(name), patches=20
+        ufldl_core.open_run(RELEASE / f"{name}.npz"), data_of(name), patches=20
     )
     expected = EXPECTED[f"{name}/codes"]
     np.testing.assert_allclose(codes, expected, atol=0.01 * np.abs(expected).max())
@@ -58,7 +57,7 @@ def test_a_run_encodes_alike(name):
 
 @pytest.mark.parametrize("name", RESCHEDULED)
 def test_a_run_resumes_to_a_cost_no_worse_than_the_releases(name):
-    run = ufldl_core.resume(STORED / f"{name}.npz", data_of(name), max_iterations=500)
+    run = ufldl_core.resume(RELEASE / f"{name}.npz", data_of(name), max_iterations=500)
     assert run.stop_reason.startswith("Converged")
     white = prepare_again(run, as_source(data_of(name))).patches  # Too few are held out.
     settings = run.settings
@@ -80,7 +79,7 @@ def test_a_run_resumes_to_a_cost_no_worse_than_the_releases(name):
 
 @pytest.mark.parametrize("name", [name for name in RUNS if name not in RESCHEDULED])
 def test_a_run_resumes_to_where_the_release_took_it(name):
-    run = ufldl_core.resume(STORED / f"{name}.npz", data_of(name), max_iterations=70)
+    run = ufldl_core.resume(RELEASE / f"{name}.npz", data_of(name), max_iterations=70)
     expected = EXPECTED[f"{name}/resumed"]
     assert run.stop_reason
     # Another processor rounds differently, and 70 iterations magnify that.
@@ -89,18 +88,18 @@ def test_a_run_resumes_to_where_the_release_took_it(name):
 
 
 def test_a_finished_sweep_is_not_trained_again(tmp_path):
-    folder = shutil.copytree(STORED / "sweep", tmp_path / "sweep")
+    folder = shutil.copytree(RELEASE / "sweep", tmp_path / "sweep")
     small = {"patch_size": 4, "patches": 1500, "features": 9, "max_iterations": 4}
     outcomes = run_sweep(PICTURE, "sparse", out=folder, sparsity=[0.2, 0.4, 0.6], **small)
     assert [outcome.status for outcome in outcomes] == ["skipped", "skipped", "trained"]
     assert len((folder / "summary.csv").read_text().splitlines()) == 4
-    for stored in (STORED / "sweep").glob("*.npz"):
+    for stored in (RELEASE / "sweep").glob("*.npz"):
         assert (folder / stored.name).read_bytes() == stored.read_bytes()
 
 
 def test_a_preset_sets_up_its_run_again():
-    run = ufldl_core.train(PICTURE, STORED / "preset.toml")
-    stored = ufldl_core.open_run(STORED / "sparse.npz")
+    run = ufldl_core.train(PICTURE, RELEASE / "preset.toml")
+    stored = ufldl_core.open_run(RELEASE / "sparse.npz")
     assert (run.settings.sparsity, run.iteration) == (stored.settings.sparsity, stored.iteration)
     np.testing.assert_allclose(run.whitening.matrix, stored.whitening.matrix, atol=1e-5)
     np.testing.assert_array_equal(run.snapshots[0].weights, stored.snapshots[0].weights)
@@ -108,7 +107,7 @@ def test_a_preset_sets_up_its_run_again():
 
 
 def test_an_unsaved_run_on_the_sample_photographs_resumes():
-    run = ufldl_core.resume(next(STORED.glob("unsaved/*/run-1.npz")))
+    run = ufldl_core.resume(next(RELEASE.glob("unsaved/*/run-1.npz")))
     assert (run.iteration, run.origin.kind) == (6, "samples")
 
 

@@ -7,11 +7,11 @@ import runpy
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from tests.paths import ROOT
+
 only_on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs apt")
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 import ufldl_core
 import ufldl_gui
 from tests import reference
-from tests.core.test_custom import PATCHES, SETTINGS, smooth_l1
+from tests.core.models.test_custom import PATCHES, SETTINGS, smooth_l1
 from ufldl_gui.main_window import MainWindow
 
 pytestmark = pytest.mark.slow

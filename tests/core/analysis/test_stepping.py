@@ -1,11 +1,10 @@
 """The inside of a step, the objective and the marks, against plain NumPy."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import ufldl_core
+from tests.paths import RELEASE
 from ufldl_core.analysis.objective import describe_objective
 from ufldl_core.analysis.schedule import Mark, choose_labelled, find_marks, step_sizes
 from ufldl_core.analysis.stepping import trace_step
@@ -14,7 +13,6 @@ from ufldl_core.models.registry import MODELS
 from ufldl_core.runs.driver import finish
 from ufldl_core.solvers.descent import Descent
 
-RELEASE = Path(__file__).parents[1] / "fixtures" / "release-0.1.0"
 PICTURE = np.load(RELEASE / "picture.npy")
 SMALL = {"patch_size": 5, "patches": 1200, "features": 16}
 

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import ufldl_core
-from tests.core.export.small_runs import assert_same_run, save_patches, small_patches, ufldl
+from tests.core.small_runs import assert_same_run, save_patches, small_patches, ufldl
 from ufldl_core.analysis.checks import Check
 from ufldl_core.cli.dispatch import COMMANDS
 from ufldl_core.export import FORMATS

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 import ufldl_core
-from tests.core.export.small_runs import assert_same_run, save_patches, ufldl
+from tests.core.small_runs import assert_same_run, save_patches, ufldl
 
 # The command as shipped, with its checkpoints closer together.
 PROGRAM = """

@@ -15,7 +15,8 @@ from scipy.io import savemat
 
 import ufldl_core
 from tests import corpus
-from tests.core.export.small_runs import save_patches, ufldl
+from tests.core.small_runs import save_patches, ufldl
+from tests.paths import RELEASE
 from ufldl_core.data import open_dataset, read_image
 from ufldl_core.data.own_files import mark_picture, write_array
 from ufldl_core.errors import DataError, UfldlError
@@ -25,7 +26,6 @@ from ufldl_core.output import protect_inputs, writing
 from ufldl_core.settings import Settings
 from ufldl_core.sweep import is_sweep, run_sweep
 
-STORED = Path(__file__).parents[1] / "fixtures" / "release-0.1.0"
 SMALL = {"patch_size": 4, "features": 4, "patches": 500, "max_iterations": 2}
 
 
@@ -100,9 +100,9 @@ def test_files_that_only_resemble_exports_are_kept(photos):
 
 
 def test_the_files_of_the_first_release_are_known(photos, tmp_path):
-    shutil.copytree(STORED / "sweep", photos / "sweep")
+    shutil.copytree(RELEASE / "sweep", photos / "sweep")
     for name in ("ica.mat", "preset.toml", "ica.npz"):
-        protect_inputs(shutil.copy(STORED / name, photos), [photos])
+        protect_inputs(shutil.copy(RELEASE / name, photos), [photos])
     assert opened(photos).count == 3
     with pytest.raises(DataError, match="UFLDL Studio"):
         opened(photos / "sweep")

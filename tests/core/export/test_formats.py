@@ -15,7 +15,8 @@ from PIL import Image
 from scipy.io import loadmat
 
 import ufldl_core
-from tests.core.export.small_runs import save_patches, small_patches
+from tests.core.data.scenes import matlab_columns
+from tests.core.small_runs import save_patches, small_patches
 from ufldl_core import progress
 from ufldl_core.errors import SettingError, UfldlError
 from ufldl_core.export import FORMATS, export_run
@@ -134,11 +135,6 @@ def test_text_cells_are_no_formulas(tmp_path):
             ["'-a", "-2"],
             ['é,"b"\n', "True"],
         ]
-
-
-def matlab_columns(patches):
-    """One patch per column: down each pixel column, then across, then plane by plane."""
-    return patches.transpose(3, 2, 1, 0).reshape(-1, len(patches))
 
 
 @pytest.mark.parametrize("channels", [1, 3])

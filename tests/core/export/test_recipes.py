@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import ufldl_core
-from tests.core.export.small_runs import assert_same_run, save_patches, small_patches, ufldl
+from tests.core.small_runs import assert_same_run, save_patches, small_patches, ufldl
 from ufldl_core.export.recipes import as_command, as_python, as_toml
 from ufldl_core.export.tables import history
 from ufldl_core.shell import command_line

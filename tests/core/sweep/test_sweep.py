@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import ufldl_core
-from tests.core.export.small_runs import assert_same_run, save_patches, small_patches
+from tests.core.small_runs import assert_same_run, save_patches, small_patches
 from ufldl_core import progress
 from ufldl_core.data import stacks
 from ufldl_core.sweep import run_files, run_sweep, tasks

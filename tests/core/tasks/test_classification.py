@@ -8,7 +8,7 @@ from PIL import Image
 from sklearn.svm import LinearSVC
 
 import ufldl_core
-from tests.core.export.small_runs import ufldl
+from tests.core.small_runs import ufldl
 from ufldl_core import UfldlError, classify
 from ufldl_core.tasks.recognition import classifier
 from ufldl_core.tasks.recognition.classifier import fit_classifier

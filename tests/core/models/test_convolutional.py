@@ -11,7 +11,7 @@ from scipy.signal import convolve
 import ufldl_core
 from tests import corpus
 from tests import reference_convolution as reference
-from tests.core.export.small_runs import ufldl
+from tests.core.small_runs import ufldl
 from ufldl_core.analysis.evaluation import evaluation_codes, variance_explained
 from ufldl_core.analysis.stability import measure_stability
 from ufldl_core.analysis.summary import summarise

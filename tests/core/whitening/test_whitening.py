@@ -1,11 +1,10 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy.io import savemat
 
 import ufldl_core
 from tests import corpus, reference
+from tests.paths import SHARED
 from ufldl_core.analysis.whiteness import before_and_after
 from ufldl_core.data import read_image, sample_photographs
 from ufldl_core.errors import DataError, SettingError
@@ -152,6 +151,6 @@ def test_raw_pictures_are_not_taken_for_white_and_filtered_ones_are(kind, patch_
 
 @pytest.mark.parametrize("name", ["field/usps.mat", "formats/mnist/t10k-images-idx3-ubyte.gz"])
 def test_handwritten_digits_are_not_white(name):
-    if not (path := Path(__file__).parents[3] / "shared" / "data" / name).exists():
+    if not (path := SHARED / "data" / name).exists():
         pytest.skip("The digits are not here.")
     assert prepared([path], "sparse", patches=2000).whitening.method == "zca"

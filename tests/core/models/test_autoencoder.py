@@ -1,13 +1,12 @@
 """The autoencoders, against the exercises' cost on `optTheta` in plain NumPy."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy.io import loadmat, savemat
 from scipy.optimize import minimize
 
 import ufldl_core
+from tests.paths import SHARED
 from tests.reference_autoencoder import exercise_cost, exercise_start, feed_forward
 from ufldl_core.analysis.encoding import decode, encode_patches, rebuild
 from ufldl_core.analysis.evaluation import held_out_cost
@@ -19,7 +18,7 @@ from ufldl_core.features import unit_rows
 pytestmark = pytest.mark.slow
 
 SMALL = {"patch_size": 5, "patches": 2000, "features": 9}
-STL10 = Path(__file__).parents[3] / "shared/data/ufldl/STL10Features_danluu.mat"
+STL10 = SHARED / "data/ufldl/STL10Features_danluu.mat"
 BOTH = pytest.mark.parametrize("preset", ["autoencoder", "linear-decoder"])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import ufldl_core
-from tests.core.export.small_runs import assert_same_run, small_patches
+from tests.core.small_runs import assert_same_run, small_patches
 
 
 def arrays_in(value, name="run"):

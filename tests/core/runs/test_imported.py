@@ -1,7 +1,5 @@
 """A basis from elsewhere, alone and with data."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy.io import savemat
@@ -9,12 +7,12 @@ from scipy.io import savemat
 import ufldl_core
 from tests import reference
 from tests.core.analysis.examples import laplace_patches
+from tests.paths import RELEASE
 from ufldl_core.analysis.evaluation import evaluation_codes
 from ufldl_core.analysis.summary import summarise
 from ufldl_core.cli import main
 from ufldl_core.errors import DataError
 
-STORED = Path(__file__).parent / "fixtures" / "release-0.1.0"
 SMALL = {"patch_size": 4, "patches": 3000, "features": 12, "max_iterations": 20}
 
 
@@ -48,10 +46,13 @@ def test_an_exported_mat_brings_its_whitening_and_model_along(preset, values, tm
 
 
 def test_a_mat_of_the_first_release_brings_its_whitening_too():
-    run, back = ufldl_core.open_run(STORED / "ica.npz"), ufldl_core.import_basis(STORED / "ica.mat")
+    run, back = (
+        ufldl_core.open_run(RELEASE / "ica.npz"),
+        ufldl_core.import_basis(RELEASE / "ica.mat"),
+    )
     np.testing.assert_allclose(back.filters, run.filters, atol=1e-9)
-    run, picture = ufldl_core.open_run(STORED / "sparse.npz"), np.load(STORED / "picture.npy")
-    back = ufldl_core.import_basis(STORED / "sparse.mat", picture)
+    run, picture = ufldl_core.open_run(RELEASE / "sparse.npz"), np.load(RELEASE / "picture.npy")
+    back = ufldl_core.import_basis(RELEASE / "sparse.mat", picture)
     np.testing.assert_allclose(back.basis, run.basis, rtol=0.05, atol=1e-3)
     assert (back.whitening.method, back.settings.sparsity) == ("frequency", 0.3)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ufldl_core
-from tests.core.export.small_runs import ufldl
+from tests.core.small_runs import ufldl
 from ufldl_core.analysis.encoding import decode, encode_patches
 from ufldl_core.analysis.evaluation import held_out_cost
 from ufldl_core.analysis.stepping import trace_step

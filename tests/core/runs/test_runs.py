@@ -2,12 +2,12 @@ import itertools
 import json
 import os
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ufldl_core
+from tests.paths import FIXTURES
 from ufldl_core.errors import DataError, MissingData, SettingError, UfldlError
 from ufldl_core.progress import Cancelled, watching
 from ufldl_core.runs import driver
@@ -91,14 +91,13 @@ def test_the_file_holds_what_the_manual_says(tmp_path):
 
 
 def test_the_version_1_fixture_opens_whole_and_resumes():
-    folder = Path(__file__).parent / "fixtures"
-    run = ufldl_core.open_run(folder / "run-v1.npz")
-    with np.load(folder / "run-v1.npz") as file:
+    run = ufldl_core.open_run(FIXTURES / "run-v1.npz")
+    with np.load(FIXTURES / "run-v1.npz") as file:
         np.testing.assert_allclose(run.basis, file["basis"])
         np.testing.assert_array_equal(run.history["cost"], file["cost"])
     assert (run.iteration, run.settings.sparsity, len(run.timeline())) == (8, 0.2, 9)
     assert run.changes == ((5, "sparsity", 0.08, 0.2),)
-    assert ufldl_core.resume(run, folder / "patches.npy", max_iterations=10).iteration == 10
+    assert ufldl_core.resume(run, FIXTURES / "patches.npy", max_iterations=10).iteration == 10
 
 
 @pytest.mark.slow
