@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.cores [DATA...]
 
-The kernels are compiled with a `prange` that runs in order and clocks each lane. Numba deals lanes
-out in even, consecutive shares, so a launch lasts as long as its longest share. All else is serial.
+The kernels are compiled with a `prange` that runs in order and clocks each lane. Each lane goes to
+the first free thread, and a launch lasts until the last has finished. All else is serial.
 Memory traffic and the wait for threads are left out: the last column checks that on two cores.
 """
 
@@ -70,7 +70,13 @@ def train(data, preset, settings, clock):
 
 def on_cores(count):
     """The seconds that all launches would take."""
-    return sum(max(map(np.sum, np.array_split(lanes, count))) for lanes in launches)
+    total = 0
+    for lanes in launches:
+        busy = np.zeros(count)
+        for seconds in lanes:
+            busy[busy.argmin()] += seconds
+        total += busy.max()
+    return total
 
 
 def measured(data):

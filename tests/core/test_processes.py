@@ -6,9 +6,9 @@ import sys
 
 import numpy as np
 import pytest
-from numba import prange
 
 from ufldl_core.kernels import compiler, threads
+from ufldl_core.kernels.lanes import prange
 
 FORKING = """
 import multiprocessing, numba, numpy, ufldl_core
@@ -39,7 +39,6 @@ def test_a_forked_child_works_or_names_the_remedy(layer):
 def double(values):
     for index in prange(len(values)):
         values[index] *= 2
-    return values
 
 
 def flip_a_bit(content):
@@ -54,8 +53,9 @@ def test_a_damaged_cache_is_compiled_again_once(pattern, damage, tmp_path, monke
     def launch():
         kernel = compiler.parallel(double)
         with threads.cores():
-            assert kernel(np.ones(2)).tolist() == [2, 2]
-        return "loaded" if kernel.stats.cache_hits else "compiled"
+            kernel(values := np.ones(2))
+        assert values.tolist() == [2, 2]
+        return "loaded" if kernel.compiled.stats.cache_hits else "compiled"
 
     monkeypatch.setattr(compiler, "_CACHE_FOLDER", str(tmp_path))
     assert launch() == "compiled"

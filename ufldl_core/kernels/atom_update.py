@@ -8,10 +8,11 @@ out most of a batch's noise. So it is found apart from the rest, and taken much 
 from typing import NamedTuple
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import dot, empty
 from ufldl_core.kernels.chunks import blocks
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.sharing import lane_edges
 
 _PANEL = 64  # atoms
@@ -59,19 +60,19 @@ def _pull(
     """`pulls` is the tangent part of sᵀ(x - s A), and `overlaps` is that times Aᵀ."""
     for lane in prange(len(edges) - 1):
         start, stop = edges[lane], edges[lane + 1]
-        weighted, squares = np.empty((len(codes), stop - start), np.float32), energy[start:stop]
+        weighted, squares = empty((len(codes), stop - start), np.float32), energy[start:stop]
         for i in range(len(codes)):
             own = codes[i, start:stop]
             for j in range(len(own)):
                 weighted[i, j] = sample_weight[i] * own[j]
                 squares[j] += weighted[i, j] * own[j]
-        np.dot(weighted.T, residuals, pulls[start:stop])
+        dot(weighted.T, residuals, pulls[start:stop])
         for j in range(start, stop):
             pull, atom = pulls[j], atoms[j]
             along = _dot(pull, atom)
             for pixel in range(len(atom)):
                 pull[pixel] -= along * atom[pixel]
-        np.dot(pulls[start:stop], atoms.T, overlaps[start:stop])
+        dot(pulls[start:stop], atoms.T, overlaps[start:stop])
 
 
 @parallel
@@ -90,11 +91,11 @@ def _move(
     for lane in prange(len(edges) - 1):
         start, stop = edges[lane], edges[lane + 1]
         rate, turn, momentum = stride[0], stride[1], stride[2]
-        spin = np.empty((len(atoms), stop - start), np.float32)
+        spin = empty((len(atoms), stop - start), np.float32)
         for i in range(len(atoms)):
             for j in range(start, stop):
                 spin[i, j - start] = (overlaps[j, i] - overlaps[i, j]) / (scales[i] + scales[j])
-        rotations = np.dot(spin.T, atoms)
+        rotations = dot(spin.T, atoms)
         for j in range(start, stop):
             atom, pull, rotation = atoms[j], pulls[j], rotations[j - start]
             old, new, moved = velocity[j], new_velocity[j], new_atoms[j]

@@ -7,12 +7,13 @@ gradient is summed beside the error's, and the caller weighs it in.
 from typing import NamedTuple
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import dot, empty
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.chunks import add_product, chunks_of, gather, sum_over_lanes
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.elementary import exp
+from ufldl_core.kernels.lanes import prange
 
 _CHUNK = 256
 
@@ -112,17 +113,17 @@ def _pass(
 ) -> None:
     units = len(encoder)
     for lane in prange(len(errors)):
-        for start, stop in chunks_of(np.int64(lane), len(errors), len(rows), _CHUNK):
+        for start, stop in chunks_of(lane, len(errors), len(rows), _CHUNK):
             chunk, weights = gather(patches, rows[start:stop]), sample_weight[start:stop]
-            hidden = np.dot(encoder, chunk.T)
-            pulls = np.empty((2 * units, len(chunk)), chunk.dtype)
+            hidden = dot(encoder, chunk.T)
+            pulls = empty((2 * units, len(chunk)), chunk.dtype)
             _activate(hidden, hidden_bias, level, weights, pulls[units:], activations[lane])
-            outputs = np.dot(hidden.T, decoder)
+            outputs = dot(hidden.T, decoder)
             errors[lane, 0] += _compare(
                 outputs, output_bias, squashed, chunk, weights, output_bias_gradients[lane]
             )
             add_product(decoder_gradients[lane], hidden, outputs)
-            np.dot(decoder, outputs.T, pulls[:units])
+            dot(decoder, outputs.T, pulls[:units])
             _chain(pulls, weights, hidden_bias_gradients[lane])
             add_product(encoder_gradients[lane], pulls, chunk)
 

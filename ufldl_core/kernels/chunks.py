@@ -14,6 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from ufldl_core.kernels.arrays import dot, empty, zeros
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.compiler import serial
 from ufldl_core.progress import report
@@ -43,19 +44,19 @@ def blocks(count: int, flops_per_patch: float, stage: str = "") -> Iterator[slic
 def sum_over_lanes(
     launch: Callable[..., None],
     batch: Batch,
-    zeros: list[np.ndarray],
+    like: list[np.ndarray],
     *,
     chunk: int,
     flops_per_patch: float,
     stage: str = "",
 ) -> list[np.ndarray]:
-    """Sums over a batch, shaped like `zeros`, that do not depend on the number of threads.
+    """Sums over a batch, with the shapes in `like`, that do not depend on the number of threads.
 
     `launch(block, *partial_sums)` adds the batch's rows `block` to one partial sum for each lane.
     """
     in_block = min(len(batch.rows), max(_block_size(flops_per_patch), 16 * chunk))
-    lanes = lane_count(in_block, 2 * chunk, sum(each.nbytes for each in zeros))
-    partial_sums = [np.zeros((lanes, *each.shape), each.dtype) for each in zeros]
+    lanes = lane_count(in_block, 2 * chunk, sum(each.nbytes for each in like))
+    partial_sums = [np.zeros((lanes, *each.shape), each.dtype) for each in like]
     for block in blocks(len(batch.rows), flops_per_patch, stage):
         launch(block, *partial_sums)
     return [each.sum(axis=0) for each in partial_sums]
@@ -70,8 +71,8 @@ def lane_count(count: int, chunk: int, partial_bytes: int) -> int:
 @serial
 def span(count: int, parts: int, part: int) -> tuple[int, int]:
     """Start and stop of one of `parts` even parts, cut at multiples of 16 for the vector loops."""
-    groups, at = (count + 15) // 16, np.int64(part)  # prange counts unsigned
-    start, stop = int(groups * at // parts) * 16, int(groups * (at + 1) // parts) * 16
+    groups = (count + 15) // 16
+    start, stop = groups * part // parts * 16, groups * (part + 1) // parts * 16
     return min(count, start), min(count, stop)
 
 
@@ -84,10 +85,8 @@ def chunks_of(lane: int, lanes: int, count: int, chunk: int) -> list[tuple[int, 
 
 @serial
 def aligned_zeros(rows: int, columns: int) -> np.ndarray:
-    """float32 zeros that start on a cache line; loads that straddle two cost a quarter more."""
-    buffer = np.zeros(rows * columns + 16, np.float32)
-    start = (64 - np.int64(buffer.ctypes.data) % 64) // 4
-    return buffer[start : start + rows * columns].reshape(rows, columns)
+    """A float32 matrix of zeros that starts on a cache line."""
+    return zeros((rows, columns), np.float32)
 
 
 @serial
@@ -126,7 +125,7 @@ _prefetch: Any = intrinsic(_emit_prefetch)
 @serial
 def gather(patches: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """patches[rows], as a contiguous chunk."""
-    chunk = np.empty((len(rows), patches.shape[1]), patches.dtype)
+    chunk = empty((len(rows), patches.shape[1]), patches.dtype)
     for i in range(len(rows)):
         row, coming = rows[i], rows[min(i + _LOOK_AHEAD, len(rows) - 1)]
         for offset in range(0, patches.strides[0], 64):
@@ -139,6 +138,6 @@ def gather(patches: np.ndarray, rows: np.ndarray) -> np.ndarray:
 @serial
 def add_product(total: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     """total += left @ right."""
-    product, flat = np.dot(left, right).ravel(), total.ravel()
+    product, flat = dot(left, right).ravel(), total.ravel()
     for i in range(len(flat)):
         flat[i] += product[i]

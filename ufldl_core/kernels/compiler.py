@@ -5,15 +5,17 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event
-from numba.extending import register_jitable
 from platformdirs import user_cache_dir
 
+from ufldl_core.kernels import lanes
 from ufldl_core.kernels.cache import KernelCache
+from ufldl_core.kernels.pieces import register_piece
 from ufldl_core.progress import report
 
 config: Any = numba.config  # its attributes are made at import, out of a type checker's sight
@@ -38,10 +40,13 @@ _OPTIONS: dict[str, Any] = {
 
 # Numba notices an edit to a kernel's own file only, so the folder is named after the others.
 _SHARED_FILES = (
-    "compiler.py",
+    "arrays.py",
     "chunks.py",
+    "compiler.py",
     "elementary.py",
+    "lanes.py",
     "penalty.py",
+    "pieces.py",
     "sharing.py",
     "windows.py",
 )
@@ -58,24 +63,38 @@ _CACHE_FOLDER = _cache_folder()
 
 def serial(function: Callable[..., Any]) -> Any:
     """A piece that kernels may call. It is compiled and cached as a part of them."""
-    return register_jitable(**_OPTIONS)(function)
+    register_piece(function)
+    return function
 
 
-def parallel(function: Callable[..., Any]) -> Any:
-    """Compile a kernel whose `prange` loop runs on all cores. Launch it inside `threads.cores`."""
-    only_prange = dict.fromkeys(
-        ["comprehension", "reduction", "inplace_binop", "setitem", "numpy", "stencil"], False
-    )
-    options: dict[str, Any] = {**_OPTIONS, "parallel": only_prange}
-    kernel: Any = numba.njit(**options)(function)
+def parallel(function: Callable[..., None]) -> Any:
+    """Compile a kernel whose `prange` loop runs on all cores. Launch it inside `threads.cores`.
+
+    Every thread runs the code outside that loop, so that code must write to no argument.
+    """
+    region = lanes.make_region(function)
+
+    def enter_region(threads: int, arguments: tuple[Any, ...]) -> None:
+        region(threads, arguments)
+
+    # Machine code is linked by name, so two kernels must not share one.
+    enter_region.__module__, enter_region.__qualname__ = function.__module__, function.__qualname__
+    compiled: Any = numba.njit(**_OPTIONS)(enter_region)
     users_folder, config.CACHE_DIR = config.CACHE_DIR, _CACHE_FOLDER
     try:
-        kernel._cache = KernelCache(function)
+        compiled._cache = KernelCache(function)
     except RuntimeError:
         pass  # No folder is writable: compile at every launch.
     finally:
         config.CACHE_DIR = users_folder
-    return kernel
+
+    @wraps(function)
+    def launch(*arguments: Any) -> None:
+        with lanes.launching:
+            compiled(numba.get_num_threads(), arguments)
+
+    launch.compiled = compiled  # type: ignore[attr-defined]
+    return launch
 
 
 class _CompileClock(event.Listener):

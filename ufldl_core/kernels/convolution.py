@@ -10,10 +10,11 @@ canvas.
 """
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import dot, empty, zeros
 from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, ranked
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.windows import copy_out, correlate, subtract
 
 _CHUNK = 96  # windows in one matrix product
@@ -32,7 +33,7 @@ def _raise_bounds(
     for y in range(len(residual)):
         for x in range(length):
             seen[y, x] = (residual[y, x] - seen[y, x]) ** 2
-    columns, boxes = np.empty(length, np.float32), np.empty(span, np.float32)
+    columns, boxes = empty(length, np.float32), empty(span, np.float32)
     for y in range(height):
         columns[:], boxes[:] = 0, 0
         for down in range(side):
@@ -63,19 +64,19 @@ def _survey(
     threshold: np.float32,
 ) -> None:
     """Where a bound exceeds the threshold, make it exact, and note the filter that attains it."""
-    due, count = np.empty((bounds.size + 1, 2), np.uint32), 0
+    due, count = empty((bounds.size + 1, 2), np.uint32), 0
     for y in range(bounds.shape[0]):
         for x in range(bounds.shape[1]):
             due[count, 0], due[count, 1] = y, x
             count += bounds[y, x] > threshold
-    windows, best = aligned_zeros(_CHUNK, filters.shape[1]), np.empty(_CHUNK, np.int32)
+    windows, best = aligned_zeros(_CHUNK, filters.shape[1]), empty(_CHUNK, np.int32)
     correlations, sizes = aligned_zeros(len(filters), _CHUNK), best.view(np.float32)
     for start in range(0, count, _CHUNK):
         places = due[start : min(start + _CHUNK, count)]
         for i in range(len(places)):
             address = places[i, 0] * residual.shape[1] + places[i, 1] * channels
             copy_out(residual, address, pieces, windows, i, 0)
-        np.dot(filters, windows.T, correlations)
+        dot(filters, windows.T, correlations)
         best[:] = 0
         for j in range(len(filters)):
             for i in range(_CHUNK):
@@ -101,7 +102,7 @@ def _enlist(
     """
     old_codes, old_values = codes[:count].copy(), values[:count].copy()
     (height, width), old, new = bounds.shape, 0, 0
-    tallest = np.zeros(width + 2, np.float32)
+    tallest = zeros(width + 2, np.float32)
     for y in range(height):
         above, here, below = bounds[max(y - 1, 0)], bounds[y], bounds[min(y + 1, height - 1)]
         for x in range(width):
@@ -169,8 +170,8 @@ def code_canvases(
     once a round lowers its cost by less than the share `tolerance`.
     """
     for n in prange(len(canvases)):
-        residual, seen = canvases[n], np.zeros(canvases.shape[1:], np.float32)
-        wanted, steps = np.zeros(bounds.shape[1:], np.int32), (canvases.shape[2], channels)
+        residual, seen = canvases[n], zeros(canvases.shape[1:], np.float32)
+        wanted, steps = zeros(bounds.shape[1:], np.int32), (canvases.shape[2], channels)
         cost, count = float(np.dot(residual.ravel(), residual.ravel())), 0
         for _ in range(rounds):
             _raise_bounds(residual, seen, bounds[n], channels)

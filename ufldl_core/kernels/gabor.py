@@ -7,9 +7,10 @@ across the stripes and v along them.
 import math
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import empty
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 
 X, Y, ANGLE, FREQUENCY, LOG_WIDTH, LOG_LENGTH, EVEN, ODD = range(8)
 _SIZE = 8
@@ -95,8 +96,8 @@ def _confine(fit: np.ndarray, height: int, width: int) -> None:
 def _refine(tile: np.ndarray, fit: np.ndarray) -> float:
     """Improve `fit` in place, and return its cost."""
     size = len(fit)
-    rows, trial = np.empty((size + 1, tile.size)), np.empty(size)
-    here, there = np.empty((size + 1, size + 1)), np.empty((size + 1, size + 1))
+    rows, trial = empty((size + 1, tile.size), np.float64), empty(size, np.float64)
+    here, there = empty((size + 1, size + 1), np.float64), empty((size + 1, size + 1), np.float64)
     cost, damping = _linearise(tile, fit, rows, here), 0.01
     for _ in range(_MOST_STEPS):
         _solve(here, damping, there, trial)

@@ -1,9 +1,10 @@
 """K-SVD's sweep: each atom in turn, with its codes, is fitted to the patches that use it."""
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import empty, zeros
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.pursuit import Coded
 
 
@@ -25,7 +26,7 @@ def _refit_atom(
     inertia: np.float32,
 ) -> np.float32:
     """One power step towards the best rank-one fit of what the other atoms leave to this one."""
-    new, energy = np.zeros_like(atom), np.float32(0)
+    new, energy = zeros(atom.shape, atom.dtype), np.float32(0)
     for user in range(len(users)):
         residual, weighted = residuals[users[user]], sample_weight[users[user]] * codes[user]
         energy += weighted * codes[user]
@@ -52,13 +53,13 @@ def _by_atom(
     support: np.ndarray, codes: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The patches and values of the active codes, atom by atom, and where each atom's begin."""
-    starts = np.zeros(count + 2, np.int64)
+    starts = zeros(count + 2, np.int64)
     for i in range(len(codes)):
         for t in range(codes.shape[1]):
             starts[support[i, t] + 2] += codes[i, t] != 0
     for atom in range(count):
         starts[atom + 2] += starts[atom + 1]
-    users, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+    users, values = empty(starts[-1], np.uint32), empty(starts[-1], np.float32)
     for i in range(len(codes)):
         for t in range(codes.shape[1]):
             if codes[i, t] != 0:

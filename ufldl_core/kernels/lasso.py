@@ -5,10 +5,11 @@ over a row of the Gram matrix, and a patch needs only a few updates for each act
 """
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import dot, empty, zeros
 from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, gather, ranked
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.sharing import copy_rows
 
 CHUNK = 128
@@ -34,8 +35,8 @@ def _descend(
     """Solve a chunk. correlations[i, j] is kept at A_j · (x_i - what the other atoms explain)."""
     # An update waits for the last one, so a few patches take turns and the processor overlaps them.
     count = waiting = min(_TURNS, len(correlations))
-    playing, chosen = np.zeros(count, np.uint32), np.zeros(count, np.uint32)
-    changes = np.zeros(count, np.float32)
+    playing, chosen = zeros(count, np.uint32), zeros(count, np.uint32)
+    changes = zeros(count, np.float32)
     for seat in range(count):
         playing[seat] = seat
     for _ in range(4 * correlations.size):  # a bound for when rounding hides the optimum
@@ -101,8 +102,8 @@ def lasso_pass(
     for lane in prange(len(terms)):
         start, stop = edges[lane], edges[lane + 1]
         chunk = gather(patches, rows[start:stop])
-        correlations = np.dot(chunk, atoms.T, aligned_zeros(len(chunk), len(atoms)))
-        found, active = aligned_zeros(len(chunk), len(atoms)), np.empty(len(atoms) + 1, np.uint32)
+        correlations = dot(chunk, atoms.T, aligned_zeros(len(chunk), len(atoms)))
+        found, active = aligned_zeros(len(chunk), len(atoms)), empty(len(atoms) + 1, np.uint32)
         _descend(correlations, coupling, threshold, precision, found)
         for i in range(len(chunk)):
             error, size = _explain(chunk[i], found[i], atoms, active)

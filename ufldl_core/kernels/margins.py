@@ -4,10 +4,11 @@ With few classes the pass is bound by memory, so a chunk is used twice while it 
 """
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import dot, empty
 from ufldl_core.kernels.chunks import add_product, blocks, chunks_of, lane_count
 from ufldl_core.kernels.compiler import parallel
+from ufldl_core.kernels.lanes import prange
 
 _CHUNK = 64
 _LANES = 16  # at most: each has a whole gradient to clear and to add up
@@ -23,11 +24,11 @@ def _pass(
     gradients: np.ndarray,
 ) -> None:
     for lane in prange(len(gradients)):
-        for start, stop in chunks_of(np.int64(lane), len(gradients), len(features), _CHUNK):
+        for start, stop in chunks_of(lane, len(gradients), len(features), _CHUNK):
             if start == stop:
                 continue
-            np.dot(features[start:stop], weights.T, scores[start:stop])
-            slopes = np.empty((len(weights), stop - start), np.float32)
+            dot(features[start:stop], weights.T, scores[start:stop])
+            slopes = empty((len(weights), stop - start), np.float32)
             for i in range(start, stop):
                 for j in range(len(weights)):
                     scores[i, j] += offsets[j]

@@ -1,76 +1,48 @@
 """The passes behind whitening: mean and covariance in float64, and an affine map in place."""
 
-import ctypes
 from typing import Any
 
 import numpy as np
-from numba import prange
-from numba.extending import get_cython_function_address
 
 from ufldl_core.immutable import writable
+from ufldl_core.kernels.arrays import add_squares, dot, empty
 from ufldl_core.kernels.chunks import blocks, lane_count, span
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 
 _CHUNK = 256
-
-# np.dot would compute both triangles of a symmetric product.
-_dsyrk = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 10)(
-    get_cython_function_address("scipy.linalg.cython_blas", "dsyrk")
-)
 
 
 @serial
 def _shifted(patches: np.ndarray, shift: np.ndarray, dtype: Any) -> np.ndarray:
-    chunk = np.empty(patches.shape, dtype)
+    chunk = empty(patches.shape, dtype)
     for i in range(len(chunk)):
         for j in range(len(shift)):
             chunk[i, j] = patches[i, j] - shift[j]
     return chunk
 
 
-@serial
-def _add_moments(syrk: Any, chunk: np.ndarray, sums: np.ndarray, products: np.ndarray) -> None:
-    """sums += Σ x, and the lower triangle of products += Σ x xᵀ."""
-    for i in range(len(chunk)):
-        for j in range(len(sums)):
-            sums[j] += chunk[i, j]
-    upper, plain = np.full(1, ord("U"), np.uint8), np.full(1, ord("N"), np.uint8)
-    width, count, one = (
-        np.full(1, len(sums), np.int32),
-        np.full(1, len(chunk), np.int32),
-        np.ones(1),
-    )
-    syrk(
-        upper.ctypes,
-        plain.ctypes,
-        width.ctypes,
-        count.ctypes,
-        one.ctypes,
-        chunk.ctypes,
-        width.ctypes,
-        one.ctypes,
-        products.ctypes,
-        width.ctypes,
-    )
-
-
 @parallel
 def _moments(
-    syrk: Any, patches: np.ndarray, shift: np.ndarray, sums: np.ndarray, products: np.ndarray
+    patches: np.ndarray, shift: np.ndarray, sums: np.ndarray, products: np.ndarray
 ) -> None:
+    """About `shift`, each lane adds Σ x to `sums`, and Σ x xᵀ to the lower half of `products`."""
     for lane in prange(len(sums)):
         first, last = span(len(patches), len(sums), lane)
         for start in range(first, last, _CHUNK):
             chunk = _shifted(patches[start : min(start + _CHUNK, last)], shift, np.float64)
-            _add_moments(syrk, chunk, sums[lane], products[lane])
+            for i in range(len(chunk)):
+                for j in range(len(shift)):
+                    sums[lane, j] += chunk[i, j]
+            add_squares(products[lane], chunk)
 
 
 @parallel
 def _transform(patches: np.ndarray, mean: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
     for index in prange(-(-len(patches) // _CHUNK)):
-        start = np.int64(index) * _CHUNK
+        start = index * _CHUNK
         chunk = _shifted(patches[start : start + _CHUNK], mean, np.float32)
-        np.dot(chunk, matrix.T, out[start : start + _CHUNK])
+        dot(chunk, matrix.T, out[start : start + _CHUNK])
 
 
 def mean_and_covariance(patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -81,7 +53,7 @@ def mean_and_covariance(patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     lanes = lane_count(count, 8 * _CHUNK, 8 * width**2)
     sums, products = np.zeros((lanes, width)), np.zeros((lanes, width, width))
     for block in blocks(count, 2 * width**2, "Measuring the covariance"):
-        _moments(_dsyrk, patches[block], shift, sums, products)
+        _moments(patches[block], shift, sums, products)
     offset, lower = sums.sum(axis=0) / count, products.sum(axis=0) / count
     return shift + offset, lower + np.tril(lower, -1).T - np.outer(offset, offset)
 

@@ -9,11 +9,12 @@ towards that fixed point is one matrix product, and the codes have true zeros.
 from typing import NamedTuple
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import dot, empty
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.chunks import add_product, chunks_of, gather, span, sum_over_lanes
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.products import product
 
 _CHUNK = _PANEL = 128
@@ -42,11 +43,15 @@ def _settle(
     steps: int,
 ) -> np.ndarray:
     """The codes at t = |t| `feedback` + (A x - λ/2) `inverse`. Each patch stops on its own."""
-    drives = np.dot(correlations - threshold, inverse)
+    drives = dot(correlations - threshold, inverse)
     halves = drives * np.float32(0.5)
-    moduli, fed, moving = np.abs(halves), np.empty_like(halves), np.ones(len(halves), np.bool_)
+    moduli, fed, moving = (
+        np.abs(halves),
+        empty(halves.shape, halves.dtype),
+        np.ones(len(halves), np.bool_),
+    )
     for _ in range(steps):
-        np.dot(moduli, feedback, fed)
+        dot(moduli, feedback, fed)
         for i in range(len(halves)):
             if moving[i]:
                 moved = np.float32(0)
@@ -63,7 +68,7 @@ def _settle(
 
 @serial
 def _row_energies(rows: np.ndarray) -> np.ndarray:
-    energies = np.empty(len(rows), np.float32)
+    energies = empty(len(rows), np.float32)
     for i in range(len(rows)):
         total = np.float32(0)
         for j in range(rows.shape[1]):
@@ -82,7 +87,7 @@ def _account(
     terms: np.ndarray,
 ) -> np.ndarray:
     """Add up the cost's terms, given `explained` = s G. Returns the weighted codes."""
-    weighted = np.empty_like(codes)
+    weighted = empty(codes.shape, codes.dtype)
     for i in range(len(codes)):
         gain, total = np.float32(0), np.float32(0)
         for j in range(codes.shape[1]):
@@ -112,14 +117,14 @@ def _pass(
     kept: np.ndarray,
 ) -> None:
     for lane in prange(len(terms)):
-        for start, stop in chunks_of(np.int64(lane), len(terms), len(rows), _CHUNK):
+        for start, stop in chunks_of(lane, len(terms), len(rows), _CHUNK):
             chunk = gather(patches, rows[start:stop])
-            energies, correlations = _row_energies(chunk), np.dot(chunk, atoms.T)
+            energies, correlations = _row_energies(chunk), dot(chunk, atoms.T)
             codes = _settle(correlations, energies, inverse, feedback, threshold, precision, steps)
             weighted = _account(
                 energies,
                 correlations,
-                np.dot(codes, gram),
+                dot(codes, gram),
                 codes,
                 sample_weight[start:stop],
                 terms[lane],
@@ -178,7 +183,7 @@ def _refit(
     panels = -(-atoms.shape[1] // _PANEL)  # of pixels, which do not affect one another
     for index in prange(panels):
         start, stop = span(atoms.shape[1], panels, index)
-        panel, rebuilt = np.empty((len(atoms), stop - start), np.float32), out[0, start:stop].copy()
+        panel, rebuilt = empty((len(atoms), stop - start), np.float32), out[0, start:stop].copy()
         for j in range(len(atoms)):
             source = atoms[j, start:stop]
             for pixel in range(len(source)):

@@ -5,23 +5,26 @@ first pixel, and is a row that holds one plane after another.
 """
 
 import numpy as np
-from numba import prange
 
 from ufldl_core.kernels.compiler import parallel
+from ufldl_core.kernels.lanes import prange
+
+_CHUNK = 256  # patches
 
 
 @parallel
 def _cut(planes: np.ndarray, corners: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
-    for i in prange(len(corners)):
-        for channel in range(len(planes)):
-            source, target = planes[channel, corners[i] :], out[i, channel * len(offsets) :]
-            total = np.float32(0)
-            for pixel in range(len(offsets)):
-                target[pixel] = value = source[offsets[pixel]]
-                total += value
-            mean = total / np.float32(len(offsets))
-            for pixel in range(len(offsets)):
-                target[pixel] -= mean
+    for lane in prange(-(-len(corners) // _CHUNK)):
+        for i in range(lane * _CHUNK, min((lane + 1) * _CHUNK, len(corners))):
+            for channel in range(len(planes)):
+                source, target = planes[channel, corners[i] :], out[i, channel * len(offsets) :]
+                total = np.float32(0)
+                for pixel in range(len(offsets)):
+                    target[pixel] = value = source[offsets[pixel]]
+                    total += value
+                mean = total / np.float32(len(offsets))
+                for pixel in range(len(offsets)):
+                    target[pixel] -= mean
 
 
 @parallel
@@ -40,7 +43,7 @@ def _overlay(
                 for pixel in range(len(offsets)):
                     target[offsets[pixel]] += weight
             else:
-                source = patches[i, np.int64(plane) * len(offsets) :]
+                source = patches[i, plane * len(offsets) :]
                 for pixel in range(len(offsets)):
                     target[offsets[pixel]] += weight * source[pixel]
 

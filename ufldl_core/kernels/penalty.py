@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ufldl_core.kernels.arrays import empty
 from ufldl_core.kernels.compiler import serial
 from ufldl_core.kernels.elementary import exp, log
 
@@ -50,7 +51,7 @@ def make_penalty(
 @serial
 def _pool(rows: np.ndarray, penalty: Penalty, stage: int) -> np.ndarray:
     """Apply one sparse factor, three rows at a time: the usual window is three wide."""
-    pooled = np.empty((penalty.heights[stage], rows.shape[1]), rows.dtype)
+    pooled = empty((penalty.heights[stage], rows.shape[1]), rows.dtype)
     sources, weights = penalty.sources[stage], penalty.weights[stage]
     for row in range(len(pooled)):
         for at in range(0, sources.shape[1], 3):
@@ -96,14 +97,14 @@ def penalty_and_irls_weights(
     codes: np.ndarray, sample_weight: np.ndarray, penalty: Penalty
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each group's share of P, summed over the columns, and the w for which ∂P/∂s = s ⊙ w."""
-    work = np.empty_like(codes)
+    work = empty(codes.shape, codes.dtype)
     flat, squares = codes.ravel(), work.ravel()
     for i in range(len(flat)):
         squares[i] = flat[i] * flat[i]
     factors = len(penalty.heights) // 2
     for stage in range(factors):
         work = _pool(work, penalty, stage)
-    costs = np.empty(len(work))
+    costs = empty(len(work), np.float64)
     for group in range(len(work)):
         costs[group] = _apply_function(work[group], sample_weight, penalty)
     for stage in range(factors, 2 * factors):

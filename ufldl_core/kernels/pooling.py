@@ -7,10 +7,11 @@ is the window's own, and the difference is its mirror image's, which so costs no
 from typing import NamedTuple
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import dot
 from ufldl_core.kernels.chunks import aligned_zeros, blocks
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 
 _CHUNK = 256  # windows
 _PANEL = 128  # filters: a chunk's responses to them stay in the cache
@@ -118,7 +119,7 @@ def _pool(
     views = out.shape[4] // (2 * width)
     each = -(-len(corners) // (parts * _CHUNK))
     for task in prange(len(pictures) * parts):
-        picture, part = np.int64(task) // parts, np.int64(task) % parts
+        picture, part = task // parts, task % parts
         halves = aligned_zeros(2 * _CHUNK, half).reshape(2, _CHUNK, half)
         even, odd = aligned_zeros(_CHUNK, width), aligned_zeros(_CHUNK, width)
         sums = aligned_zeros(len(weights), 2 * views * width)
@@ -128,14 +129,14 @@ def _pool(
             first, last = cells[start], cells[start + count - 1] + 1
             _cut(pictures[picture], corners[start : start + count], pixels, floor, centred, halves)
             for panel in range(panels):
-                np.dot(halves[0, :count], filters[panel, 0], even[:count])
-                np.dot(halves[1, :count], filters[panel, 1], odd[:count])
+                dot(halves[0, :count], filters[panel, 0], even[:count])
+                dot(halves[1, :count], filters[panel, 1], odd[:count])
                 sums[first:last] = 0
                 for i in range(count):
                     for view in range(views):
                         own = sums[cells[start + i], 2 * view * width :]
                         _rectify(even[i], odd[i], 1 - 2 * view, limits[panel], own)
-                pooled = np.dot(weights[first:last].T, sums[first:last]).ravel()
+                pooled = dot(weights[first:last].T, sums[first:last]).ravel()
                 total = out[picture, part, panel].ravel()
                 for j in range(len(total)):
                     total[j] += pooled[j]

@@ -1,11 +1,12 @@
 """Matrix products on all cores, while BLAS is held to one thread."""
 
 import numpy as np
-from numba import prange
 
 from ufldl_core.immutable import writable
+from ufldl_core.kernels.arrays import dot
 from ufldl_core.kernels.chunks import blocks, lane_count, span
 from ufldl_core.kernels.compiler import parallel
+from ufldl_core.kernels.lanes import prange
 
 _PANEL = 32
 
@@ -17,9 +18,9 @@ def _product(
     for panel in prange(panels):
         start, stop = span(len(left), panels, panel)
         if transposed:
-            np.dot(left[start:stop], right.T, out[start:stop])
+            dot(left[start:stop], right.T, out[start:stop])
         else:
-            np.dot(left[start:stop], right, out[start:stop])
+            dot(left[start:stop], right, out[start:stop])
 
 
 def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import dot
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.chunks import (
     INDEX_BITS,
@@ -15,6 +15,7 @@ from ufldl_core.kernels.chunks import (
     ranked,
 )
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.products import product
 
 _CHUNK = 64
@@ -99,7 +100,7 @@ def _code_chunk(
     residuals: np.ndarray,
     errors: np.ndarray,
 ) -> None:
-    correlations = np.dot(chunk, atoms.T, aligned_zeros(len(chunk), len(atoms)))
+    correlations = dot(chunk, atoms.T, aligned_zeros(len(chunk), len(atoms)))
     work = aligned_zeros(codes.shape[1] + 1, len(atoms))
     outside, overlaps = work[0], work[1:]
     for i in range(len(chunk)):
@@ -132,7 +133,7 @@ def _code(
     errors: np.ndarray,
 ) -> None:
     for index in prange(-(-len(rows) // _CHUNK)):
-        start = np.int64(index) * _CHUNK
+        start = index * _CHUNK
         stop = start + _CHUNK
         _code_chunk(
             gather(patches, rows[start:stop]),

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import dot
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.chunks import (
     add_product,
@@ -13,6 +13,7 @@ from ufldl_core.kernels.chunks import (
     sum_over_lanes,
 )
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.penalty import LOGCOSH, SQRT, Penalty, penalty_and_irls_weights
 
 _CHUNK = 256
@@ -37,7 +38,7 @@ def _chunk_cost(
     curvature: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The chunk's share of each group's cost, and of P'(y) for each response y."""
-    responses = np.dot(weights, chunk.T)
+    responses = dot(weights, chunk.T)
     costs, irls_weights = penalty_and_irls_weights(responses, sample_weight, penalty)
     one, function = responses.dtype.type(1), penalty.function
     for feature in range(len(responses)):
@@ -65,13 +66,11 @@ def _pass(
     gradients: np.ndarray,
     curvatures: np.ndarray,
 ) -> None:
-    sources, factors, heights, smoothing, function = penalty  # prange takes no tuple of arrays
     for lane in prange(len(costs)):
-        own = Penalty(sources, factors, heights, smoothing, function)
-        for start, stop in chunks_of(np.int64(lane), len(costs), len(rows), _CHUNK):
+        for start, stop in chunks_of(lane, len(costs), len(rows), _CHUNK):
             chunk = gather(patches, rows[start:stop])
             cost, slopes = _chunk_cost(
-                chunk, sample_weight[start:stop], weights, own, curvatures[lane]
+                chunk, sample_weight[start:stop], weights, penalty, curvatures[lane]
             )
             add_product(gradients[lane], slopes, chunk)
             for group in range(len(cost)):

@@ -15,10 +15,12 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
-from numba import get_num_threads, prange
+from numba import get_num_threads
 
+from ufldl_core.kernels.arrays import dot, empty
 from ufldl_core.kernels.chunks import aligned_zeros, ranked
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 from ufldl_core.progress import report
 
 _CHUNK = 128  # the side of the square of patches' corners that one thread works through
@@ -155,7 +157,7 @@ def _filter_chunk(
     tops, lefts = layers.shape[1] - height + 1, pitch - width + 1
     rows, columns = min(grouping.window, tops), min(grouping.window, lefts)
     k, n, ridge = min(grouping.size, rows * columns), height * width, np.float32(grouping.ridge)
-    distances, corners = aligned_zeros(rows, columns), np.empty(k, np.int64)
+    distances, corners = aligned_zeros(rows, columns), empty(k, np.int64)
     x, y, product = aligned_zeros(k, n), aligned_zeros(k, n), aligned_zeros(k, n)
     patches, pixels, row = aligned_zeros(k, k), aligned_zeros(n, n), aligned_zeros(1, k + n)[0]
     zeros = aligned_zeros(k, n)
@@ -175,9 +177,9 @@ def _filter_chunk(
         for channel in range(channels):
             mean = _gather(layers[channel], corners, width, y)
             _gather(layers[channels + channel], corners, width, x)
-            _to_projector(np.dot(x, x.T, patches), ridge * np.float32(n), row)
-            _to_projector(np.dot(x.T, x, pixels), ridge * np.float32(k), row)
-            np.dot(patches, np.dot(y, pixels, product), y)
+            _to_projector(dot(x, x.T, patches), ridge * np.float32(n), row)
+            _to_projector(dot(x.T, x, pixels), ridge * np.float32(k), row)
+            dot(patches, dot(y, pixels, product), y)
             _scatter(y, mean, corners, width, sums[channel])
         _scatter(zeros, np.float32(1), corners, width, sums[channels])
 

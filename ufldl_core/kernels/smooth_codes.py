@@ -1,10 +1,11 @@
 """Codes under the smoothed, possibly grouped, penalty. Chunks have one row per feature."""
 
 import numpy as np
-from numba import prange
 
+from ufldl_core.kernels.arrays import dot, empty
 from ufldl_core.kernels.chunks import blocks, gather
 from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.penalty import Penalty, penalty_and_irls_weights
 from ufldl_core.kernels.sharing import copy_rows
 
@@ -26,17 +27,20 @@ def _fista(
     The first steps are longer than a long run could bear, and start with some momentum: seven of
     them do the work of ten of FISTA's own.
     """
-    correlations = np.dot(atoms, chunk.T).ravel()
-    codes, ahead = np.empty_like(correlations), np.empty_like(correlations)
+    correlations = dot(atoms, chunk.T).ravel()
+    codes, ahead = (
+        empty(correlations.shape, correlations.dtype),
+        empty(correlations.shape, correlations.dtype),
+    )
     for i in range(len(correlations)):
         codes[i] = ahead[i] = np.float32(1.5) * safe_rate * correlations[i]
     ahead_chunk = ahead.reshape(len(atoms), len(chunk))
     ones = np.ones(len(chunk), chunk.dtype)
     for step in range(steps):
         if len(gram):
-            explained = np.dot(gram, ahead_chunk).ravel()
+            explained = dot(gram, ahead_chunk).ravel()
         else:
-            explained = np.dot(atoms, np.dot(atoms.T, ahead_chunk)).ravel()
+            explained = dot(atoms, dot(atoms.T, ahead_chunk)).ravel()
         irls_weights = penalty_and_irls_weights(ahead_chunk, ones, penalty)[1].ravel()
         rate = safe_rate * np.float32((step + 9) / (step + 6))
         shrink, momentum = rate * threshold, np.float32((step + 2) / (step + 5))
@@ -51,7 +55,7 @@ def _fista(
 @serial
 def misfit(chunk: np.ndarray, codes: np.ndarray, atoms: np.ndarray) -> np.ndarray:
     """Turn the patches into their residuals x - s A, and return the squared norms."""
-    explained, errors = np.dot(codes.T, atoms), np.empty(len(chunk), chunk.dtype)
+    explained, errors = dot(codes.T, atoms), empty(len(chunk), chunk.dtype)
     for i in range(len(chunk)):
         error = chunk.dtype.type(0)
         for pixel in range(chunk.shape[1]):
@@ -79,18 +83,14 @@ def fista_pass(
     residuals: np.ndarray,
 ) -> None:
     """Codes are sought under `guide`, and charged under `penalty`. `gram` is A Aᵀ, or empty."""
-    sources, factors, heights, smoothing, function = penalty  # prange takes no tuple of arrays
-    guide_sources, guide_factors, guide_heights, guide_smoothing, _ = guide
     for lane in prange(len(terms)):
-        charged = Penalty(sources, factors, heights, smoothing, function)
-        sought = Penalty(guide_sources, guide_factors, guide_heights, guide_smoothing, function)
         start, stop = edges[lane], edges[lane + 1]
         chunk, chunk_weight = gather(patches, rows[start:stop]), sample_weight[start:stop]
-        found = _fista(chunk, atoms, gram, sought, safe_rate, threshold, steps)
+        found = _fista(chunk, atoms, gram, guide, safe_rate, threshold, steps)
         errors = misfit(chunk, found, atoms)
         for i in range(len(chunk)):
             terms[lane, 0] += chunk_weight[i] * errors[i]
-        terms[lane, 1] = penalty_and_irls_weights(found, chunk_weight, charged)[0].sum()
+        terms[lane, 1] = penalty_and_irls_weights(found, chunk_weight, penalty)[0].sum()
         copy_rows(found.T, codes[start:stop])
         copy_rows(chunk, residuals[start:stop])
 
@@ -105,19 +105,16 @@ def _feature_cost(
     terms: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
-    sources, factors, heights, smoothing, function = penalty
     for index in prange(len(terms)):
-        start = np.int64(index) * CHUNK
+        start = index * CHUNK
         chunk = patches[start : start + CHUNK].copy()
         chunk_codes = codes[start : start + CHUNK].T.copy()
         errors = misfit(chunk, chunk_codes, atoms)
         costs, irls_weights = penalty_and_irls_weights(
-            chunk_codes,
-            np.ones(len(chunk), chunk.dtype),
-            Penalty(sources, factors, heights, smoothing, function),
+            chunk_codes, np.ones(len(chunk), chunk.dtype), penalty
         )
         terms[index, 1] = costs.sum()
-        correlations = np.dot(chunk, atoms.T)
+        correlations = dot(chunk, atoms.T)
         for i in range(len(chunk)):
             terms[index, 0] += errors[i]
             for j in range(len(atoms)):

@@ -7,21 +7,20 @@ from contextlib import contextmanager, suppress
 from functools import cache
 
 import numba
-import scipy.linalg  # noqa: F401  (loads the BLAS behind Numba's np.dot, so that it gets limited)
+import scipy.linalg  # noqa: F401  (loads the BLAS that kernels call, so that it gets limited)
 from threadpoolctl import ThreadpoolController
 
 from ufldl_core.errors import UfldlError
+from ufldl_core.kernels import lanes
 from ufldl_core.kernels.compiler import config
 
-# The workqueue layer aborts the process if two threads launch kernels at once.
-_launching = threading.RLock()
 _forked_from_openmp = False
 
 
 def _after_fork() -> None:
     """A child has none of its parent's other threads, and GNU OpenMP cannot start them again."""
-    global _launching, _forked_from_openmp
-    _launching = threading.RLock()
+    global _forked_from_openmp
+    lanes.launching = threading.RLock()
     with suppress(ValueError):  # no kernel has been launched yet
         if numba.threading_layer() == "omp":
             from numba.np.ufunc.omppool import openmp_vendor
@@ -48,7 +47,7 @@ def cores(count: int | None = None) -> Iterator[None]:
             "NUMBA_THREADING_LAYER=workqueue before Python starts."
         )
     available = config.NUMBA_NUM_THREADS
-    with _launching, _blas().limit(limits=1):
+    with lanes.launching, _blas().limit(limits=1):
         before = numba.get_num_threads()
         numba.set_num_threads(min(count or available, available))
         try:

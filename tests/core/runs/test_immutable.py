@@ -77,11 +77,11 @@ def test_kernels_are_not_compiled_again_for_a_runs_arrays(preset):
     ufldl_core.encode(run, patches)
     ufldl_core.analyze(run)
     kernels = [
-        kernel
+        kernel.compiled
         for name, module in sys.modules.items()
         if name.startswith("ufldl_core.kernels.")
         for kernel in vars(module).values()
-        if hasattr(kernel, "py_func")
+        if hasattr(kernel, "compiled")
     ]
     assert kernels
     for kernel in kernels:
