@@ -122,6 +122,9 @@ class MainWindow(QMainWindow):
     def _run_switched(self) -> None:
         if self.session.run and self.navigation.foremost.objectName() == "data":
             self.navigation.reveal("basis")
+        right = self.navigation.layout.cells["right"].content
+        if right and right.objectName() == "inspector" and self.view_state.feature is None:
+            self.navigation.reveal("curves")  # Its tile has gone, and it would stand empty.
 
     def _data_changed(self) -> None:
         """Data that has just been opened is shown, unless there is training to watch."""

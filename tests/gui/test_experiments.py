@@ -149,6 +149,7 @@ def test_quitting_asks_before_it_drops_a_sweep(user, monkeypatch, agrees):
     )
     user.fill(seed="1, 2, 3")
     user.start_slowly(pace=3)
+    assert user.window.runs.list.item(0).text().endswith("training…")
     assert user.window.close() == agrees
     assert asked == ["The sweep has 2 more to train. Quitting keeps only those begun."]
     assert (user.session.state is State.RUNNING) != agrees

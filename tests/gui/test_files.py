@@ -279,3 +279,17 @@ def test_a_linked_photograph_is_kept_and_an_export_beside_it_is_replaced(
     export(original)
     user.until(lambda: "part of the input" in user.problem)
     assert original.read_bytes() == before
+
+
+@pytest.mark.slow
+def test_the_import_dialog_shows_a_noisy_picture_whole_despite_a_hot_pixel(user, tmp_path):
+    ramp = np.tile(np.linspace(0, 4, 90), (60, 1))
+    frames = ramp + np.random.default_rng(0).normal(size=(5, 60, 90))
+    frames[0, 0, :2] = 1e6, np.nan
+    np.save(path := tmp_path / "movie.npy", frames)
+    user.window.opening.open([path])
+    dialog = user.dialog(ImportDialog)
+    user.until(dialog.ok.isEnabled)
+    assert dialog.picture.isVisible()
+    assert np.corrcoef(dialog.picture.tiles.ravel(), ramp.ravel())[0, 1] > 0.7
+    dialog.reject()

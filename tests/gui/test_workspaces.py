@@ -51,6 +51,15 @@ def test_a_panel_that_is_made_late_shows_the_run_and_the_selection(user):
 
 
 @pytest.mark.slow
+def test_a_new_run_brings_back_the_curves_that_a_tile_had_covered(user):
+    user.train(max_iterations=3)
+    user.click_tile(3)
+    assert "inspector" in in_sight(user.window)
+    user.train()
+    assert "curves" in in_sight(user.window)
+
+
+@pytest.mark.slow
 def test_every_view_says_how_to_read_it(user):
     silent = {panel.objectName() for panel in user.panels if not panel.caption.text}
     assert silent == {"settings", "runs"}
@@ -101,6 +110,11 @@ def test_every_panel_fits_a_projector(user, size, height):
     user.train()
     user.click_tile(0)
     user.commands.set_look("text_size", size)
+    user.look_at(user.window.curves)
+    user.session.failed.emit(ufldl_core.UfldlError("A banner takes room too."))
+    user.settle()
+    assert user.window.minimumSizeHint().height() <= height
+    user.window.problems.hide()
     for place in PLACES:
         user.window.navigation.layout.choose(place)
         user.look_at(user.window.navigation.panel(place.name))

@@ -74,7 +74,7 @@ class StoredArray:
         if len(self.shape) > MAX_AXES:
             return f"it has {len(self.shape)} axes, past the limit of {MAX_AXES}; reshape it"
         if sum(length > 1 for length in self.shape) < 2 and "item_type" not in self.known:
-            return "it is a single number or a vector, not images or a matrix of patches"
+            return "it is a single number or a vector; cut a signal into windows, one in each row"
         return ""
 
     @property

@@ -7,10 +7,13 @@ import numpy as np
 
 from ufldl_core.data import SampleShape, Source, open_dataset
 from ufldl_core.data.limits import in_bytes
+from ufldl_core.data.stacks import Stack
 from ufldl_core.models import model_for
 from ufldl_core.runs.basis_file import read_basis
 from ufldl_core.runs.preparation import fit_to_items, probe
 from ufldl_core.settings import Settings, settings_in
+
+_THUMBNAIL = 512  # pixels
 
 
 class Preview(NamedTuple):
@@ -19,6 +22,7 @@ class Preview(NamedTuple):
     patches: np.ndarray  # some, as read: (count, h, w, c)
     facts: list[str]
     reading: dict[str, str]  # what the reading settings that apply resolved to
+    picture: np.ndarray | None = None  # the first item (h, w, c), if patches are cut from it
 
 
 def preview_data(source: Source, settings: Settings) -> Preview:
@@ -39,7 +43,18 @@ def preview_data(source: Source, settings: Settings) -> Preview:
         *notes,
         *sample.notes,
     ]
-    return Preview(sample.patches, facts, dataset.reading)
+    picture = None if sample.ready_cut else _thumbnail(dataset.stacks[0])
+    return Preview(sample.patches, facts, dataset.reading, picture)
+
+
+def _thumbnail(stack: Stack) -> np.ndarray:
+    """The first item, thinned, and without the outliers that would take all its contrast."""
+    step = -(-max(stack.shape[:2]) // _THUMBNAIL)
+    picture = stack.read(np.array([0]))[0, ::step, ::step].astype(np.float32)
+    known = picture[np.isfinite(picture)]
+    low, high = np.percentile(known, [0.5, 99.5]) if known.size else (0, 0)
+    picture = np.where(np.isfinite(picture), picture, np.float32(low))
+    return picture.clip(low, high) if low < high else picture
 
 
 def preview_basis(path: Path, settings: Settings) -> Preview:

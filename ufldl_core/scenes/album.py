@@ -153,7 +153,8 @@ class Album:
             raise UfldlError("This basis came without data, so there is no picture to show.")
         height, width = tile_size(data.shape)
         whole = (each for each in range(1, count + 1) if count % each == 0)
-        columns = min(whole, key=lambda each: abs(each**2 * width - count * height))  # squarest
+        # The squarest sheet.
+        columns = min(whole, key=lambda each: abs(np.log(each**2 * width / count / height)))
         some, grid = np.s_[number * count : (number + 1) * count], (count // columns, columns)
         read, filtered = (
             each[some].reshape(*grid, *data.shape) for each in (data.unfiltered, data.evaluation)

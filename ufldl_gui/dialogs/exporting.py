@@ -103,6 +103,7 @@ class ExportDialog(QDialog):
         body = row(fields, self._placeholder, grow=self._placeholder)
         self.setLayout(column(body, buttons, grow=body, margin=10))
         self.resize(1040, 600)
+        self.format.setFocus()
         self.accepted.connect(self._export)
         self.finished.connect(lambda _: self._job.cancel())
         self._refresh()

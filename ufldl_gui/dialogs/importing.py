@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidgetItem, QWidget
 
 from ufldl_core.data import ArrayInfo, list_arrays
@@ -33,7 +34,7 @@ from ufldl_gui.worker import LatestJob, Priority, Worker
 
 _SHOWN = 144
 _TYPING_PAUSE = 200  # ms
-_OF_PICTURES = "These should look like pieces of pictures. Stripes or static mean a wrong layout."
+_OF_PICTURES = "If your pictures look striped, sheared or scrambled here, change the layout."
 _OF_VECTORS = "Each curve should be one sample, such as a spectrum. If not, change the layout."
 
 
@@ -77,10 +78,13 @@ class ImportDialog(QDialog):
         options.setFixedWidth(26 * self.fontMetrics().horizontalAdvance("M"))
 
         self.grid, self.facts = TileView("Preview", zoomable=True), label(wrap=True)
+        self.picture = TileView("The first picture", zoomable=True)
+        self._whole = holding(column(label("The first picture"), self.picture, grow=self.picture))
+        self._cut = label("Patches")
+        views = row(self._whole, column(self._cut, self.grid, grow=self.grid), grow=(1, 1))
         self._advice = advice = label(wrap=True, quiet=True)
-        self.placeholder = Placeholder(
-            column(self.grid, advice, self.facts, grow=self.grid), "Reading…"
-        )
+        self.placeholder = Placeholder(column(views, advice, self.facts, grow=views), "Reading…")
+        self.placeholder.hint.setForegroundRole(QPalette.ColorRole.Text)  # It may be a question.
         buttons = dialog_buttons(self, "Import")
         self.ok = buttons.button(QDialogButtonBox.StandardButton.Ok)
         body = row(options, self.placeholder, grow=self.placeholder)
@@ -88,7 +92,7 @@ class ImportDialog(QDialog):
         if basis:
             sampling_title.hide()
             advice.hide()
-        self.resize(900, 600)
+        self.resize(1040, 600)
 
         self._timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
         self._timer.timeout.connect(self._preview)
@@ -127,7 +131,9 @@ class ImportDialog(QDialog):
         def work() -> Preview:
             found = preview_basis(paths[0], settings) if basis else preview_data(paths, settings)
             some = found.patches[: _SHOWN // 4 if found.patches.ndim == 2 else _SHOWN]
-            return found._replace(patches=(normalise_tiles if basis else to_uint8)(some))
+            picture = None if found.picture is None else to_uint8(found.picture[None])
+            some = normalise_tiles(some) if basis else to_uint8(some)
+            return found._replace(patches=some, picture=picture)
 
         self._previewing.submit(work, self._show, self._refuse)
 
@@ -136,6 +142,9 @@ class ImportDialog(QDialog):
         vectors = preview.reading.get("item_type") == "vectors"
         self._advice.setText(_OF_VECTORS if vectors else _OF_PICTURES)
         self.placeholder.say("")
+        for widget in (self._whole, self._cut):
+            widget.setVisible(preview.picture is not None)
+        self.picture.show_tiles(preview.picture)
         self.grid.show_tiles(preview.patches)
         self.facts.setText("\n".join(preview.facts))
         self.ok.setEnabled(not self.settings_model.mistakes)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ufldl_core.data.readers import ARRAY_SUFFIXES, IMAGE_SUFFIXES, PACKED_SUFFIXES, TEXT_SUFFIXES
@@ -37,6 +38,7 @@ def confirmed(parent: QWidget, question: str, verb: str = "Discard") -> bool:
     box.setTextFormat(Qt.TextFormat.PlainText)
     agree = box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole)
     box.setDefaultButton(cancel)
+    box.button(cancel).setIcon(QIcon())
     box.exec()
     box.deleteLater()
     return box.clickedButton() is agree

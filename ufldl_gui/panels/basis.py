@@ -13,6 +13,8 @@ from ufldl_gui.widgets.colour_key import ColourKey
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
 
+_OF_VECTORS = "Each curve is a feature, and samples are weighted sums of them."
+
 
 class BasisPanel(LivePanel):
     """The features as a grid, in which one can be picked."""
@@ -72,7 +74,8 @@ class BasisPanel(LivePanel):
         self.shown, tiles, features = result
         self.movies.setVisible(self.shown.shape.frames > 1)
         flaw = self.shown.model.standards(self.shown.settings).flaw
-        self.explain(flaw.advice if flaw else self.reading)
+        reading = _OF_VECTORS if self.shown.shape.is_vector else self.reading
+        self.explain(flaw.advice if flaw else reading)
         quantity = QUANTITIES.get(self.view_state.colour_by)
         self.key.setVisible(bool(quantity))
         if quantity:

@@ -42,6 +42,7 @@ class CurvesPanel(LivePanel):
         self._cursors: list[pg.InfiniteLine] = []
         self._shape: tuple[Any, ...] = ()
         for plot in (self.cost, self.steps):
+            plot.least_lines = 4  # which leaves a projector room for a banner
             plot.allow_zoom(x=True, y=False)
             plot.item.vb.setAutoVisible(y=True)
             plot.scene().sigMouseClicked.connect(lambda click, plot=plot: self._seek(plot, click))

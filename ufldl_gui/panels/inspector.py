@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QGridLayout, QSpinBox
+from PySide6.QtWidgets import QSpinBox
 
 from ufldl_core.analysis.inspection import Inspection, inspect_feature
 from ufldl_core.data import SampleShape
@@ -10,7 +10,7 @@ from ufldl_core.render.grid import normalise_tiles, to_uint8
 from ufldl_gui.panels.live import LivePanel
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.widgets import theme
-from ufldl_gui.widgets.builders import column, label, named, row
+from ufldl_gui.widgets.builders import column, holding, label, named, row
 from ufldl_gui.widgets.plots import Plot
 from ufldl_gui.widgets.tile_view import TileView
 from ufldl_gui.worker import Work
@@ -33,26 +33,27 @@ class InspectorPanel(LivePanel):
         self.pictures = [TileView(name) for name in ("Feature", "Spectrum", "Gabor fit")]
         self._patches = TileView("Strongest patches")
         self._histogram = Plot("Responses", "Code", "Density")
-        self._histogram.setMinimumHeight(135)  # The panel scrolls, rather than cut its axis off.
+        self._histogram.least_lines = 7  # The panel scrolls, rather than cut its axis off.
         self._histogram.item.setLogMode(y=True)
         self._histogram.allow_zoom(x=False, y=False)
         self._density = self._histogram.line(theme.SERIES[0])
         self._gaussian = self._histogram.line(theme.SERIES[6], dash=[4, 3])
-        grid = QGridLayout()
-        self._titles = [label(view.accessibleName()) for view in self.pictures]
-        for place, view in enumerate(self.pictures):
-            grid.addWidget(self._titles[place], 0, place)
-            grid.addWidget(view, 1, place)
-            grid.setColumnStretch(place, 1)
-        grid.addWidget(label("Responses, and a Gaussian"), 2, 0, 1, 2)
-        grid.addWidget(self._histogram, 3, 0, 1, 2)
         self._best = label()
-        grid.addWidget(self._best, 2, 2)
-        grid.addWidget(self._patches, 3, 2)
-        grid.setRowStretch(1, 4)
-        grid.setRowStretch(3, 5)
-        heading = row(self.number, self.text, grow=self.text)
-        self.set_content(column(heading, grid, grow=grid, margin=4), scrolls=True)
+        self._titled = [
+            holding(column(label(view.accessibleName()), view, grow=view)) for view in self.pictures
+        ]
+        responses = column(
+            label("Responses, and a Gaussian"), self._histogram, grow=self._histogram
+        )
+        best = column(self._best, self._patches, grow=self._patches)
+        content = column(
+            row(self.number, self.text, grow=self.text),
+            row(*self._titled, grow=(1, 1, 1)),
+            row(responses, best, grow=(2, 1)),
+            grow=(0, 3, 5),
+            margin=4,
+        )
+        self.set_content(content, scrolls=True)
         self.view_state.moved.connect(self.follow_run)
         self.view_state.marked.connect(self.answer)
 
@@ -74,12 +75,11 @@ class InspectorPanel(LivePanel):
             to_uint8(seen.spectrum[None, ..., None] if seen.gabor else seen.spectrum[None]),
             normalise_tiles(seen.gabor.tiles()) if seen.gabor else None,
         )
-        for view, title, tile in zip(self.pictures, self._titles, tiles, strict=True):
+        for view, titled, tile in zip(self.pictures, self._titled, tiles, strict=True):
             view.show_tiles(tile, 1)
-            for widget in (view, title):
-                widget.setVisible(tile is not None)
+            titled.setVisible(tile is not None)
         self._best.setText(f"Best {SampleShape(seen.tile.shape).noun}")
-        self._patches.show_tiles(to_uint8(seen.top_patches), 4)
+        self._patches.show_tiles(to_uint8(seen.top_patches))
         dots = {"symbol": "o", "symbolSize": 3, "symbolPen": None, "symbolBrush": theme.SERIES[0]}
         self._density.setData(seen.bin_centres, seen.density, **dots)
         self._gaussian.setData(seen.bin_centres, seen.gaussian)

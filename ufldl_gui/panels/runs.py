@@ -7,19 +7,23 @@ from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, Q
 from ufldl_gui.dialogs.naming import rename_run
 from ufldl_gui.panels.panel import Context, Panel
 from ufldl_gui.state.library import Entry
+from ufldl_gui.state.session import State
 from ufldl_gui.widgets.builders import column, named, tooltip
 
 
-def _label(entry: Entry) -> str:
+def _label(entry: Entry, training: bool) -> str:
     """Its name, or else what differs, and then a second line."""
     assert entry.traits
-    telling, rest = entry.telling, entry.details
+    kind, ending = entry.traits.kind, entry.traits.ending
     if entry.own_name:
-        return f"{entry.number}. {entry.own_name}\n{telling or rest}"
-    if telling:
-        second = ", ".join(filter(None, (entry.traits.kind, entry.traits.ending)))
-        return f"{entry.number}. {telling}\n{second}"
-    return f"{entry.number}. {entry.traits.kind}\n{rest}"
+        first, second = entry.own_name, entry.telling or entry.details
+    elif entry.telling:
+        first, second = entry.telling, ", ".join(filter(None, (kind, ending)))
+    else:
+        first, second = kind, entry.details
+    if training and ending:  # The count would be stale at once.
+        second = second.replace(ending, "training…")
+    return f"{entry.number}. {first}\n{second}"
 
 
 class RunsPanel(Panel):
@@ -42,6 +46,7 @@ class RunsPanel(Panel):
             lambda: rename_run(self, self.session.library, self.selected)
         )
         self.list.setAlternatingRowColors(True)
+        self.list.setSpacing(1)  # or selected runs merge into one block
         self.list.itemSelectionChanged.connect(self._picked)
         self.set_content(column(self.list, margin=4))
         self.session.library.changed.connect(self._refresh)
@@ -68,7 +73,8 @@ class RunsPanel(Panel):
                 if entry not in self._items:
                     self._items[entry] = QListWidgetItem(self.list)
                 unsaved = "" if entry.saved else "• "
-                self._items[entry].setText(f"{unsaved}{_label(entry)}")
+                training = entry is self.session.entry and self.session.state is State.RUNNING
+                self._items[entry].setText(f"{unsaved}{_label(entry, training)}")
                 where = f"Saved as {entry.path}." if entry.saved else "Not saved yet (•)."
                 about = ", ".join(filter(None, (entry.telling, entry.details)))
                 self._items[entry].setToolTip(tooltip(f"{entry.title}: {about}. {where}"))

@@ -48,6 +48,8 @@ class _Axis(pg.AxisItem):
 class Plot(Canvas):
     """Axes labelled `x` and `y`, to which `line` adds curves."""
 
+    least_lines = 5  # its least height, in lines of text
+
     def __init__(
         self, name: str, x: str = "", y: str = "", *, legend: int = 0, counts: bool = False
     ) -> None:
@@ -92,7 +94,7 @@ class Plot(Canvas):
         super().restyle(palette, font)
         quiet, line = palette.placeholderText().color(), QFontMetrics(font).height()
         self.item.layout.setContentsMargins(2, 6, 10, 2)
-        self.setMinimumHeight(5 * line + (0 if self.legend is None else line + 10))
+        self.setMinimumHeight(self.least_lines * line + (0 if self.legend is None else line + 10))
         for axis in self.axes.values():
             axis.label.setFont(font)
             axis.setTickFont(font)

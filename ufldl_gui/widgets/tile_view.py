@@ -1,7 +1,6 @@
 """A grid of tiles with crisp pixels, zoom, and a selection."""
 
 from collections.abc import Sequence
-from math import isqrt
 
 import numpy as np
 import pyqtgraph as pg
@@ -25,6 +24,14 @@ _MARGIN = 4
 _FRAME_MILLISECONDS = 120
 _UNLIT = 0.62  # the share of black over a tile that is not in use
 _LEAST_FILL = 0.8  # below this, filling the view matters more than equally wide pixels
+
+
+def _best_columns(count: int, room: np.ndarray) -> int:
+    """For large tiles and few empty cells, in a `room` of so many tiles across and down."""
+    columns = np.arange(1, count + 1)
+    rows = -(-count // columns)
+    scale = np.minimum(room[0] / columns, room[1] / rows)
+    return int(columns[np.argmax(scale * (count / (rows * columns)) ** 2)])
 
 
 class TileView(PictureView):
@@ -114,7 +121,7 @@ class TileView(PictureView):
         screen = np.maximum([self.width(), self.height()], 20) * ratio
         room = screen - 2 * _MARGIN * ratio
         if self._free_columns:
-            self.columns = min(count, max(1, isqrt(int(count * room[0] / room[1])) + 1))
+            self.columns = _best_columns(count, room / (width, height))
         cells = np.array([self.columns, -(-count // self.columns)])
         self._gap = round(ratio * (2 if (room / cells).min() > 28 * ratio else 1))
         self._scale = max(

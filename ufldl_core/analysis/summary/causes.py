@@ -89,10 +89,11 @@ def patches(evidence: Evidence) -> Finding | None:
         return None
     run, least = evidence.run, evidence.standards.patches_per_feature
     each = run.settings.patches / len(run.weights)
-    text = f"Training has {each:,.1f} for each feature, and needs {least} or more."
+    text = f"Training has {int(each):,} for each feature, and needs {least} or more."
     fine = each >= least
     if each < _SAFE * least and evidence.ample and (excess := evidence.overfit) is not None:
-        text += f" The cost on held-out patches differs from theirs by {excess:+.0%}."
+        lead = "Even so, the" if fine and excess >= _MOST_OVERFIT else "The"
+        text += f" {lead} cost on held-out patches differs from theirs by {excess:+.0%}."
         fine = fine and excess < _MOST_OVERFIT
     return judged("Patches", text, fine, more_patches(run))
 
