@@ -11,6 +11,7 @@ from platformdirs import user_data_path
 from ufldl_core.cli.signals import STOP_SIGNALS
 from ufldl_core.environment import limit_accelerate
 from ufldl_core.errors import UfldlError
+from ufldl_core.kernels.head_start import give_head_start
 from ufldl_core.shell import expand_wildcards
 from ufldl_gui.libraries import find_obstacle
 
@@ -57,6 +58,7 @@ def main() -> int:
     )
     paths = expand_wildcards(parser.parse_args().paths)
     limit_accelerate()
+    give_head_start()
     try:
         window = _make_window()
     except UfldlError as error:

@@ -148,6 +148,9 @@ def start():
 
 def first_launch():
     os.environ["NUMBA_CACHE_DIR"] = str(Path("kernels").absolute())
+    from ufldl_core.kernels.head_start import give_head_start
+
+    give_head_start()  # as `ufldl-gui` does
     return start()
 
 

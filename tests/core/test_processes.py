@@ -1,13 +1,17 @@
-"""Kernels in new processes: after a fork, and from a cache that has been damaged."""
+"""Kernels in new processes: after a fork, on a first launch, and from a cache that has been damaged."""
 
 import os
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
 import numpy as np
+import psutil
 import pytest
 
 from ufldl_core.kernels import compiler, threads
+from ufldl_core.kernels.head_start import give_head_start
 from ufldl_core.kernels.lanes import prange
 
 FORKING = """
@@ -62,3 +66,48 @@ def test_a_damaged_cache_is_compiled_again_once(pattern, damage, tmp_path, monke
     (file,) = tmp_path.rglob(pattern)
     file.write_bytes(damage(file.read_bytes()))
     assert [launch(), launch()] == ["compiled", "loaded"]
+
+
+FIRST_LAUNCH = """
+import os, sys
+from ufldl_core.kernels.head_start import give_head_start
+
+os.cpu_count = lambda: 2
+child = give_head_start()
+assert not {"numba", "numpy"} & set(sys.modules)
+assert give_head_start() is None
+assert child.wait() == 0
+
+import ufldl_core
+from ufldl_core.kernels import atom_update, lasso, products
+
+ufldl_core.start().step()
+for module in (atom_update, lasso, products):
+    for kernel in vars(module).values():
+        if hasattr(kernel, "compiled"):
+            assert not kernel.compiled.stats.cache_misses, kernel
+assert lasso.lasso_pass.compiled.stats.cache_hits
+"""
+
+
+@pytest.mark.slow
+def test_the_head_start_compiles_what_the_first_preset_runs(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", FIRST_LAUNCH], env=environment, check=True)
+
+
+def test_there_is_no_head_start_without_a_cache(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "file"))
+    assert give_head_start() is None
+
+
+def test_the_head_start_ends_with_its_parent(tmp_path):
+    code = f"import os, {give_head_start.__module__} as m; os.cpu_count = lambda: 2"
+    command = [sys.executable, "-c", f"{code}; print(m.give_head_start().pid)"]
+    pid = int(subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}))
+    with suppress(psutil.NoSuchProcess):
+        child, deadline = psutil.Process(pid), time.monotonic() + 60
+        while child.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+            time.sleep(0.01)
+    assert not list(tmp_path.rglob("*.nbc"))

@@ -50,7 +50,6 @@ def clone(tmp_path, monkeypatch):
 def test_it_installs_once_and_again_when_the_project_changes(clone, tmp_path):
     making, *installing = clone.run("setup")
     assert "pip install" in installing[0]
-    assert "start().step()" in installing[1]
     assert "-m venv" in making
     assert clone.run("my photos") == ["ufldl_gui my photos"]
     (tmp_path / "pyproject.toml").write_text("")

@@ -1,20 +1,18 @@
 """How kernels are compiled and cached: `parallel` to launch, `serial` for what they call."""
 
-import hashlib
 import os
 import sys
 import time
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event
-from platformdirs import user_cache_dir
 
 from ufldl_core.kernels import lanes
 from ufldl_core.kernels.cache import KernelCache
+from ufldl_core.kernels.folder import find_cache_folder
 from ufldl_core.kernels.pieces import register_piece
 from ufldl_core.progress import report
 
@@ -37,28 +35,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
-
-# Numba notices an edit to a kernel's own file only, so the folder is named after the others.
-_SHARED_FILES = (
-    "arrays.py",
-    "chunks.py",
-    "compiler.py",
-    "elementary.py",
-    "lanes.py",
-    "penalty.py",
-    "pieces.py",
-    "sharing.py",
-    "windows.py",
-)
-
-
-def _cache_folder() -> str:
-    shared = b"".join((Path(__file__).parent / name).read_bytes() for name in _SHARED_FILES)
-    root = config.CACHE_DIR or user_cache_dir("ufldl-studio", appauthor=False)
-    return str(Path(root) / f"kernels-{hashlib.sha256(shared).hexdigest()[:12]}")
-
-
-_CACHE_FOLDER = _cache_folder()
+_CACHE_FOLDER = str(find_cache_folder())
 
 
 def serial(function: Callable[..., Any]) -> Any:
