@@ -1,4 +1,4 @@
-"""Kernels in new processes: after a fork, on a first launch, and from a cache that has been damaged."""
+"""Kernels in new processes: after a fork, on a first launch, and from a damaged cache."""
 
 import os
 import subprocess
