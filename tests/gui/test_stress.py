@@ -437,7 +437,7 @@ def test_random_actions(launch, tmp_path, monkeypatch):
     assert not [each for each in user.window.findChildren(QDialog) if each.isVisible()]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="pip's Numba has no OpenMP on macOS")
+@pytest.mark.skipif(sys.platform == "darwin", reason="pip's Numba has no OpenMP on macOS")
 @pytest.mark.slow
 def test_the_same_under_openmp():
     command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::test_random_actions"]
