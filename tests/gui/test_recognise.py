@@ -33,7 +33,7 @@ def test_the_sample_fills_every_view(user, panel):
     user.click(panel.matrix, panel.matrix.cell_rect(4, 3).center().toPoint())
     user.qtbot.keyClick(panel.matrix, Qt.Key.Key_Right)
     user.settle()
-    assert panel.cell.text() == f"gravel: {result.confusion[4, 4]} of 22 recognised."
+    assert panel.cell.text() == f"Class “gravel”: {result.confusion[4, 4]} of 22 recognised."
     first = result.test.rows[(result.test.labels == 4) & (result.predictions == 4)][0]
     shown, source = panel.behind.tiles, ufldl_core.sample_textures()[0][first]
     assert len(shown) == result.confusion[4, 4]

@@ -141,15 +141,15 @@ class Navigation(QObject):
 
     def _order_tab_stops(self) -> None:
         """Tab goes from cell to cell. Left alone, it would follow the order of their making."""
+        chain, widget = [], self._window.nextInFocusChain()
+        while widget is not None and widget is not self._window:
+            if _is_stop(widget):
+                chain.append(widget)
+            widget = widget.nextInFocusChain()
         stops: list[QWidget] = []
         for cell in self.layout.cells.values():
             if content := cell.content:
-                stops.append(cell.titles)
-                stop = content.nextInFocusChain()
-                while stop is not None and stop is not content:
-                    if content.isAncestorOf(stop):
-                        stops.append(stop)
-                    stop = stop.nextInFocusChain()
+                stops += [cell.titles, *filter(content.isAncestorOf, chain)]
         for first, second in pairwise(filter(_is_stop, stops)):
             QWidget.setTabOrder(first, second)
 

@@ -34,7 +34,7 @@ from ufldl_gui.worker import LatestJob, Priority, Worker
 
 _SHOWN = 144
 _TYPING_PAUSE = 200  # ms
-_OF_PICTURES = "If your pictures look striped, sheared or scrambled here, change the layout."
+_OF_PICTURES = "Stripes or shear mean a wrong layout. Grain may be only the noise in your data."
 _OF_VECTORS = "Each curve should be one sample, such as a spectrum. If not, change the layout."
 
 

@@ -190,10 +190,10 @@ class RecognisePanel(Panel):
         assert self.result is not None
         test, classes = self.result.test, self.result.classes
         rows = test.rows[(test.labels == true) & (self.result.predictions == given)]
-        verdict = "recognised" if true == given else f"taken for {classes[given]}"
+        verdict = "recognised" if true == given else f"taken for “{classes[given]}”"
         some = f" The first {_MOST_SHOWN}:" if len(rows) > _MOST_SHOWN else ""
         total = np.count_nonzero(test.labels == true)
-        self.cell.setText(f"{classes[true]}: {len(rows):,} of {total:,} {verdict}.{some}")
+        self.cell.setText(f"Class “{classes[true]}”: {len(rows):,} of {total:,} {verdict}.{some}")
         self.behind.show_tiles(None)
 
         def read() -> np.ndarray:

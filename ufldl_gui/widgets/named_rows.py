@@ -112,7 +112,7 @@ class ConfusionMatrix(NamedRows):
         self.picked.emit(row, column)
 
     def area(self, room: QRectF) -> QRectF:
-        room = room.adjusted(0, 0, 0, _MARGIN - self.name_width)
+        room = room.adjusted(0, 0, 0, -max(self.name_width - _MARGIN, self.fontMetrics().height()))
         side = max(min(room.width(), room.height()), 1)
         return QRectF(
             room.center() - QPointF(side, side) / 2, room.center() + QPointF(side, side) / 2
@@ -139,9 +139,19 @@ class ConfusionMatrix(NamedRows):
                 painter.drawText(cell, _Align.AlignCenter, str(self.counts[row, column]))
         painter.setPen(QPen(QColor(theme.SELECTION), 3, j=Qt.PenJoinStyle.MiterJoin))
         painter.drawRect(self.cell_rect(*self.cell))
-        painter.translate(area.bottomLeft())
-        painter.rotate(-90)
-        self.paint_names(painter, QPointF(), area.width())
+        self._paint_answers(painter, area, side)
+
+    def _paint_answers(self, painter: QPainter, area: QRectF, side: float) -> None:
+        """Upright where they fit: on its side, a 6 is a 9."""
+        if self.name_width - _MARGIN > side:
+            painter.translate(area.bottomLeft())
+            painter.rotate(-90)
+            self.paint_names(painter, QPointF(), area.width())
+            return
+        painter.setPen(self.palette().text().color())
+        for column, name in enumerate(self.names):
+            below = self.cell_rect(len(self.names), column).translated(0, 2)
+            painter.drawText(below, _Align.AlignHCenter | Qt.TextFlag.TextDontClip, name)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.names and (area := self._area()).contains(event.position()):
