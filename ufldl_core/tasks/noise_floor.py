@@ -55,9 +55,15 @@ def noise_spectra(waves: np.ndarray, contrast: float) -> np.ndarray:
     if hues and all(hue.flat and hue.white > brightness.finest / 3 for hue in hues):
         spectra[0] = max(brightness.white, min(brightness.finest, spectra[1:].min()))
         return spectra
+    found = brightness.spectrum
+    # Level until it droops at the very end: white noise, less what JPEG has rounded away. That
+    # leaves a few large values in the finest bands, which count for more than their median.
+    if found[2] < 1.15 * found[4] and found[4] > max(1.1 * found[6], _FAINT):
+        plateau = found[2:5].mean()
+        spectra[0] = found.clip(0.8 * plateau, plateau)
+        return spectra
     if brightness.flat:
         return spectra
-    found = brightness.spectrum
     # What would leave little of the picture is likely its texture: sand, gravel or clouds.
     slight = np.average(found**2, weights=BAND_SIZES) < contrast**2 / 8
     level = found[2] < (1.6 if slight else 1.35) * found[4] or found[3] < 1.35 * found[5]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy.ndimage import convolve
+from skimage.data import brick
 
 from tests import corpus
 from ufldl_core import denoise
@@ -52,6 +53,15 @@ def assert_the_default_is_near_the_best(clean, noisy, gain):
 )
 def test_correlated_noise(noisy, gain):
     assert_the_default_is_near_the_best(COLOUR, noisy, gain)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("sigma", "level"), [(25, 50), (10, 75)])
+def test_white_noise_whose_finest_grain_a_jpeg_has_lost(sigma, level):
+    clean = brick()[:160, :160]
+    noisy = as_jpeg(corpus.add_noise(clean, sigma), level)
+    told = quality(clean, denoise(noisy, sigma).image).psnr
+    assert quality(clean, denoise(noisy).image).psnr > told - 0.5
 
 
 @pytest.mark.slow
