@@ -40,6 +40,21 @@ def test_a_forked_child_works_or_names_the_remedy(layer):
     assert said == "same\n" or (said.startswith("omp") and '"spawn"' in said)
 
 
+FIRST_USE = """
+import ufldl_core
+
+print(ufldl_core.train(patches=4000, features=36, max_iterations=6).weights.tolist())
+"""
+
+
+@pytest.mark.slow
+def test_the_process_that_compiles_learns_what_later_ones_do(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", FIRST_USE]
+    compiled, cached = (subprocess.check_output(command, env=environment) for _ in range(2))
+    assert compiled == cached
+
+
 def double(values):
     for index in prange(len(values)):
         values[index] *= 2
