@@ -98,6 +98,13 @@ def test_in_every_panel_tab_reaches_every_control_and_the_keys_zoom_every_view(u
     assert {window.timeline.slider, user.commands.pace} <= set(tab_round(user))
 
 
+def test_after_a_change_of_workspace_tab_goes_into_its_panel(user):
+    user.window.navigation.go_to("settings")
+    press(user, Key.Key_6, Held.ControlModifier)
+    press(user, Key.Key_Tab)
+    assert user.window.focusWidget().accessibleName() == "Open picture"
+
+
 def test_the_toolbars_and_the_right_click_hold_nothing_that_the_menus_lack(user):
     window = user.window
     menus = [entry.menu() for entry in window.menuBar().actions()]

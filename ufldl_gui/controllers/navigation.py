@@ -4,13 +4,14 @@ from importlib import import_module
 from itertools import pairwise
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QWidget
 
 from ufldl_gui.controllers.layout import Layout
 from ufldl_gui.controllers.workspaces import PLACES, Place
 from ufldl_gui.panels.panel import Context, Panel
 from ufldl_gui.widgets.builders import column
 from ufldl_gui.widgets.canvas import Canvas
+from ufldl_gui.widgets.focus import is_tab_stop
 
 _HINT = 8000  # ms
 _RESIZING = 40  # pixels for each key press
@@ -67,10 +68,7 @@ class Navigation(QObject):
         """Reveal a panel, and give it the keyboard."""
         panel = self.reveal(name)
         self._window.setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)  # or it goes unmarked
-        others = sorted(panel.findChildren(QWidget), key=lambda each: isinstance(each, QScrollArea))
-        controls = [panel.home, *others]
-        reachable = (each for each in controls if each and _is_stop(each) and each.isVisible())
-        next(reachable, panel).setFocus(Qt.FocusReason.TabFocusReason)
+        (panel.first_stop() or panel).setFocus(Qt.FocusReason.TabFocusReason)
 
     def enlarge(self, name: str | None = None) -> None:
         """Fill the window with a panel, by default the keyboard's; or bring the others back."""
@@ -143,16 +141,12 @@ class Navigation(QObject):
         """Tab goes from cell to cell. Left alone, it would follow the order of their making."""
         chain, widget = [], self._window.nextInFocusChain()
         while widget is not None and widget is not self._window:
-            if _is_stop(widget):
+            if is_tab_stop(widget):
                 chain.append(widget)
             widget = widget.nextInFocusChain()
         stops: list[QWidget] = []
         for cell in self.layout.cells.values():
             if content := cell.content:
                 stops += [cell.titles, *filter(content.isAncestorOf, chain)]
-        for first, second in pairwise(filter(_is_stop, stops)):
+        for first, second in pairwise(filter(is_tab_stop, stops)):
             QWidget.setTabOrder(first, second)
-
-
-def _is_stop(widget: QWidget) -> bool:
-    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and not widget.focusProxy()

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 from ufldl_gui.dialogs.pickers import Pickers
 from ufldl_gui.state.session import Session
 from ufldl_gui.state.view_state import ViewState
 from ufldl_gui.widgets.builders import Placeholder, column, holding, scrolling
 from ufldl_gui.widgets.caption import Caption
+from ufldl_gui.widgets.focus import is_tab_stop
 
 
 class Context(NamedTuple):
@@ -67,6 +68,19 @@ class Panel(QWidget):
     def take_files(self, paths: list[Path]) -> bool:
         """Take files other than runs that were dropped on the window, or leave them to be data."""
         return False
+
+    def first_stop(self) -> QWidget | None:
+        """The control that takes the keyboard first."""
+        others = sorted(self.findChildren(QWidget), key=lambda each: isinstance(each, QScrollArea))
+        stops = (each for each in (self.home, *others) if each and is_tab_stop(each))
+        return next((each for each in stops if each.isVisible() and each.isEnabled()), None)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """From the panel as a whole, as after a click on its title, Tab goes into it."""
+        if forward and self.hasFocus() and (stop := self.first_stop()):
+            stop.setFocus(Qt.FocusReason.TabFocusReason)
+            return True
+        return super().focusNextPrevChild(forward)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.caption.fit_to(event.size())

@@ -17,6 +17,11 @@ from PySide6.QtWidgets import (
 from ufldl_gui.widgets.builders import tooltip
 
 
+def is_tab_stop(widget: QWidget) -> bool:
+    """Whether Tab stops there while it is in sight."""
+    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and not widget.focusProxy()
+
+
 def explain_focus() -> None:
     """Show the tip that the mouse would get on the keyboard's control."""
     if focus := QApplication.focusWidget():
