@@ -25,6 +25,7 @@ import psutil
 import tifffile
 from PIL import Image
 from scipy.io import savemat
+from scipy.sparse import csc_array
 from skimage.data import astronaut
 
 from ufldl_core.data import open_dataset, sample_patches
@@ -89,6 +90,13 @@ def zip_of_jpeg(path, scale):
     shutil.make_archive(str(path.with_suffix("")), "zip", path.with_suffix(""))
 
 
+def spoiled(path, scale):
+    """With a margin of no data, and hot pixels."""
+    pictures = crops(20 * scale, 500).astype(np.float32)
+    pictures[:, :40], pictures[:, 70::97, ::89] = -9999, 1e6
+    np.save(path, pictures)
+
+
 READERS = {
     "patches.mat": lambda path, n: savemat(path, {"x": rows(n).T / 255}, do_compression=True),
     "octave.mat": octave,
@@ -106,6 +114,13 @@ READERS = {
     "jpeg": lambda path, n: images(path, 50 * n, ".jpg"),
     "zipped.zip": zip_of_jpeg,
     "pages.tif": lambda path, n: tifffile.imwrite(path, crops(50 * n, 500)),
+    "imagej.tif": lambda path, n: tifffile.imwrite(
+        path, crops(200 * n, 128).reshape(-1, 2, 128, 128), imagej=True, metadata={"axes": "TCYX"}
+    ),
+    "channels.npy": lambda path, n: np.save(path, crops(80 * n, 200).reshape(-1, 8, 200, 200)),
+    "spoiled.npy": spoiled,
+    "vectors.csv": lambda path, n: np.savetxt(path, rows(n)[:, :59], "%d", ","),
+    "sparse.mat": lambda path, n: savemat(path, {"x": csc_array(rows(n) // 200 * 1.0)}),
 }
 
 

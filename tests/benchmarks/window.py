@@ -20,7 +20,7 @@ from statistics import median
 class Desk:
     """The real window, with a timer that measures how long the event loop keeps it waiting."""
 
-    def __init__(self):
+    def __init__(self, clock=time.perf_counter):
         from PySide6.QtCore import Qt, QTimer
         from PySide6.QtWidgets import QApplication
 
@@ -30,7 +30,8 @@ class Desk:
         self.application = QApplication([])
         configure(self.application)
         self.window = MainWindow(Path("unsaved"))
-        self.session, self.stall, self._tick = self.window.session, 0.0, time.perf_counter()
+        self.session, self.clock = self.window.session, clock
+        self.stall, self._tick = 0.0, clock()
         self.window.begin([])
         self._timer = QTimer(interval=10, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._note_tick)
@@ -38,7 +39,7 @@ class Desk:
         self.wait(lambda: self.window.windowHandle().isExposed())
 
     def _note_tick(self):
-        now = time.perf_counter()
+        now = self.clock()
         self.stall, self._tick = max(self.stall, now - self._tick), now
 
     def wait(self, condition):
