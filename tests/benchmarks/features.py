@@ -1,6 +1,6 @@
 """Every feature's seconds through Python, the command line and the window, at two sizes.
 
-python -m tests.benchmarks.features [DATA...] [--parts PART...] [--only REGEX] [--scales 1 10] [--cpu]
+python -m tests.benchmarks.features [DATA...] [--parts PART...] [--only REGEX] [--scales 1] [--cpu]
 
 The window's time runs until it has nothing left to do, and is followed by the longest stall of its
 event loop. It needs a display. With --cpu and NUMBA_NUM_THREADS=1, the figures hold on a busy
@@ -131,9 +131,10 @@ def runs(desk, data, scale):
     coloured = partial(ufldl_core.export_run, run, "out.png", colour_by="orientation")
     line = command("export", "run.npz", colour_by="orientation", out="out.png")
     yield "export by orientation", coloured, line, partial(session.workers.files.submit, coloured)
+    window.navigation.go_to("Training")
     for name, python, line, panel in (
-        ("analyze", ufldl_core.analyze, command("analyze", "run.npz", out="a.csv"), "population"),
         ("summary", summarise, command("summary", "run.npz"), "summary"),
+        ("analyze", ufldl_core.analyze, command("analyze", "run.npz", out="a.csv"), "population"),
     ):
         yield (
             name,

@@ -117,7 +117,7 @@ READERS = {
     "imagej.tif": lambda path, n: tifffile.imwrite(
         path, crops(200 * n, 128).reshape(-1, 2, 128, 128), imagej=True, metadata={"axes": "TCYX"}
     ),
-    "channels.npy": lambda path, n: np.save(path, crops(80 * n, 200).reshape(-1, 8, 200, 200)),
+    "channels.npy": lambda path, n: np.save(path, np.stack([crops(10 * n, 200)] * 8, axis=3)),
     "spoiled.npy": spoiled,
     "vectors.csv": lambda path, n: np.savetxt(path, rows(n)[:, :59], "%d", ","),
     "sparse.mat": lambda path, n: savemat(path, {"x": csc_array(rows(n) // 200 * 1.0)}),

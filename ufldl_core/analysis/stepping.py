@@ -14,8 +14,9 @@ from ufldl_core.solvers import tracing
 from ufldl_core.solvers.base import Problem, Solver, State
 from ufldl_core.solvers.geometry import Stiefel
 
-_LINE_POINTS = 8  # each costs a pass over the patches
-_LINE_REACH = 1.6  # times the longest trial
+# Of the first trial's size. Each new point costs a pass over the patches, and the cost bends most
+# near the start.
+_LINE_POINTS = np.array([0, 0.2, 0.4, 0.67, 1, 1.6])
 
 
 class Search(NamedTuple):
@@ -104,9 +105,14 @@ def _follow_search(events: list[tracing.Event], *, moved: bool) -> Search | None
             trials.append(event)
     if line is None:
         return None
-    sizes = np.linspace(0, _LINE_REACH * (trials[0].size if trials else 1), _LINE_POINTS + 1)
-    along = (line.geometry.project(line.weights - t * line.direction) for t in sizes[1:].tolist())
-    costs = np.array([line.cost, *map(line.cost_of, along)])
+    sizes, known = _LINE_POINTS * (trials[0].size if trials else 1), {0: line.cost, **dict(trials)}
+
+    def cost_at(size: float) -> float:
+        if size in known:
+            return known[size]
+        return line.cost_of(line.geometry.project(line.weights - size * line.direction))
+
+    costs = np.array([cost_at(size) for size in sizes.tolist()])
     if not np.isfinite([*costs, *(trial.cost for trial in trials)]).all():
         return None
     accepted = trials.pop() if moved and trials else None

@@ -45,15 +45,23 @@ def quasi_newton(
         report()
         overlap = np.vdot(move, change)
         factors.append((np.vdot(move, direction) / overlap, overlap))
-        direction -= factors[-1][0] * change
+        direction = _add_scaled(direction, -factors[-1][0], change)
     direction = precondition(direction)
     if len(pairs):
         change = pairs[-1][1]
         direction *= factors[0][1] / np.vdot(change, precondition(change))
     for (move, change), (factor, overlap) in zip(pairs, reversed(factors), strict=True):
         report()
-        direction += (factor - np.vdot(change, direction) / overlap) * move
+        direction = _add_scaled(direction, factor - np.vdot(change, direction) / overlap, move)
     return direction
+
+
+def _add_scaled(total: np.ndarray, factor: float, values: np.ndarray) -> np.ndarray:
+    """total + factor · values, over `total`. NumPy would make a temporary, and take two passes."""
+    from scipy.linalg.blas import get_blas_funcs
+
+    axpy = get_blas_funcs("axpy", (total,))
+    return axpy(values.ravel(), total.ravel(), a=factor).reshape(total.shape)
 
 
 def lbfgs_update(pairs: Pairs, move: np.ndarray, change: np.ndarray) -> Pairs:
