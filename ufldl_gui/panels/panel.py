@@ -47,6 +47,7 @@ class Panel(QWidget):
         text = self.view_state.reword(self._explanation) if self.follows_data else self._explanation
         if text != self.caption.text:
             self.caption.set_text(text)
+        self.setAccessibleDescription(text)
 
     def set_content(self, content: QLayout, *, scrolls: bool = False, hint: str = "") -> None:
         """Lay the panel out, above its caption. `placeholder.say` puts a hint in place of both.

@@ -52,6 +52,9 @@ class Canvas(pg.GraphicsView):
     def allow_zoom(self, x: bool, y: bool) -> None:
         """Say along which axes the user may zoom and pan."""
         self.box.setMouseEnabled(x, y)
+        self.setAccessibleDescription(
+            "+ and − zoom, 0 fits, and the arrows move." if x or y else ""
+        )
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if x or y else Qt.FocusPolicy.NoFocus)
 
     def zoom(self, factor: float | None) -> None:

@@ -24,8 +24,11 @@ def is_tab_stop(widget: QWidget) -> bool:
 
 def explain_focus() -> None:
     """Show the tip that the mouse would get on the keyboard's control."""
-    if focus := QApplication.focusWidget():
-        tip = focus.toolTip() or tooltip(focus.accessibleDescription() or focus.accessibleName())
+    focus = widget = QApplication.focusWidget()
+    while widget and not (widget.toolTip() or widget.accessibleDescription()):
+        widget = widget.parentWidget()  # Its panel says how to read it.
+    if focus and widget:
+        tip = widget.toolTip() or tooltip(widget.accessibleDescription())
         QToolTip.showText(focus.mapToGlobal(focus.rect().center()), tip, focus)
 
 
