@@ -71,7 +71,7 @@ def training(desk, data, scale):
         for place in PLACES:
             desk.window.navigation.reveal(place.name)
             desk.settle()
-        desk.window.navigation.go_to("Training")
+        desk.window.navigation.reveal("whitening")  # back in Training
 
     desk.session.patch_loader.load(data)
     for preset, options in [*((each, {}) for each in presets()), *(("sparse", o) for o in OPTIONS)]:
@@ -131,7 +131,7 @@ def runs(desk, data, scale):
     coloured = partial(ufldl_core.export_run, run, "out.png", colour_by="orientation")
     line = command("export", "run.npz", colour_by="orientation", out="out.png")
     yield "export by orientation", coloured, line, partial(session.workers.files.submit, coloured)
-    window.navigation.go_to("Training")
+    window.navigation.reveal("whitening")  # back in Training
     for name, python, line, panel in (
         ("summary", summarise, command("summary", "run.npz"), "summary"),
         ("analyze", ufldl_core.analyze, command("analyze", "run.npz", out="a.csv"), "population"),
