@@ -1,5 +1,6 @@
 """Shows how a file would be read, and lets the user correct it before anything is trained."""
 
+from math import isqrt
 from pathlib import Path
 from typing import Any
 
@@ -145,7 +146,8 @@ class ImportDialog(QDialog):
         for widget in (self._whole, self._cut):
             widget.setVisible(preview.picture is not None)
         self.picture.show_tiles(preview.picture)
-        self.grid.show_tiles(preview.patches)
+        square = isqrt(len(preview.patches) - 1) + 1  # A topographic map keeps its shape.
+        self.grid.show_tiles(preview.patches, square if self._basis else None)
         self.facts.setText("\n".join(preview.facts))
         self.ok.setEnabled(not self.settings_model.mistakes)
         self._refresh_fields()

@@ -16,7 +16,7 @@ def _label(entry: Entry, training: bool) -> str:
     assert entry.traits
     kind, ending = entry.traits.kind, entry.traits.ending
     if entry.own_name:
-        first, second = entry.own_name, entry.telling or entry.details
+        first, second = entry.own_name, f"{kind}, {entry.telling or entry.details}"
     elif entry.telling:
         first, second = entry.telling, ", ".join(filter(None, (kind, ending)))
     else:

@@ -20,6 +20,7 @@ _MARKS = {
     None: "",
 }
 _LIMITS = {"max_iterations", "max_seconds"}
+_ADD_DATA = "To do that, open the data and choose Edit > Measure on the loaded data."
 
 
 class SummaryPanel(LivePanel):
@@ -50,6 +51,8 @@ class SummaryPanel(LivePanel):
 
     def present(self, result: tuple[Run, list[Finding]]) -> None:
         run, (verdict, *reasons) = result
+        if run.imported and not len(run.evaluation):
+            verdict = verdict._replace(advice=_ADD_DATA)
         reasons.sort(key=lambda finding: (finding.ok is not False, not finding.ok))
         position = self.text.verticalScrollBar().value()
         self.text.setHtml(_headline(verdict) + "".join(map(_paragraph, reasons)))
