@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from numba import config, get_thread_id
 from numba.core.runtime import _nrt_python, rtsys
 
 from ufldl_core.kernels import threads
@@ -115,3 +116,20 @@ def test_kernels_free_what_they_allocate():
         _nrt_python.memsys_disable_stats()
     assert second[0] > first[0]
     assert second[1] == first[1]
+
+
+@parallel
+def note_threads(seen):
+    for lane in prange(len(seen)):
+        seen[lane] = get_thread_id()
+
+
+@pytest.mark.skipif(config.NUMBA_NUM_THREADS < 2, reason="needs two threads")
+def test_lanes_are_shared_among_as_many_threads_as_are_asked_for():
+    def count_threads(cores):
+        with threads.cores(cores):
+            note_threads(seen := np.empty(200_000, int))
+        return len(np.unique(seen))
+
+    assert count_threads(1) == 1
+    assert any(count_threads(2) == 2 for _ in range(2000))  # On a busy machine, one may come late.

@@ -51,8 +51,8 @@ def parallel(function: Callable[..., None]) -> Any:
     """
     region = lanes.make_region(function)
 
-    def enter_region(threads: int, arguments: tuple[Any, ...]) -> None:
-        region(threads, arguments)
+    def enter_region(arguments: tuple[Any, ...]) -> None:
+        region(arguments)
 
     # Machine code is linked by name, so two kernels must not share one.
     enter_region.__module__, enter_region.__qualname__ = function.__module__, function.__qualname__
@@ -67,8 +67,10 @@ def parallel(function: Callable[..., None]) -> Any:
 
     @wraps(function)
     def launch(*arguments: Any) -> None:
+        if not compiled.signatures:
+            numba.get_num_threads()  # starts the pool, whose functions the kernel is linked to
         with lanes.launching:
-            compiled(numba.get_num_threads(), arguments)
+            compiled(arguments)
 
     launch.compiled = compiled  # type: ignore[attr-defined]
     return launch

@@ -87,10 +87,10 @@ def _emit_task(context: Any, module: Any, piece: Any, kind: Any, frame_type: Any
 
 
 def make_region(kernel: Callable[..., None]) -> Any:
-    """`region(threads, arguments)`, for compiled code: run `kernel` on so many threads."""
+    """`region(arguments)`, for compiled code: run `kernel` on each of the pool's threads."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        (threads, arguments), kind = values, signature.args[1]
+        (arguments,), (kind,) = values, signature.args
         piece = compile_piece(kernel, tuple(kind))
         context.add_linking_libs([piece.library])
         no_error = [RETCODE_OK, excinfo_ptr_t(None)]
@@ -98,6 +98,9 @@ def make_region(kernel: Callable[..., None]) -> Any:
         frame = cgutils.alloca_once_value(builder, contents)
         task = _emit_task(context, builder.module, piece, kind, contents.type)
         builder.store(_INTEGER(0), _counter(builder.module))
+        count = ir.FunctionType(cgutils.int32_t, [])
+        get_count = cgutils.get_or_insert_function(builder.module, count, "get_num_threads")
+        threads = builder.sext(builder.call(get_count, []), _INTEGER)
         # The pool's entry, as for a ufunc with no arrays and one element for each thread.
         entry = ir.FunctionType(ir.VoidType(), [_POINTER] * 5 + [_INTEGER] * 3)
         shape, nothing = cgutils.alloca_once_value(builder, threads), _POINTER(None)
@@ -111,4 +114,4 @@ def make_region(kernel: Callable[..., None]) -> Any:
             status = SimpleNamespace(code=code, excinfoptr=exception)
             context.call_conv.return_status_propagate(builder, status)
 
-    return intrinsic(lambda _, threads, arguments: (types.void(types.int64, arguments), emit))
+    return intrinsic(lambda _, arguments: (types.void(arguments), emit))
