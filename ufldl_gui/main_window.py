@@ -155,9 +155,13 @@ class MainWindow(QMainWindow):
         state, before = self.session.state, self._state
         self._state = state
         sweep = self.session.sweep
-        if state is State.STARTING and before is not state and not (sweep and sweep.place > 1):
+        started = (
+            state is State.STARTING and before is not state and not (sweep and sweep.place > 1)
+        )
+        resumed = state is State.RUNNING and before in (State.PAUSED, State.IDLE)
+        if started:
             self.problems.hide()
             if self.navigation.layout.enlarged in (None, "middle"):
                 self.navigation.reveal("basis")
-            if isinstance(QApplication.focusWidget(), QLineEdit):
-                self.navigation.foremost.setFocus()  # so that Space pauses
+        if (started or resumed) and isinstance(QApplication.focusWidget(), QLineEdit):
+            self.navigation.foremost.setFocus()  # so that Space pauses

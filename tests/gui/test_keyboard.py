@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from ufldl_gui.controllers.workspaces import PLACES
+from ufldl_gui.state.session import State
 from ufldl_gui.widgets.canvas import Canvas
 
 pytestmark = pytest.mark.slow
@@ -103,6 +104,17 @@ def test_after_a_change_of_workspace_tab_goes_into_its_panel(user):
     press(user, Key.Key_6, Held.ControlModifier)
     press(user, Key.Key_Tab)
     assert user.window.focusWidget().accessibleName() == "Open picture"
+
+
+def test_space_pauses_again_after_a_new_sparsity_is_typed(user):
+    user.start_slowly(pace=3)
+    user.command("pause")
+    user.field("sparsity").editor.setFocus()
+    user.fill(sparsity=0.1)
+    user.command("pause")
+    assert user.session.state is State.RUNNING
+    press(user, Key.Key_Space)
+    assert user.session.state is State.PAUSED
 
 
 def test_the_toolbars_and_the_right_click_hold_nothing_that_the_menus_lack(user):

@@ -131,6 +131,8 @@ class Plot(Canvas):
 def set_points(curve: pg.PlotDataItem, x: np.ndarray, y: np.ndarray) -> None:
     """A curve of one point shows as a dot, unless a logarithmic axis would have no place for it."""
     colour, lone = curve.opts["pen"].color(), len(x) == 1 and y[0] > 0
+    if lone != bool(curve.opts["symbol"]):
+        curve.canvas.viewport().update()  # or the legend keeps the old symbol
     curve.setData(
         x, y, symbol="o" if lone else None, symbolSize=5, symbolPen=None, symbolBrush=colour
     )
