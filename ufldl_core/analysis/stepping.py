@@ -11,7 +11,7 @@ from ufldl_core.errors import UfldlError
 from ufldl_core.immutable import writable
 from ufldl_core.runs.run import Run
 from ufldl_core.solvers import tracing
-from ufldl_core.solvers.base import Problem, Solver, State
+from ufldl_core.solvers.base import Solver, State
 from ufldl_core.solvers.geometry import Stiefel
 
 # Of the first trial's size. Each new point costs a pass over the patches, and the cost bends most
@@ -71,7 +71,7 @@ def trace_step(run: Run, patches: np.ndarray, iteration: int | None = None) -> T
     then = run.at(iteration)
     settings = run.settings.with_derived_values(sparsity=sparsity_after(run, then.iteration))
     with kernels.threads.cores(settings.threads), np.errstate(all="ignore"):
-        problem = Problem(patches, run.whitening, run.shape, settings, run.groups)
+        problem = replace(run, settings=settings).make_problem(patches)
         solver = run.model.make_solver(problem)
         state = _state_at(run, then, solver)
         with tracing.recording() as events:

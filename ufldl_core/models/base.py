@@ -17,6 +17,8 @@ from ufldl_core.solvers.checking import Check
 from ufldl_core.solvers.groups import Groups
 from ufldl_core.whitening import Whitening
 
+_USUAL_TOLERANCE = 1e-5
+
 PENALTY_SETTINGS = ("penalty", "smoothing", "pool", "groups", "group_matrix")
 # What these must be where they do not apply, or a run would claim what it did not do.
 _NEUTRAL = {
@@ -150,6 +152,10 @@ class Model(ABC):
         """Whether the solver can do without smoothing."""
         return False
 
+    def stops_early(self, settings: Settings) -> bool:
+        """Whether the solver, given no tolerance, goes by the held-out cost."""
+        return False
+
     def resolve_settings(self, settings: Settings, dimensions: int, notes: list[str]) -> Settings:
         """Settings that work on whitened data of `dimensions`. What moved goes into `notes`."""
         unused = self.unused_settings(settings)
@@ -174,6 +180,8 @@ class Model(ABC):
         if "smoothing" not in unused and settings.smoothing < 1e-12 and not exact:
             usual, reason = self.usual_smoothing, "this solver needs a smooth penalty"
             settings = settings.adapted("smoothing", usual, reason, notes, use="1e-12 or more")
+        if settings.tolerance is None and not self.stops_early(settings):
+            settings = settings.with_derived_values(tolerance=_USUAL_TOLERANCE)
         if settings.max_iterations is None:
             settings = settings.with_derived_values(max_iterations=self.max_iterations)
         return settings

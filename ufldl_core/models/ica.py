@@ -5,6 +5,7 @@ Groups on a torus make it topographic ICA, and disjoint groups independent subsp
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from math import prod
 
 import numpy as np
 
@@ -36,6 +37,8 @@ from ufldl_core.solvers.geometry import (
 )
 
 _OUTWARD = 0.18  # the rate out of the filters' span, as a share of that within it
+_PATCHES_PER_WEIGHT, _MOST_EVENNESS = 0.5, 0.7
+_UNEVEN, _EVEN = 0.55, 0.65  # Kish's effective share of patches that are weighed by their norms
 _GROWTH, _SHRINKAGE, _DEMAND = 1.1, 0.9, 0.5  # of the exercise's line search
 
 
@@ -43,20 +46,13 @@ class OrthonormalICA(Descent):
     """Momentum and then L-BFGS, on the matrices with orthonormal rows."""
 
     geometry: Geometry = Stiefel()
-    rate_scale = 2.0
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        if not problem.groups.grouped:  # A map needs its many steps to order itself.
-            self.thrift = min(max(problem.groups.features / 121, 1), 2)
+    rate_scale = 2.5
 
     def balance(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """The cost is flatter where filters turn into each other than out of their span."""
-        if weights.shape[0] >= weights.shape[1]:
-            return gradient
-        product = kernels.products.product
-        within = product(product(gradient, weights.T) * (1 - _OUTWARD), weights)
-        return within + _OUTWARD * gradient
+        if isinstance(self.geometry, Stiefel):
+            return self.geometry.tangent(weights, gradient, _OUTWARD)
+        return super().balance(weights, gradient)
 
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
         cost, gradient, curvature, _ = kernels.responses.response_cost(weights, batch, self.penalty)
@@ -65,8 +61,29 @@ class OrthonormalICA(Descent):
         return Evaluation({"sparsity": cost}, gradient, curvature)
 
 
+class EarlyStoppingICA(OrthonormalICA):
+    """Aims at the cost on fresh patches.
+
+    Where the patches are few for the weights, and a few strong ones outweigh the rest, as in
+    photographs, their own minimum is mostly noise. Evening them out then gains more than a long
+    annealing would. Textures and digits have no such patches, and need all of it.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        count, energies = len(self.patches), np.einsum("ij,ij->i", self.patches, self.patches)
+        effective_share = np.sqrt(energies).mean() ** 2 / (energies.mean() or 1)
+        unevenness = np.interp(effective_share, (_UNEVEN, _EVEN), (1, 0))
+        scarcity = max(0, 1 - count / (_PATCHES_PER_WEIGHT * prod(self.shape)))
+        self.evenness = float(min(scarcity, _MOST_EVENNESS) * unevenness)
+        self.effort = 1 - self.evenness
+        self.rate_scale *= self.effort**0.25  # for the noise of smaller batches
+
+
 def _make_descent(problem: Problem) -> Descent:
-    return (ExtendedICA if problem.settings.sources == "any" else OrthonormalICA)(problem)
+    if problem.settings.sources == "any":
+        return ExtendedICA(problem)
+    return (EarlyStoppingICA if problem.settings.tolerance is None else OrthonormalICA)(problem)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +139,7 @@ class TextbookICA(Solver):
             if cost <= costs[-1] - _DEMAND * size * slope:
                 costs = (*costs, cost)[-WINDOW - 1 :]
                 new = TextbookState(trial, state.n_steps + 1, _GROWTH * size, costs, trial_gradient)
-                return Step(new, {"sparsity": cost}, size, settled(costs, self.settings.tolerance))
+                return Step(new, {"sparsity": cost}, size, settled(costs, self.tolerance))
         cost = cost_of(state.weights)  # NaN, if that is why
         return Step(state, {"sparsity": cost}, 0.0, STALLED)
 
@@ -157,9 +174,12 @@ class ICAModel(LinearModel):
         usual = super().milestones(fit)
         return shift_milestones(usual, fit.state) if fit.settings.sources == "any" else usual
 
+    def stops_early(self, settings: Settings) -> bool:
+        return self.variant == "fast" and settings.sources == "sparse" and not settings.grouped
+
     def unused_settings(self, settings: Settings) -> set[str]:
         unused = super().unused_settings(settings)
-        return unused | {"sources"} if settings.pool > 1 or settings.group_matrix else unused
+        return unused | {"sources"} if settings.grouped else unused
 
     def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
         problem = Problem(white, fit.whitening, fit.shape, fit.settings, fit.groups)

@@ -14,12 +14,12 @@ from ufldl_core.models.standards import Standards
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.base import Problem, Solver, Step, make_penalty
 from ufldl_core.solvers.checking import Check
-from ufldl_core.solvers.descent import Descent, DescentState, Evaluation
+from ufldl_core.solvers.descent import Descent, DescentState, Evaluation, Round
 from ufldl_core.solvers.frames import NearlyTightFrames, TightFrames
 from ufldl_core.solvers.geometry import Stiefel
 
 _STIFFNESS = 10.0  # the first term's curvature across the tight frames, on white data
-_OVERCOMPLETE_RATE = 0.5
+_OVERCOMPLETE_RATE, _LEAST_EFFORT = 0.56, 0.3
 
 
 def reconstruction_cost(weights: np.ndarray, covariance: np.ndarray) -> tuple[float, np.ndarray]:
@@ -39,7 +39,8 @@ class _TightFrameICA(OrthonormalICA):
         if radius < 1:
             self.geometry, self.rate_scale = TightFrames(radius), _OVERCOMPLETE_RATE
             # With rows to spare there are fewer saddles to cross.
-            self.n_batches, self.thrift = round(self.n_batches * radius**2), 1.0
+            if not problem.groups.grouped:
+                self.effort = max(radius**2, _LEAST_EFFORT)
         self.rate_scale /= curvature
         variances = problem.whitening.variances
         self._mean_variance, self._uneven = float(variances.mean()), None
@@ -77,8 +78,8 @@ class ReconstructionICA(Descent):
     def first_weights(self) -> np.ndarray:
         return self._tight.first_weights()
 
-    def _anneal(self, state: DescentState, batch_size: int, left: int, length: int) -> Step:
-        return self._tight._anneal(state, batch_size, left, length)
+    def _anneal(self, state: DescentState, this: Round) -> Step:
+        return self._tight._anneal(state, this)
 
     @cached_property
     def _covariance(self) -> np.ndarray:
@@ -90,6 +91,20 @@ class ReconstructionICA(Descent):
         sparsity = self.settings.sparsity
         terms = {"residual": error, "sparsity": sparsity * cost}
         return Evaluation(terms, error_gradient + sparsity * gradient, curvature)
+
+    def held_out_cost(self, weights: np.ndarray, held_out: np.ndarray) -> float:
+        return sum(_cost_terms(weights, held_out, self.penalty, self.settings.sparsity).values())
+
+
+def _cost_terms(
+    weights: np.ndarray, white: np.ndarray, penalty: "kernels.penalty.Penalty", sparsity: float
+) -> dict[str, float]:
+    """On any patches, whose covariance need not be the whitening's."""
+    product = kernels.products.product
+    errors = product(product(white, weights.T), weights) - white
+    residual = float(np.einsum("ij,ij->", errors, errors, dtype=np.float64)) / len(white)
+    cost = kernels.responses.response_cost(weights, Batch.evenly(white), penalty).cost
+    return {"residual": residual, "sparsity": sparsity * cost}
 
 
 class ReconstructionICAModel(LinearModel):
@@ -111,11 +126,11 @@ class ReconstructionICAModel(LinearModel):
         return ReconstructionICA(problem)
 
     def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
-        covariance = kernels.products.product(white.T.astype(float), white) / len(white)
         penalty = make_penalty(fit.groups, fit.settings, white.dtype)
-        cost = kernels.responses.response_cost(fit.weights, Batch.evenly(white), penalty).cost
-        residual = reconstruction_cost(fit.weights, covariance)[0]
-        return {"residual": residual, "sparsity": fit.settings.sparsity * cost}
+        return _cost_terms(fit.weights, white, penalty, fit.settings.sparsity)
+
+    def stops_early(self, settings: Settings) -> bool:
+        return not settings.grouped
 
     def standards(self, settings: Settings) -> Standards:
         # Linear codes are not shrunk, so a sound run explains nearly all that it can.

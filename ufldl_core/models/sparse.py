@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ufldl_core import kernels
-from ufldl_core.features import is_dead, living_rows, norms
+from ufldl_core.features import living_norms, living_rows
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import PENALTY_SETTINGS, Fit, Model
 from ufldl_core.models.preprocessing import CodingPreprocessing
@@ -154,7 +154,7 @@ class SparseCoding(Solver):
 
     def _verdict(self, state: CodingState) -> str:
         """Batch costs are noisy, so two stretches of them are compared."""
-        tolerance = self.settings.tolerance
+        tolerance = self.tolerance
         earlier, later = np.mean(state.costs[:_WINDOW]), np.mean(state.costs[_WINDOW:])
         if not (tolerance and earlier - later < tolerance * later):
             return ""
@@ -204,10 +204,10 @@ class SparseModel(Model):
         return np.where(is_rate, recorded, first_release_rates(fit.groups, n_steps))
 
     def allows_true_zeros(self, settings: Settings) -> bool:
-        return settings.pool == 1 and not settings.group_matrix
+        return not settings.grouped
 
     def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
-        lengths = np.where(is_dead(fit.weights), np.inf, norms(fit.weights))
+        lengths = living_norms(fit.weights)
         return self._code(fit, white, keep="codes").codes / lengths.astype(np.float32)
 
     def cost_terms(self, fit: Fit, white: np.ndarray) -> dict[str, float]:
@@ -234,5 +234,4 @@ class SparseModel(Model):
         return fit.groups, _GROUPED_STEPS if isinstance(fit.groups, Torus) else _UNGROUPED_STEPS
 
     def standards(self, settings: Settings) -> Standards:
-        grouped = settings.pool > 1 or settings.group_matrix
-        return Standards(least_explained=0.5, usual_sparsity=0.08 if grouped else 0.3)
+        return Standards(least_explained=0.5, usual_sparsity=0.08 if settings.grouped else 0.3)

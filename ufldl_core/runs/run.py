@@ -13,6 +13,7 @@ from ufldl_core.runs.history import Snapshot, thinned
 from ufldl_core.runs.record import Change, RunRecord
 from ufldl_core.runs.saving import save_run
 from ufldl_core.settings import Settings, settings_in
+from ufldl_core.solvers.base import Problem
 
 _NEAR_LIMIT = 1000  # iterations
 
@@ -157,6 +158,11 @@ class Run(RunRecord):
         if past and past[-1].iteration == self.iteration:
             past = past[:-1]
         return (*past, Snapshot(self.iteration, self.state["weights"], self.parameters))
+
+    def make_problem(self, patches: np.ndarray) -> Problem:
+        """What its solver is given, to learn from these whitened patches."""
+        held_out = self.whiten_evaluation() if self.settings.tolerance is None else None
+        return Problem(patches, self.whitening, self.shape, self.settings, self.groups, held_out)
 
     def under(self, sparsity: float | None) -> "Run":
         """The run with another λ, to encode under. None is its own."""

@@ -24,8 +24,7 @@ SolverMaker = Callable[[Problem], Solver]  # in place of the model's own
 
 
 def _solver(prepared: Prepared, run: Run, make_solver: SolverMaker | None) -> Solver:
-    problem = Problem(prepared.patches, prepared.whitening, run.shape, run.settings, run.groups)
-    return (make_solver or run.model.make_solver)(problem)
+    return (make_solver or run.model.make_solver)(run.make_problem(prepared.patches))
 
 
 class Training:

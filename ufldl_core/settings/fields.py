@@ -343,11 +343,13 @@ class Fields(BaseModel):
         ge=1,
         le=100_000,
     )
-    tolerance: float = _setting(
-        1e-5,
+    tolerance: float | None = _setting(
+        None,
         "solver",
         "Tolerance",
-        "A run has converged when its cost falls by less than this share over its latest steps.",
+        "A run has converged when its cost falls by less than this share over its latest steps. "
+        "Empty means 1e-5, but fast ICA and RICA without groups then stop when the held-out cost "
+        "does.",
         ge=0,
         le=1,
     )

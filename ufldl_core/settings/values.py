@@ -24,6 +24,11 @@ class Settings(Fields):
         """The settings that name a file, and their paths."""
         return {name: value for name, value in self if value and described()[name].kind == "file"}
 
+    @property
+    def grouped(self) -> bool:
+        """Whether features share their penalties."""
+        return self.pool > 1 or bool(self.group_matrix)
+
     def without_paths(self) -> dict[str, Any]:
         """The values for a file that others will see: files are named, but not where they are."""
         return dict(self) | {name: self.describe(name) for name in self.files}

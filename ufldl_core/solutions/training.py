@@ -75,7 +75,7 @@ def start_with_solution(path: str | Path, prepared: Prepared, settings: Settings
         "ica": (ICA, _TheirICA),
         "sparse": (FEATURE_COST, _TheirCoding),
     }
-    grouped_ica = resolved.model == "ica" and (resolved.pool > 1 or resolved.group_matrix)
+    grouped_ica = resolved.model == "ica" and resolved.grouped
     if resolved.solver != "textbook" or resolved.penalty != "sqrt" or grouped_ica:
         raise SettingError(
             f"A solution has the exercise's own cost. Use --preset {', '.join(PRESETS)}, with "

@@ -127,10 +127,10 @@ class Alternation(Solver):
         return atoms, move, energy
 
     def _verdict(self, state: AlternationState) -> str:
-        if not self.settings.tolerance:
+        if not self.tolerance:
             return ""
         total = float(self.problem.whitening.variances.sum())
         # A cost that falls towards zero never stops falling by a share of itself.
         floor = 1e-3 * total + 1e-30
-        reason = settled([cost + floor for cost in state.costs], self.settings.tolerance)
+        reason = settled([cost + floor for cost in state.costs], self.tolerance)
         return SILENT if reason and state.energy.sum() < 0.005 * total else reason

@@ -47,6 +47,7 @@ class Problem:
     shape: SampleShape
     settings: Settings
     groups: Groups
+    held_out: np.ndarray | None = None  # like `patches`; they only tell a solver when to stop
 
 
 def make_penalty(
@@ -76,6 +77,7 @@ class Solver(ABC):
         self.penalty = make_penalty(
             problem.groups, self.settings, self.patches.dtype, self.variance
         )
+        self.tolerance = self.settings.tolerance or 0.0
         self.shape = (problem.settings.features, problem.patches.shape[1])
 
     def random(self, *purpose: int) -> np.random.Generator:

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,11 +26,15 @@ from ufldl_core.solvers.groups import Groups, Torus
 from ufldl_core.solvers.regrouping import regrouped
 
 STALLED = "Converged: no step lowers the cost any further."
+OVERFITTED = "Converged: further steps would gain little but a closer fit to these very patches."
 WINDOW = 10  # iterations over which convergence is judged
 
-_RATE, _MOMENTUM = 1.1, 0.85
+_RATE, _MOMENTUM = 1.1, 0.8
+_BATCHES = 6  # in an iteration
 _ROUNDS = ((30, 1536), (40, 2560))  # iterations at 121 features, and the first batch's size
-_UNMIXING = 12  # iterations
+_LEAST_BATCH = 4  # patches for each feature, or the noise alone turns the rows too far
+# The held-out cost is too noisy to judge one step by, unless it clearly rises.
+_PATIENCE, _LEAST_GAIN, _CLEAR_RISE = 4, 4e-4, 1e-3
 _LEAST_CURVATURE = 0.01
 _DEMAND = 1e-4  # Armijo's constant
 
@@ -56,6 +61,7 @@ class DescentState(State):
     gradient: np.ndarray = field(default_factory=lambda: np.zeros(0))
     curvature: np.ndarray = field(default_factory=lambda: np.zeros(0))
     pairs: Pairs = ()
+    held_out_costs: Sequence[float] = ()
 
 
 def settled(costs: Sequence[float], tolerance: float) -> str:
@@ -65,7 +71,9 @@ def settled(costs: Sequence[float], tolerance: float) -> str:
     return ""
 
 
-class _Round(NamedTuple):
+class Round(NamedTuple):
+    """One spell of annealing, in iterations."""
+
     start: int
     length: int
     batch_size: int
@@ -79,13 +87,16 @@ class _Round(NamedTuple):
         return {self.start, self.end - self.length // 4} - {0}
 
 
-def _rounds(groups: Groups) -> Iterator[_Round]:
+_UNMIXING = Round(0, 12, _ROUNDS[0][1])
+
+
+def _rounds(groups: Groups) -> Iterator[Round]:
     # More features take longer to sort themselves out, and a map of them longer still.
     stretch = min(max(groups.features / 121, 0.25), 4) ** 0.5
     stretch *= 3 if groups.grouped else 1
     start = 0
     for usual, batch_size in _ROUNDS:
-        yield (this := _Round(start, round(usual * stretch), batch_size))
+        yield (this := Round(start, round(usual * stretch), batch_size))
         start = this.end
 
 
@@ -112,20 +123,24 @@ class Descent(Solver):
     state_type = DescentState
     geometry: Geometry
     rate_scale = 1.0
-    n_batches = 6  # in an iteration
-    thrift = 1.0  # by which the steps are fewer, where each one's projection is dear
+    effort = 1.0  # the share of the usual batches, and of their size
+    evenness = 0.0  # of the patches' pull: see `Batches`
 
     @abstractmethod
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
         """The cost's terms and their gradient, as means over `batch`."""
 
     def balance(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-        """The gradient with its stiff directions scaled down, so that one rate suits all."""
-        return gradient
+        """The gradient's tangent part, with stiff directions scaled so that one rate suits all."""
+        return self.geometry.tangent(weights, gradient)
+
+    def held_out_cost(self, weights: np.ndarray, held_out: np.ndarray) -> float:
+        """The cost on patches that are not trained on."""
+        return self.evaluate(weights, Batch.evenly(held_out)).cost
 
     @cached_property
     def _batches(self) -> Batches | EvenBatches:
-        return Batches(self.patches, self.random(0))
+        return Batches(self.patches, self.random(0), self.evenness)
 
     def first_weights(self) -> np.ndarray:
         noise = self.random().standard_normal(self.shape, self.patches.dtype)
@@ -141,7 +156,7 @@ class Descent(Solver):
             if state.n_steps < this.end:
                 if state.n_steps in this.regroupings:
                     state = self._regroup(state)
-                step = self._anneal(state, this.batch_size, this.end - state.n_steps, this.length)
+                step = self._anneal(state, this)
                 if tracing.is_recording():
                     self._note_move(state.weights, step.state.weights)
                 return step
@@ -157,16 +172,17 @@ class Descent(Solver):
 
         return gradient_error(cost, self.random().standard_normal(self.shape) / 5)
 
-    def _anneal(self, state: DescentState, batch_size: int, left: int, length: int) -> Step:
+    def _anneal(self, state: DescentState, this: Round) -> Step:
         """Over a round the batches double; the rate holds for half of it, then falls to zero."""
         weights, velocity, seen = state.weights, state.velocity, []
-        is_first = state.n_steps + left == length  # whose result the second round shakes up anyway
-        count = max(2, round(self.n_batches / self.thrift ** (1.5 if is_first else 1)))
+        # The second round shakes up the first one's result, so that is the place to save.
+        count = ceil(_BATCHES * self.effort ** (1.4 if this.start else 2))
+        first_size = max(this.batch_size * self.effort, _LEAST_BATCH * min(weights.shape))
         tracing.note(f"Momentum takes {count} steps on mini-batches, and tests none of them.")
         for step in range(count):
-            remaining = (left - step / count) / length
-            rate = self.rate_scale * self.thrift**0.5 * _RATE * min(1, 2 * remaining) ** 1.5
-            size = 128 * round(batch_size * self.thrift**0.4 * 2 ** (1 - remaining) / 128)
+            remaining = (this.end - state.n_steps - step / count) / this.length
+            rate = self.rate_scale * _RATE * min(1, 2 * remaining) ** 1.5
+            size = 128 * round(first_size * 2 ** (1 - remaining) / 128)
             batch = self._batches.draw(state.n_steps * count + step, size)
             here = self.evaluate(weights, batch)
             gradient = self.balance(weights, here.gradient)
@@ -196,8 +212,8 @@ class Descent(Solver):
         """A subspace may turn freely, which blends a stray with its hosts. Plain ICA parts them."""
         plain = type(self)(replace(self.problem, groups=Groups(len(weights))))
         state: Any = DescentState(weights)
-        for left in range(_UNMIXING, 0, -1):
-            state = plain._anneal(state, _ROUNDS[0][1], left, _UNMIXING).state
+        for _ in range(_UNMIXING.length):
+            state = plain._anneal(state, _UNMIXING).state
         return self.geometry.project(state.weights)
 
     def _exact_start(self, state: DescentState) -> DescentState:
@@ -211,8 +227,12 @@ class Descent(Solver):
         return self._on_all(weights).cost
 
     def _arrived(self, state: DescentState, here: Evaluation) -> DescentState:
+        held_out, seen = self.problem.held_out, state.held_out_costs
+        if self.settings.tolerance is None and held_out is not None:
+            seen = (*seen, self.held_out_cost(state.weights, held_out))[-_PATIENCE - 1 :]
         return replace(
             state,
+            held_out_costs=seen,
             costs=(*state.costs, here.cost)[-WINDOW - 1 :],
             gradient=self.geometry.tangent(state.weights, here.gradient),
             curvature=np.maximum(here.curvature, _LEAST_CURVATURE).astype(state.weights.dtype),
@@ -221,9 +241,7 @@ class Descent(Solver):
     def _refine(self, state: DescentState) -> Step:
         geometry, weights = self.geometry, state.weights
         direction = quasi_newton(
-            state.gradient,
-            state.pairs,
-            lambda vector: geometry.precondition(weights, vector, state.curvature),
+            state.gradient, state.pairs, geometry.preconditioner(weights, state.curvature)
         )
         direction = geometry.tangent(weights, direction)
         slope = float(np.vdot(direction, state.gradient))
@@ -239,10 +257,17 @@ class Descent(Solver):
             if there.cost < cost - _DEMAND * size * slope:
                 new = self._arrived(replace(state, weights=trial, n_steps=state.n_steps + 1), there)
                 pairs = lbfgs_update(state.pairs, trial - weights, new.gradient - state.gradient)
-                finished = settled(new.costs, self.settings.tolerance)
+                seen = new.held_out_costs
+                if len(seen) and seen[-1] > min(seen) + _CLEAR_RISE * abs(seen[-1]):
+                    return self._stay(state, OVERFITTED)
+                finished = settled(new.costs, self.tolerance)
+                if len(seen) > _PATIENCE and seen[0] - seen[-1] < _LEAST_GAIN * abs(seen[-1]):
+                    finished = OVERFITTED
                 return Step(replace(new, pairs=pairs), there.terms, size, finished)
         if len(state.pairs) and (visible or slope <= 0):  # The memory may be what misleads.
             return self._refine(replace(state, pairs=()))
-        return Step(
-            replace(state, n_steps=state.n_steps + 1), self._on_all(weights).terms, 0.0, STALLED
-        )
+        return self._stay(state, STALLED)
+
+    def _stay(self, state: DescentState, reason: str) -> Step:
+        terms = self._on_all(state.weights).terms
+        return Step(replace(state, n_steps=state.n_steps + 1), terms, 0.0, reason)

@@ -21,14 +21,13 @@ def momentum_step(
     rate: float,
     momentum: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Nesterov's step on a curved set: the new weights and velocity.
+    """Nesterov's step down a tangent `gradient`: the new weights and velocity.
 
-    One projection both carries the old velocity over and takes the gradient's tangent part.
+    The velocity is not carried over to the new tangent space. Under long, noisy steps, projecting
+    it again and again would wear away the drift that it has gathered.
     """
-    new_velocity = geometry.tangent(weights, momentum * velocity + gradient)
-    direction = new_velocity - velocity
-    direction *= momentum
-    direction += new_velocity
+    new_velocity = momentum * velocity + gradient
+    direction = momentum * new_velocity + gradient
     # Data that is not white, or an extreme setting, must not throw the rows about.
     turn = rate * float(np.sqrt(np.vdot(direction, direction) / np.vdot(weights, weights)))
     direction *= -rate * min(1, _LONGEST_TURN / (turn or 1))

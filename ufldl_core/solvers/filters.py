@@ -83,7 +83,8 @@ class ConvolutionalCoding(Solver):
             pull, used = neg_gradient(filters, coded, shares)
             energy = 0.8 * energy + 0.2 * used if len(energy) else used
             scale = np.maximum(energy, used) + 0.02 * energy.mean() + 1e-20
-            gradient = (pull / -scale[:, None]).astype(np.float32)
+            gradient = self.geometry.tangent(weights, (pull / -scale[:, None]).astype(np.float32))
+            velocity = self.geometry.tangent(weights, np.broadcast_to(velocity, weights.shape))
             weights, velocity = momentum_step(
                 self.geometry, weights, velocity, gradient, rate, _MOMENTUM
             )
@@ -135,7 +136,7 @@ class ConvolutionalCoding(Solver):
 
     def _verdict(self, state: FilterState) -> str:
         """Batch costs are noisy, so two stretches of them are compared."""
-        tolerance, costs = self.settings.tolerance, state.costs
+        tolerance, costs = self.tolerance, state.costs
         if not tolerance or state.n_steps < _MOST_GROWTH * HOT + _WINDOW:
             return ""
         earlier, later = np.mean(costs[:_WINDOW]), np.mean(costs[_WINDOW:])

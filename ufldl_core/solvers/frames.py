@@ -1,11 +1,12 @@
 """Rows of one length that form a tight frame, or nearly: W Wᵀ = I or Wᵀ W = I, whichever fits."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ufldl_core import kernels
-from ufldl_core.solvers.geometry import Spheres, Stiefel
+from ufldl_core.solvers.geometry import LinearMap, Spheres, Stiefel
 
 _UNEVEN, _MOST_ALTERNATIONS = 0.015, 8  # the RMS error that the rows' lengths may keep
 
@@ -15,9 +16,7 @@ class TightFrames(Spheres):
     """More rows than columns, and Wᵀ W = I. Both constraints are met only roughly."""
 
     def tangent(self, weights: np.ndarray, direction: np.ndarray) -> np.ndarray:
-        direction = super().tangent(weights, direction)
-        overlap = kernels.products.product(direction.T, weights)
-        return direction - kernels.products.product(weights, (overlap + overlap.T) * 0.5)
+        return Stiefel().tangent(weights.T, super().tangent(weights, direction).T).T
 
     def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
         """By alternation. One turn is not enough: descent would shorten some rows faster."""
@@ -35,9 +34,9 @@ class NearlyTightFrames(Spheres):
 
     stiffness: float = 1.0
 
-    def precondition(
-        self, weights: np.ndarray, direction: np.ndarray, curvature: np.ndarray
-    ) -> np.ndarray:
+    def preconditioner(self, weights: np.ndarray, curvature: np.ndarray) -> LinearMap:
+        from scipy.linalg import lu_factor, lu_solve
+
         product, damping = kernels.products.product, (1 - 1 / self.stiffness) / 2
 
         def damped(move: np.ndarray, frame: np.ndarray) -> np.ndarray:
@@ -45,13 +44,18 @@ class NearlyTightFrames(Spheres):
             return move - product((overlap + overlap.T) * damping, frame)
 
         if len(weights) <= weights.shape[1]:
-            return damped(direction, Stiefel().project(weights))
+            return partial(damped, frame=Stiefel().project(weights))
         frame = Stiefel().project(np.ascontiguousarray(weights.T))
-        move = damped(direction.T, frame).T
         # To drop each row's radial part would loosen the frame, so multipliers take it out.
         coupling = product(frame.T, frame) * product(weights, weights.T)
         crossed = product(weights, frame)
         coupling = -damping * (coupling + crossed * crossed.T)
         coupling.flat[:: len(weights) + 1] += self.radius**2
-        multipliers = np.linalg.solve(coupling, np.einsum("ij,ij->i", move, weights))
-        return move - damped(multipliers * weights.T, frame).T
+        factors = lu_factor(coupling, check_finite=False)
+
+        def divide(direction: np.ndarray) -> np.ndarray:
+            move = damped(direction.T, frame).T
+            radial = np.einsum("ij,ij->i", move, weights)
+            return move - damped(lu_solve(factors, radial, check_finite=False) * weights.T, frame).T
+
+        return divide

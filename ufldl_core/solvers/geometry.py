@@ -1,5 +1,6 @@
 """The sets that weights are kept on: orthonormal rows, rows of one length, or any."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,6 +13,8 @@ from ufldl_core.features import unit_rows
 # too short would be shrunk to nothing by the descent, which then has one filter less to pay for.
 _ROUGH_ON_AVERAGE, _ROUGH_AT_WORST = 0.15, 0.5
 ORTHONORMALITY_LIMIT = 1e-23  # the exercise's, for 121 rows
+
+LinearMap = Callable[[np.ndarray], np.ndarray]
 
 
 def orthonormality_error(weights: np.ndarray) -> float:
@@ -34,18 +37,18 @@ class Geometry(Protocol):
     def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
         """The nearest point of the set; `roughly` will do where the next step mends the rest."""
 
-    def precondition(
-        self, weights: np.ndarray, direction: np.ndarray, curvature: np.ndarray
-    ) -> np.ndarray:
-        """A tangent `direction` divided by an estimate of the Hessian."""
+    def preconditioner(self, weights: np.ndarray, curvature: np.ndarray) -> LinearMap:
+        """What divides a tangent direction by an estimate of the Hessian."""
 
 
 class Stiefel:
     """W Wᵀ = I."""
 
-    def tangent(self, weights: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    def tangent(self, weights: np.ndarray, direction: np.ndarray, outward: float = 1) -> np.ndarray:
+        """What leaves the span of the rows is multiplied by `outward`."""
         overlap = kernels.products.product(direction, weights.T)
-        return direction - kernels.products.product((overlap + overlap.T) * 0.5, weights)
+        turn = kernels.products.product((0.5 - outward) * overlap - 0.5 * overlap.T, weights)
+        return turn + outward * direction
 
     def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
         """(M Mᵀ)^(-1/2) M by Newton-Schulz steps: only matrix products, and one or two will do."""
@@ -72,15 +75,11 @@ class Stiefel:
                 break
         return matrix
 
-    def precondition(
-        self, weights: np.ndarray, direction: np.ndarray, curvature: np.ndarray
-    ) -> np.ndarray:
+    def preconditioner(self, weights: np.ndarray, curvature: np.ndarray) -> LinearMap:
         """As in Picard-O: rows i and j turn at 2/(κ_i + κ_j); row i leaves the span at 1/κ_i."""
-        column = curvature[:, None]
-        within = kernels.products.product(direction, weights.T) * (
-            2 / (column + curvature) - 1 / column
-        )
-        return direction / column + kernels.products.product(within, weights)
+        column, product = curvature[:, None], kernels.products.product
+        within = 2 / (column + curvature) - 1 / column
+        return lambda move: move / column + product(product(move, weights.T) * within, weights)
 
 
 @dataclass(frozen=True)
@@ -96,10 +95,8 @@ class Spheres:
     def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
         return matrix * (self.radius / np.sqrt(np.einsum("ij,ij->i", matrix, matrix)))[:, None]
 
-    def precondition(
-        self, weights: np.ndarray, direction: np.ndarray, curvature: np.ndarray
-    ) -> np.ndarray:
-        return direction
+    def preconditioner(self, weights: np.ndarray, curvature: np.ndarray) -> LinearMap:
+        return np.copy
 
 
 class Free:
@@ -111,7 +108,5 @@ class Free:
     def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
         return matrix
 
-    def precondition(
-        self, weights: np.ndarray, direction: np.ndarray, curvature: np.ndarray
-    ) -> np.ndarray:
-        return direction / curvature[:, None]
+    def preconditioner(self, weights: np.ndarray, curvature: np.ndarray) -> LinearMap:
+        return lambda move: move / curvature[:, None]

@@ -30,7 +30,7 @@ def test_the_preconditioner_is_symmetric_positive_and_keeps_to_the_set(features)
     geometry = NearlyTightFrames(min(1, 16 / features) ** 0.5, stiffness=30)
     a, b = (geometry.tangent(weights, random.standard_normal(weights.shape)) for _ in range(2))
     with cores():
-        of_a, of_b = (geometry.precondition(weights, each, np.ones(features)) for each in (a, b))
+        of_a, of_b = map(geometry.preconditioner(weights, np.ones(features)), (a, b))
     assert np.vdot(b, of_a) == pytest.approx(np.vdot(a, of_b))
     assert np.vdot(a, of_a) > 0
     np.testing.assert_allclose(np.sum(of_a * weights, axis=1), 0, atol=1e-9)
@@ -45,15 +45,13 @@ def test_the_preconditioner_is_symmetric_positive_and_keeps_to_the_set(features)
 @pytest.mark.slow
 @pytest.mark.parametrize("features", [16, 72])
 def test_momentum_does_not_diverge_under_a_small_penalty(features):
-    costs = []
-
-    def note(run):
-        white = run.whitening.apply(run.evaluation)
-        responses = white @ run.weights.T
-        error = np.square(responses @ run.weights - white).sum(axis=1).mean()
+    small = {"patch_size": 6, "patches": 8000}
+    training = ufldl_core.start(preset="rica", features=features, sparsity=0.05, **small)
+    white, costs = training.prepared.patches, []
+    for _ in range(30):
+        weights = training.step().weights
+        responses = white @ weights.T
+        error = np.square(responses @ weights - white).sum(axis=1).mean()
         costs.append(error + 0.05 * np.sqrt(responses**2 + 0.01).sum(axis=1).mean())
-
-    small = {"patch_size": 6, "patches": 8000, "max_iterations": 30}
-    ufldl_core.train(preset="rica", features=features, sparsity=0.05, on_step=note, **small)
     assert max(costs) < 1.25 * costs[0]
     assert min(costs) < costs[0]
