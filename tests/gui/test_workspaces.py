@@ -140,6 +140,15 @@ def test_a_panel_takes_the_keyboard_fills_the_window_and_gives_it_back(user):
     assert window.basis.isVisible()
 
 
+def test_titles_have_their_room_from_the_start(launch):
+    user = launch()
+    for workspace in WORKSPACES:
+        cells = user.window.navigation.layout.cells.values()
+        for titles in [cell.titles for cell in cells if cell.isVisible()]:
+            user.until(lambda bar=titles: bar.height() > bar.fontMetrics().height())
+        user.window.navigation.layout.switch(workspace)
+
+
 def test_the_panel_whose_title_was_clicked_is_the_one_enlarged(user):
     window = user.window
     titles = window.navigation.layout.cells["lower right"].titles

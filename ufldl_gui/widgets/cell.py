@@ -64,6 +64,7 @@ class Cell(QWidget):
                     self.titles.removeTab(0)
                 for title in titles:
                     self.titles.addTab(title)
+                self.titles.updateGeometry()  # which Qt 6.8 leaves out while they are hidden
             self.titles.setCurrentIndex(current)
         policies = Qt.FocusPolicy
         self.titles.setFocusPolicy(policies.TabFocus if len(titles) > 1 else policies.NoFocus)
