@@ -18,9 +18,9 @@ class StudyView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.title, self.bars = clipped(), Bars("Accuracy beside other features")
-        by_labels = Plot("Accuracy by labels", "Labelled images", "Accuracy (%)")
+        by_labels = Plot("Accuracy by labels", "Labelled images", "% correct")
         by_labels.item.setLogMode(x=True)
-        by_time = Plot("Accuracy along the run", "Iteration", "Accuracy (%)", counts=True)
+        by_time = Plot("Accuracy along the run", "Iteration", "% correct", counts=True)
         self.curves = {
             name: by_labels.line(colour) for name, colour in zip(CONTENDERS, _COLOURS, strict=True)
         }
