@@ -31,7 +31,6 @@ class CurvesPanel(LivePanel):
         super().__init__(context, context.session.workers.pictures)
         self.cost = Plot("Cost", AXES["iteration"], "Cost", legend=4, counts=True)
         self.steps = Plot("Step size", AXES["iteration"], "Step size", legend=2, counts=True)
-        self.cost.least_lines = 3  # Short of room, it does without its own horizontal axis.
         self.steps.item.setLogMode(y=True)
         self.steps.item.setXLink(self.cost.item)
         self.axis = combo(
@@ -43,6 +42,7 @@ class CurvesPanel(LivePanel):
         self._cursors: list[pg.InfiniteLine] = []
         self._shape: tuple[Any, ...] = ()
         for plot in (self.cost, self.steps):
+            plot.least_lines = 4  # which leaves a projector room for a banner
             plot.allow_zoom(x=True, y=False)
             plot.item.vb.setAutoVisible(y=True)
             plot.scene().sigMouseClicked.connect(lambda click, plot=plot: self._seek(plot, click))
