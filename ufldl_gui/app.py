@@ -1,8 +1,11 @@
 """`ufldl-gui`: starts the window. Qt is imported late, once it is known that it can be."""
 
 import argparse
+import gc
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +30,7 @@ def configure(application: "QApplication") -> None:
     """Give the application its names and its icon."""
     from PySide6.QtGui import QIcon
 
+    from ufldl_gui.garbage import Collector
     from ufldl_gui.launcher import ICON
 
     application.setOrganizationName("ufldl-studio")
@@ -34,18 +38,10 @@ def configure(application: "QApplication") -> None:
     application.setDesktopFileName("ufldl-studio")
     application.setStyle("Fusion")  # the one style that takes both palettes on every system
     application.setWindowIcon(QIcon(ICON))
-    _collect_garbage_here(application)
+    Collector(application)
     # Every event waits this long for the interpreter while a worker compiles or imports.
     # Windows counts whole milliseconds, and would spin on less.
     sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)
-
-
-def _collect_garbage_here(application: "QApplication") -> None:
-    """Otherwise a worker may collect a discarded plot item, and destroy it off this thread."""
-    from pyqtgraph.util.garbage_collector import GarbageCollector
-
-    collector = GarbageCollector(interval=0.5)
-    application.aboutToQuit.connect(lambda: collector.timer.stop())  # which also keeps it alive
 
 
 def main() -> int:
@@ -76,6 +72,20 @@ def main() -> int:
     return QApplication.exec()
 
 
+@contextmanager
+def _restoring_collection() -> Iterator[None]:
+    """Around a window whose program goes on afterwards, with no event loop to collect in."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        if was_enabled:
+            gc.enable()
+
+
+@_restoring_collection()
 def watch(
     data: "Data | None" = None, preset: str | Path | None = None, **settings: Any
 ) -> "Run | None":

@@ -2,9 +2,11 @@
 
 import configparser
 import ctypes
+import gc
 import plistlib
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ from PySide6.QtWidgets import QMenu
 
 from ufldl_gui import app, launcher, libraries
 from ufldl_gui.dialogs.help import HelpDialog
+from ufldl_gui.garbage import Collector
 from ufldl_gui.widgets import keys
 
 not_on_windows = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX system")
@@ -69,7 +72,7 @@ def test_only_quit_and_about_move_to_the_application_menu(user):
 
 def test_the_switch_interval_is_not_zero_on_windows(qapp, monkeypatch):
     before = sys.getswitchinterval()
-    monkeypatch.setattr(app, "_collect_garbage_here", lambda _: None)
+    monkeypatch.setattr("ufldl_gui.garbage.Collector", lambda _: None)
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
         app.configure(qapp)
@@ -166,3 +169,18 @@ def test_only_what_stops_this_window_is_an_obstacle(absent, variables, said, mon
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert said in str(libraries.find_obstacle())
+
+
+def test_cycles_are_collected_and_modules_are_set_aside(qapp, monkeypatch):
+    class Knot:
+        pass
+
+    collector = qapp.findChild(Collector)
+    monkeypatch.setitem(sys.modules, "just_imported", sys)
+    collector.collect()
+    assert len(gc.get_objects()) < 1000 < gc.get_freeze_count()
+    knots = [Knot() for _ in range(2 * gc.get_threshold()[0])]
+    knots[0].itself, witness = knots[0], weakref.ref(knots[0])
+    del knots[0]
+    collector.collect()
+    assert witness() is None

@@ -1,5 +1,7 @@
 """The user's own pieces, in the window."""
 
+import gc
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QTimer
@@ -71,6 +73,10 @@ def test_a_model_of_ones_own_is_watched(launch, tmp_path, monkeypatch):
     timer = QTimer(interval=20)
     timer.timeout.connect(close_when_done)
     timer.start()
+    gc.enable()  # as in a script
     run = ufldl_gui.watch(PATCHES, **values)
+    collects_again = gc.isenabled() and not gc.get_freeze_count()
+    gc.disable()
+    assert collects_again
     timer.stop()
     np.testing.assert_array_equal(run.weights, ufldl_core.train(PATCHES, **values).weights)
