@@ -119,7 +119,6 @@ READERS = {
     ),
     "channels.npy": lambda path, n: np.save(path, np.stack([crops(10 * n, 200)] * 8, axis=3)),
     "spoiled.npy": spoiled,
-    "vectors.csv": lambda path, n: np.savetxt(path, rows(n)[:, :59], "%d", ","),
     "sparse.mat": lambda path, n: savemat(path, {"x": csc_array(rows(n) // 200 * 1.0)}),
 }
 

@@ -75,7 +75,7 @@ def pan_across(pictures: Sequence[Stack], side: int, frames: int) -> list[Stack]
         for _ in range(_PANS * _PAN_FRAMES // count if min(picture.shape[:2]) >= reach else 0):
             top, left = (rng.integers(length - reach + 1) for length in picture.shape[:2])
             angle, speed = rng.uniform(0, 2 * np.pi), _FASTEST_PAN * math.sqrt(rng.random())
-            velocity = speed * np.array([math.sin(angle), math.cos(angle), 0])
+            velocity = speed * np.array([math.sin(angle), math.cos(angle)])
             shifts = (np.arange(count)[:, None] - count / 2) * velocity
             fetch = partial(_shifted, picture[top : top + reach, left : left + reach], shifts, side)
             shape = (side, side, stack.shape[2])
@@ -89,10 +89,16 @@ def pan_across(pictures: Sequence[Stack], side: int, frames: int) -> list[Stack]
 
 def _shifted(scene: np.ndarray, shifts: np.ndarray, side: int, indices: np.ndarray) -> np.ndarray:
     """The middle of a square `scene` under some of the `shifts`, which blur nothing."""
-    from scipy import ndimage
+    from scipy import fft
 
-    reach, spectrum = len(scene), np.fft.rfft2(scene.astype(np.float32), axes=(0, 1))
+    reach = len(scene)
     middle = slice((reach - side) // 2, (reach + side) // 2)
-    moved = [ndimage.fourier_shift(spectrum, by, reach, axis=1) for by in shifts[indices]]
-    frames = np.fft.irfft2(moved, (reach, reach), axes=(1, 2))[:, middle, middle]
+    down, across = (
+        np.exp(-2j * np.pi * np.outer(by, frequencies(reach))).astype(np.complex64)
+        for by, frequencies in zip(shifts[indices].T, (fft.fftfreq, fft.rfftfreq), strict=True)
+    )
+    # An axis at a time, so that the second transform is spared the rows that are cut off.
+    spectrum = fft.rfft2(scene.astype(np.float32), axes=(0, 1))
+    rows = fft.ifft(spectrum * down[:, :, None, None], axis=1, overwrite_x=True)[:, middle]
+    frames = fft.irfft(rows * across[:, None, :, None], reach, axis=2)[:, :, middle]
     return frames.clip(0, 255).round().astype(np.uint8)

@@ -20,6 +20,7 @@ from ufldl_core.errors import DataError, SettingError
 from ufldl_core.settings import Settings
 
 _HELD_OUT_PARTS = 10  # of a small set, one is held out
+_FEW_CLIPS = 32
 _FEWEST_PATCHES = 2
 _MOST_SKIPPED_NOTES = 10
 _RANGE_CHUNK = 1 << 18
@@ -171,6 +172,8 @@ def _few_files(stacks: Sequence[Stack], most: int, frames: int) -> list[Stack]:
     arrays = [stack for stack in stacks if not stack.image_file]
     if len(files) > most:
         stacks = arrays + [files[index] for index in spread(len(files), max(most, 1))]
+    elif frames > 1 and len(arrays) > _FEW_CLIPS:
+        stacks = files + [arrays[index] for index in spread(len(arrays), _FEW_CLIPS)]
     if frames == 1:
         return list(stacks)
     return [replace(s, count=min(s.count, 2 * frames)) if s.image_file else s for s in stacks]

@@ -108,6 +108,15 @@ def fit_classifier(
     return Classifier(*problem.for_raw(best), problem.deviations, penalty, tuple(trials))
 
 
+def _leading_eigenpairs(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `eigh`, within the range of one random product: near enough to scale steps by."""
+    product, rank = kernels.products.product, min(len(gram), _SKETCH_RANK)
+    probes = np.random.default_rng(0).standard_normal((len(gram), rank), np.float32)
+    span = np.linalg.qr(product(gram, probes))[0]
+    values, vectors = np.linalg.eigh(product(span.T, product(gram, span)))
+    return values, product(span, vectors)
+
+
 class _Problem:
     """Solutions are (classes, d + 1): the standardised features' weights, then the offset."""
 
@@ -134,8 +143,8 @@ class _Problem:
         wide = some.shape[1] > len(some)
         with kernels.threads.cores(self._threads):
             gram = kernels.products.product(*((some, some.T) if wide else (some.T, some)))
-            variances, vectors = np.linalg.eigh(gram)
-            kept = np.flatnonzero(variances >= 1e-6 * max(variances[-1], 1e-20))[-_SKETCH_RANK:]
+            variances, vectors = _leading_eigenpairs(gram)
+            kept = np.flatnonzero(variances >= 1e-6 * max(variances[-1], 1e-20))
             variances, axes = variances[kept], np.ascontiguousarray(vectors.T[kept])
             if wide and len(kept):
                 axes = kernels.products.product(axes / np.sqrt(variances)[:, None], some)
