@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QHeaderView,
     QLineEdit,
+    QMenu,
     QScrollArea,
     QSlider,
     QToolBar,
@@ -119,7 +120,7 @@ def test_space_pauses_again_after_a_new_sparsity_is_typed(user):
 
 def test_the_toolbars_and_the_right_click_hold_nothing_that_the_menus_lack(user):
     window = user.window
-    menus = [entry.menu() for entry in window.menuBar().actions()]
+    menus = window.menuBar().findChildren(QMenu)
     offered = {action.text() for menu in menus for action in menu.actions()}
     buttons = [action for bar in window.findChildren(QToolBar) for action in bar.actions()]
     assert {each.text() for each in buttons + window.runs.menu.actions()} <= offered

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QDialog, QInputDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QDialog, QInputDialog, QMenu, QMessageBox
 
 import ufldl_core
 from ufldl_core.settings import presets
@@ -38,13 +38,19 @@ def orthonormalICACost(W, visibleSize, numFeatures, patches, epsilon):
 """
 
 
+def submenu(action):
+    """As `action.menu()`, after which PySide6 6.8 deletes the menu with the action's wrapper."""
+    owner = action.parent()
+    return owner if isinstance(owner, QMenu) and owner.menuAction() is action else None
+
+
 def menu_entries(menu, path=""):
     """Every entry by its place, such as "View > Theme > Dark". The recent files count as one."""
     entries = {}
     for action in menu.actions():
         name = path + action.text().replace("&", "")
-        if action.menu() and action.menu().actions():
-            entries |= menu_entries(action.menu(), f"{name} > ")
+        if (inner := submenu(action)) and inner.actions():
+            entries |= menu_entries(inner, f"{name} > ")
         elif not action.isSeparator():
             entries[name] = action
     return entries
@@ -370,7 +376,7 @@ class Monkey:
 
     def fire(self, name):
         action = self.entries[name]
-        if menu := action.menu():
+        if menu := submenu(action):
             menu.aboutToShow.emit()
             action = self.random.choice(menu.actions())
         if action.isEnabled():
