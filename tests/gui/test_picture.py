@@ -164,7 +164,7 @@ def test_a_slow_encoder_is_shown_in_stages_that_end_in_the_whole(explorer, monke
     explorer.window.view_state.exploration.tune(1.0)
     explorer.settle()
     whole = rebuild_scene(explorer.run, rebuilt.view.shown, 1.0)
-    assert frames.count("…") == 7
+    assert frames.count("…") == 31
     assert rebuilt.text.text().startswith(f"{whole.active:.1f} tiles")
     assert likeness(rebuilt.view.image.image, whole.values) > 0.9999
 

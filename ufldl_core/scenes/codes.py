@@ -1,5 +1,6 @@
 """A scene under a run's model: a sample's code, a feature's responses, and the whole rebuilt."""
 
+import math
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from ufldl_core.runs.run import Run
 from ufldl_core.scenes import maps
 from ufldl_core.scenes.scene import Place, Scene
 
-_STAGES = 8
+_FIRST_SHARE = 1 / 32  # of the samples, by which the encoder's pace is found
 _weighs_sparsity: dict[type, bool] = {}
 
 
@@ -160,13 +161,17 @@ def rebuild_in_stages(
     codes = np.zeros((len(samples), len(run.weights)), np.float32)
     decoded = before.samples.copy() if before else _decode(run, codes, samples)
     order = np.argsort(np.hypot(*(scene.cut_places - near).T), kind="stable")
+    count = least = math.ceil(_FIRST_SHARE * len(order))
     due = time.monotonic() + seconds
-    for number, rows in enumerate(np.array_split(order, min(_STAGES, len(order)))):
-        if number and time.monotonic() >= due:
-            yield Rebuilt(scene.unfilter(scene.assemble(decoded.copy())), decoded.copy())
-            due = time.monotonic() + seconds
+    while len(order):
+        rows, order, began = order[:count], order[count:], time.monotonic()
         codes[rows] = encode_under(run, samples[rows], sparsity)
         decoded[rows] = _decode(run, codes[rows], samples[rows])
+        pace = len(rows) / max(time.monotonic() - began, 1e-4)
+        if len(order) and pace * (due - time.monotonic()) < least:
+            yield Rebuilt(scene.unfilter(scene.assemble(decoded.copy())), decoded.copy())
+            due = time.monotonic() + seconds
+        count = max(least, int(min(pace * (due - time.monotonic()), len(order))))
     values = scene.unfilter(scene.assemble(decoded))
     yield finished(values, decoded, float(active_shares(codes).sum()))
 
