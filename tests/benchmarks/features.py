@@ -36,6 +36,7 @@ from ufldl_gui.controllers.workspaces import PLACES
 
 EXPORTS = [".png", ".tif", ".svg", ".pdf", ".gif", ".csv", ".mat", ".npy", ".toml"]
 OPTIONS = [{"active": 6}, {"phases": "scramble"}, {"cleaning": "none"}]
+MOST_PATCHES = 800_000  # The sample photographs hold few more.
 # The large run has ten times the patches, and ten times the values in its basis.
 RUNS = {1: {"patches": 20_000}, 10: {"patches": 200_000, "patch_size": 16, "features": 324}}
 
@@ -75,7 +76,8 @@ def training(desk, data, scale):
 
     desk.session.patch_loader.load(data)
     for preset, options in [*((each, {}) for each in presets()), *(("sparse", o) for o in OPTIONS)]:
-        values = options | {"patches": scale * make_settings(preset).patches, "max_iterations": 10}
+        patches = min(scale * make_settings(preset).patches, MOST_PATCHES)
+        values = options | {"patches": patches, "max_iterations": 10}
         name = " ".join([preset, *(f"{flag(key)} {value}" for key, value in options.items())])
         yield (
             f"`{name}`",
@@ -232,7 +234,7 @@ def measure(desk, python, line, window, warm_up):
     cells = [cell(work) if work else "" for work in (python, line)]
     if not window:
         return [*cells, "", ""]
-    desk.rest(0.1)
+    desk.rest(0.3)  # in which the window collects what Python's turn has left
     desk.stall = 0
     seconds = cell(lambda: (window(), desk.settle()))
     assert not desk.window.problems.isVisible(), desk.window.problems.text.text()
