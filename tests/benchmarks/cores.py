@@ -17,6 +17,7 @@ import types
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 
 import ufldl_core
 from tests.benchmarks.measuring import row
@@ -25,31 +26,49 @@ from ufldl_core.kernels import compiler
 CORES = (2, 4, 6, 8, 16)
 JOBS = [
     ("sparse", {}),
-    ("sparse", {"patch_size": 16, "features": 256}),
-    ("topographic", {}),
-    ("topographic-large", {}),
     ("ica", {}),
-    ("ica", {"patch_size": 12, "features": 324, "patches": 50_000}),
-    ("rica", {"patch_size": 12, "features": 256}),
+    ("sparse", {"patch_size": 16, "features": 529, "sparsity": 0.8}),
+    ("topographic", {"patch_size": 16, "features": 484}),
+    ("ica", {"patch_size": 16, "features": 400, "patches": 100_000}),
+    ("rica", {"patch_size": 16, "features": 529}),
+    ("linear-decoder", {}),
+    ("convolutional", {}),
 ]
 
-marks, launches = [], []
+# Rows of lanes left, seconds and nanoseconds, after one that counts them. Python would be slow
+# enough to show as serial time.
+marks = np.zeros((1 << 22, 3), np.int64)
+MARKS, THREAD_CLOCK = marks.ctypes.data, time.CLOCK_THREAD_CPUTIME_ID
+read_clock = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_int64)(
+    ("clock_gettime", ctypes.CDLL(None))
+)
 
 
-@ctypes.CFUNCTYPE(None, ctypes.c_int64)
-def mark(lanes_left):
-    marks.append(time.thread_time())
-    if not lanes_left:
-        launches.append(np.diff(marks))
-        marks.clear()
+@intrinsic
+def pointer(_, address):
+    kind = numba.types.CPointer(numba.int64)
+    return kind(address), lambda context, builder, _, values: builder.inttoptr(
+        values[0], context.get_value_type(kind)
+    )
 
 
 @numba.njit
 def clocked_range(count):
-    for lane in range(count):
-        mark(count - lane)
-        yield lane
-    mark(0)
+    written = pointer(MARKS)
+    for lane in range(count + 1):
+        written[0] += 1
+        written[3 * written[0]] = count - lane
+        read_clock(THREAD_CLOCK, MARKS + 24 * written[0] + 8)
+        if lane < count:
+            yield lane
+
+
+def take_launches():
+    """Each lane's seconds, for every launch since the last call."""
+    lanes_left, seconds, nanoseconds = marks[1 : marks[0, 0] + 1].T
+    marks[0, 0] = 0
+    ends = np.flatnonzero(lanes_left == 0) + 1
+    return [np.diff(each) for each in np.split(seconds + 1e-9 * nanoseconds, ends)[:-1]]
 
 
 def clocked(kernel):
@@ -61,14 +80,14 @@ def clocked(kernel):
 def train(data, preset, settings, clock):
     ufldl_core.train(data, preset, **settings | {"patches": 4000, "max_iterations": 2})
     training = ufldl_core.start(data, preset, **settings)
-    launches.clear()
+    take_launches()
     began, compiled = clock(), compiler._compiling.seconds
     while not training.run.stop_reason:
         training.step()
     return clock() - began - (compiler._compiling.seconds - compiled)
 
 
-def on_cores(count):
+def on_cores(launches, count):
     """The seconds that all launches would take."""
     total = 0
     for lanes in launches:
@@ -105,8 +124,9 @@ def main():
     row(*"-" * (len(CORES) + 4))
     for (preset, settings), check in zip(JOBS, checks, strict=True):
         total = train(data, preset, settings, time.thread_time)
-        serial = total - on_cores(1)
-        gains = (f"{total / (serial + on_cores(count)):.1f}" for count in CORES)
+        launches = take_launches()
+        serial = total - on_cores(launches, 1)
+        gains = (f"{total / (serial + on_cores(launches, count)):.1f}" for count in CORES)
         name = ", ".join([preset, *(f"{key} {value}" for key, value in settings.items())])
         row(name, f"{total:.1f}", f"{serial / total:.0%}", *gains, f"{check:.1f}")
 

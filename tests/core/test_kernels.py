@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests import reference
+from ufldl_core.kernels import adam, sums
 from ufldl_core.kernels.atom_update import Motion, Stride, move_atoms
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.coding import code
@@ -167,3 +168,29 @@ def test_transform_in_place(width):
     expected, result = (patches - mean) @ matrix.T, transform_in_place(patches, mean, matrix)
     np.testing.assert_allclose(result, expected, atol=1e-5)
     assert np.shares_memory(result, patches)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 70), (300, 300)])
+@pytest.mark.parametrize("order", "CF")
+def test_a_combination_is_the_formula(shape, order):
+    first, second = random.normal(size=shape), np.asarray(random.normal(size=shape), order=order)
+    found, norm = sums.combine(0.3, first, -2, second)
+    np.testing.assert_allclose(found, 0.3 * first - 2 * second, atol=1e-14)
+    assert norm == pytest.approx(np.linalg.norm(found))
+
+
+@pytest.mark.parametrize("shape", [(5,), (131, 257)])
+def test_partial_sums_start_at_zero_and_add_up(shape):
+    partial_sums = sums.zeroed_lanes(5, np.ones(shape, np.float32))
+    assert partial_sums.shape == (5, *shape)
+    assert not partial_sums.any()
+    partial_sums += random.normal(size=partial_sums.shape)
+    np.testing.assert_allclose(sums.add_lanes(partial_sums), partial_sums.sum(axis=0), atol=1e-5)
+
+
+def test_adams_step_is_the_formula():
+    gradient, velocity, squares = random.normal(size=(3, 1001, 1))
+    moved = adam.step(gradient, velocity, squares**2, rate=0.1, momentum=0.9, memory=0.99)
+    velocity, squares = 0.9 * velocity + 0.1 * gradient, 0.99 * squares**2 + 0.01 * gradient**2
+    move = 0.1 * (0.9 * velocity + 0.1 * gradient) / np.sqrt(squares)
+    np.testing.assert_allclose(moved, (move, velocity, squares), rtol=1e-9)

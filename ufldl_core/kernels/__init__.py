@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ufldl_core.kernels import adam as adam
     from ufldl_core.kernels import atom_update as atom_update
     from ufldl_core.kernels import autoencoding as autoencoding
     from ufldl_core.kernels import coding as coding
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from ufldl_core.kernels import responses as responses
     from ufldl_core.kernels import similar as similar
     from ufldl_core.kernels import smooth_codes as smooth_codes
+    from ufldl_core.kernels import sums as sums
     from ufldl_core.kernels import threads as threads
     from ufldl_core.kernels import windows as windows
 

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ufldl_core.kernels.arrays import dot, empty
-from ufldl_core.kernels.chunks import blocks
+from ufldl_core.kernels.chunks import blocks, lane_edges
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
-from ufldl_core.kernels.sharing import lane_edges
 
 _PANEL = 64  # atoms
 _MEMORY = np.float32(0.8)  # of the energies, from one batch to the next
@@ -134,7 +133,7 @@ def move_atoms(
             codes,
             residuals,
             sample_weight,
-            lane_edges(block, _PANEL, 4),
+            lane_edges(block.start, block.stop, _PANEL),
             pulls,
             overlaps,
             energy,
@@ -145,5 +144,5 @@ def move_atoms(
     new = Motion(np.empty_like(atoms), np.empty_like(atoms), energy)
     known = (atoms, motion.velocity, pulls, overlaps, scales, np.array(stride, np.float32))
     for block in blocks(count, 2 * atoms.size):
-        _move(*known, lane_edges(block, _PANEL, 4), new.atoms, new.velocity)
+        _move(*known, lane_edges(block.start, block.stop, _PANEL), new.atoms, new.velocity)
     return new

@@ -10,10 +10,11 @@ import numpy as np
 
 from ufldl_core.kernels.arrays import dot, empty
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.kernels.chunks import add_product, chunks_of, gather, sum_over_lanes
+from ufldl_core.kernels.chunks import add_product, chunks_of, gather
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.elementary import exp
 from ufldl_core.kernels.lanes import prange
+from ufldl_core.kernels.sums import sum_over_lanes
 
 _CHUNK = 256
 
@@ -142,9 +143,9 @@ def backpropagate(
         _pass(batch.patches, rows, sample_weight, *layers, dtype.type(level), squashed, *sums)
 
     shapes = [(2 * units, pixels), 2 * units, (units, pixels), pixels]
-    zeros = [np.zeros(1), np.zeros(units), *(np.zeros(shape, dtype) for shape in shapes)]
+    like = [np.empty(1), np.empty(units), *(np.empty(shape, dtype) for shape in shapes)]
     error, activations, encoder, bias, *of_decoder = sum_over_lanes(
-        launch, batch, zeros, chunk=_CHUNK // 2, flops_per_patch=12 * units * pixels
+        launch, batch, like, least=_CHUNK, flops_per_patch=12 * units * pixels
     )
     return Backpropagated(
         error.item(), activations, encoder.reshape(2, units, -1), bias.reshape(2, -1), *of_decoder

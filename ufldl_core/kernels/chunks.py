@@ -5,8 +5,10 @@ a block's chunks with its own partial sums; lanes are added in order, so a resul
 on the number of threads. Between *blocks* the caller may cancel.
 """
 
-from collections.abc import Callable, Iterator
-from math import prod
+from bisect import bisect
+from collections.abc import Iterator
+from functools import lru_cache
+from math import ceil, prod
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,6 @@ from numba import types
 from numba.extending import intrinsic
 
 from ufldl_core.kernels.arrays import dot, empty, zeros
-from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.compiler import serial
 from ufldl_core.progress import report
 
@@ -23,49 +24,42 @@ INDEX_BITS = np.int32(0xFFF)
 
 _VECTOR = 64
 _SIZE_BITS = np.int32(0x7FFFF000)
-_MOST_LANES = 64
+_LANE_COUNTS = (1, 2, 4, 8, 16, 24, 32, 48)  # which share out evenly over most machines
 _PARTIAL_SUM_BYTES = 128 << 20
 _LOOK_AHEAD = 6  # rows
 _BLOCK_FLOPS = 6e9  # some 30 ms on two cores
 
 
-def _block_size(flops_per_patch: float) -> int:
-    return 128 * max(1, int(_BLOCK_FLOPS / flops_per_patch / 128))
+def block_size(count: int, flops_per_patch: float) -> int:
+    """Patches in a block. All are alike, since a short last one would leave most cores idle."""
+    parts = ceil(count / max(128, _BLOCK_FLOPS / flops_per_patch)) or 1
+    return 128 * ceil(count / parts / 128) or 1
 
 
 def blocks(count: int, flops_per_patch: float, stage: str = "") -> Iterator[slice]:
     """Cut `count` patches into blocks short enough to cancel between."""
-    size = _block_size(flops_per_patch)
+    size = block_size(count, flops_per_patch)
     for start in range(0, count, size):
         report(stage, start / count)
         yield slice(start, min(start + size, count))
 
 
-def sum_over_lanes(
-    launch: Callable[..., None],
-    batch: Batch,
-    like: list[np.ndarray],
-    *,
-    chunk: int,
-    flops_per_patch: float,
-    stage: str = "",
-) -> list[np.ndarray]:
-    """Sums over a batch, with the shapes in `like`, that do not depend on the number of threads.
+def lane_count(count: int, least: int, partial_bytes: int) -> int:
+    """Lanes of about `least` or more of `count` rows, each with partial sums of so many bytes."""
+    wanted = max(-(-count // least), min(8, 3 * count // least))  # Eight are worth some waste.
+    wanted = min(wanted, max(2, _PARTIAL_SUM_BYTES // partial_bytes))
+    return _LANE_COUNTS[max(bisect(_LANE_COUNTS, wanted), 1) - 1]
 
-    `launch(block, *partial_sums)` adds the batch's rows `block` to one partial sum for each lane.
+
+@lru_cache(256)
+def lane_edges(start: int, stop: int, longest: int, unit: int = 1) -> np.ndarray:
+    """Where rows that need no partial sums are cut into lanes, at multiples of `unit`.
+
+    They are as few as keep to about `longest`, but at least eight. The result is shared.
     """
-    in_block = min(len(batch.rows), max(_block_size(flops_per_patch), 16 * chunk))
-    lanes = lane_count(in_block, 2 * chunk, sum(each.nbytes for each in like))
-    partial_sums = [np.zeros((lanes, *each.shape), each.dtype) for each in like]
-    for block in blocks(len(batch.rows), flops_per_patch, stage):
-        launch(block, *partial_sums)
-    return [each.sum(axis=0) for each in partial_sums]
-
-
-def lane_count(count: int, chunk: int, partial_bytes: int) -> int:
-    """Lanes for `count` patches: a power of two, which shares out evenly over most machines."""
-    wanted = min(-(-count // chunk), _MOST_LANES, max(2, _PARTIAL_SUM_BYTES // partial_bytes))
-    return 1 << max(wanted, 1).bit_length() - 1
+    units, wanted = -(-(stop - start) // unit), -(-(stop - start) // longest)
+    lanes = min(units, 8 * -(-wanted // 8))
+    return np.minimum(start + units * np.arange(lanes + 1) // lanes * unit, stop)
 
 
 @serial
@@ -141,3 +135,11 @@ def add_product(total: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     product, flat = dot(left, right).ravel(), total.ravel()
     for i in range(len(flat)):
         flat[i] += product[i]
+
+
+@serial
+def copy_rows(source: np.ndarray, target: np.ndarray) -> None:
+    """As much of `source` as `target` has room for, which may be nothing."""
+    for i in range(target.shape[0]):
+        for j in range(target.shape[1]):
+            target[i, j] = source[i, j]

@@ -7,10 +7,9 @@ import numpy as np
 
 from ufldl_core.kernels import lasso, smooth_codes
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.kernels.chunks import aligned_zeros, blocks, padded_atoms
+from ufldl_core.kernels.chunks import aligned_zeros, blocks, lane_edges, padded_atoms
 from ufldl_core.kernels.penalty import Penalty
 from ufldl_core.kernels.products import product, spectral_norm
-from ufldl_core.kernels.sharing import lane_edges
 
 _FINEST_MOVE = 1e-3  # of a code; under a tiny λ, finer ones would only chase rounding errors
 _LASSO_STAGES = 20
@@ -50,7 +49,7 @@ def code(
         coupling = aligned_zeros(len(atoms), len(atoms))
         product(atoms, atoms.T, out=coupling)
         np.fill_diagonal(coupling, 0)
-        kernel, chunk = lasso.lasso_pass, lasso.CHUNK
+        kernel, chunk, unit = lasso.lasso_pass, lasso.CHUNK, 4
         options = (coupling, threshold, np.float32(max(precision * sparsity / 2, _FINEST_MOVE)))
         flops = 2 * atoms.size + 4 * coupling.size
     else:
@@ -58,7 +57,7 @@ def code(
         wide = features > 2 * size  # Then A and Aᵀ together are smaller than A Aᵀ.
         gram = product(atoms.T, atoms) if wide else product(atoms, atoms.T)
         safe_rate = np.float32(1 / (1.05 * spectral_norm(gram, 6)))  # Too long a step diverges.
-        kernel, chunk = smooth_codes.fista_pass, smooth_codes.CHUNK
+        kernel, chunk, unit = smooth_codes.fista_pass, smooth_codes.CHUNK, 32
         guide = guide or penalty
         options = (gram[:0] if wide else gram, penalty, guide, safe_rate, threshold, steps)
         flops = 4 * atoms.size + 3 * steps * features * min(features, 2 * size)
@@ -67,7 +66,7 @@ def code(
     residuals = np.empty((count if keep == "residuals" else 0, size), np.float32)
     total = np.zeros(2)
     for block in blocks(count, flops, "Encoding" if keep == "codes" else ""):
-        edges = lane_edges(block, chunk, 32)
+        edges = lane_edges(block.start, block.stop, chunk, unit)
         terms = np.zeros((len(edges) - 1, 2))
         kernel(*batch[:3], atoms, *options, edges, terms, codes, residuals)
         total += terms.sum(axis=0)

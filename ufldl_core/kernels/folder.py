@@ -15,7 +15,6 @@ _SHARED_FILES = (
     "lanes.py",
     "penalty.py",
     "pieces.py",
-    "sharing.py",
     "windows.py",
 )
 

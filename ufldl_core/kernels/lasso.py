@@ -7,10 +7,9 @@ over a row of the Gram matrix, and a patch needs only a few updates for each act
 import numpy as np
 
 from ufldl_core.kernels.arrays import dot, empty, zeros
-from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, gather, ranked
+from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, copy_rows, gather, ranked
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
-from ufldl_core.kernels.sharing import copy_rows
 
 CHUNK = 128
 _TURNS = 4

@@ -9,6 +9,7 @@ from ufldl_core.kernels.arrays import dot, empty
 from ufldl_core.kernels.chunks import add_product, blocks, chunks_of, lane_count
 from ufldl_core.kernels.compiler import parallel
 from ufldl_core.kernels.lanes import prange
+from ufldl_core.kernels.sums import add_lanes, zeroed_lanes
 
 _CHUNK = 64
 _LANES = 16  # at most: each has a whole gradient to clear and to add up
@@ -45,7 +46,7 @@ def scores_and_gradient(
     """
     scores = np.empty(signs.shape, np.float32)
     lanes = min(_LANES, lane_count(len(features), 2 * _CHUNK, weights.nbytes))
-    gradients = np.zeros((lanes, *weights.shape), np.float32)
+    gradients = zeroed_lanes(lanes, weights)
     for block in blocks(len(features), 4 * weights.size):
         _pass(features[block], signs[block], weights, offsets, scores[block], gradients)
-    return scores, gradients.sum(axis=0)
+    return scores, add_lanes(gradients)

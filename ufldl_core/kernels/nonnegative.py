@@ -12,10 +12,11 @@ import numpy as np
 
 from ufldl_core.kernels.arrays import dot, empty
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.kernels.chunks import add_product, chunks_of, gather, span, sum_over_lanes
+from ufldl_core.kernels.chunks import add_product, chunks_of, gather, span
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.products import product
+from ufldl_core.kernels.sums import sum_over_lanes
 
 _CHUNK = _PANEL = 128
 _SHIFT = 0.35  # ρ: best near the geometric mean of G's eigenvalues, for atoms of unit norm
@@ -168,8 +169,8 @@ def code(
     terms, usage, targets = sum_over_lanes(
         launch,
         batch,
-        [np.zeros(2), np.zeros_like(gram), np.zeros_like(atoms)],
-        chunk=_CHUNK,
+        [np.zeros(2), gram, atoms],
+        least=2 * _CHUNK,
         flops_per_patch=4 * atoms.size + 2 * min(steps, 50) * gram.size,
         stage="Encoding" if keep else "",
     )

@@ -3,36 +3,46 @@
 import numpy as np
 
 from ufldl_core.immutable import writable
-from ufldl_core.kernels.arrays import dot
-from ufldl_core.kernels.chunks import blocks, lane_count, span
+from ufldl_core.kernels.arrays import dot, empty
+from ufldl_core.kernels.chunks import blocks, copy_rows, lane_edges
 from ufldl_core.kernels.compiler import parallel
 from ufldl_core.kernels.lanes import prange
 
-_PANEL = 32
+_PANEL = 128  # rows, at most. Each panel packs the right factor afresh, so they are few and tall.
+_SMALL = 1 << 20  # flops, below which a panel is not worth handing out
 
 
 @parallel
 def _product(
-    left: np.ndarray, right: np.ndarray, transposed: bool, out: np.ndarray, panels: int
+    left: np.ndarray,
+    right: np.ndarray,
+    transposed: tuple[bool, bool],
+    edges: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    for panel in prange(panels):
-        start, stop = span(len(left), panels, panel)
-        if transposed:
+    for panel in prange(len(edges) - 1):
+        start, stop = edges[panel], edges[panel + 1]
+        if transposed[0]:
+            columns = empty((len(left), stop - start), left.dtype)
+            copy_rows(left[:, start:stop], columns)
+            dot(columns.T, right, out[start:stop])
+        elif transposed[1]:
             dot(left[start:stop], right.T, out[start:stop])
         else:
             dot(left[start:stop], right, out[start:stop])
 
 
 def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-    """left @ right, in the precision of `left`."""
-    transposed = right.flags.f_contiguous and not right.flags.c_contiguous
-    left = np.ascontiguousarray(left)
-    stored = np.ascontiguousarray(right.T if transposed else right, left.dtype)
+    """left @ right, in the precision of `left`. One of them may be a transpose at no cost."""
     out = np.empty((len(left), right.shape[1]), left.dtype) if out is None else out
-    for block in blocks(len(left), 2 * right.size):
-        # Each panel packs `right` afresh, so large ones get fewer, taller panels.
-        panels = lane_count(len(out[block]), _PANEL if right.size < 1 << 18 else 2 * _PANEL, 1)
-        _product(*writable((left[block], stored)), transposed, out[block], panels)
+    of_right = right.flags.fnc
+    of_left = left.flags.fnc and not of_right
+    left = writable(np.ascontiguousarray(left.T if of_left else left))
+    right = writable(np.ascontiguousarray(right.T if of_right else right, left.dtype))
+    longest = max(_PANEL, _SMALL // (2 * right.size or 1))
+    for block in blocks(len(out), 2 * right.size):
+        edges = lane_edges(block.start, block.stop, longest)
+        _product(left, right, (of_left, of_right), edges, out)
     return out
 
 

@@ -10,11 +10,11 @@ from ufldl_core.kernels.chunks import (
     add_product,
     chunks_of,
     gather,
-    sum_over_lanes,
 )
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.penalty import LOGCOSH, SQRT, Penalty, penalty_and_irls_weights
+from ufldl_core.kernels.sums import sum_over_lanes
 
 _CHUNK = 256
 _LEAST_SHARE = 192  # patches in a lane
@@ -90,8 +90,8 @@ def response_cost(weights: np.ndarray, batch: Batch, penalty: Penalty) -> Respon
     groups = (
         penalty.heights[len(penalty.heights) // 2 - 1] if len(penalty.heights) else len(weights)
     )
-    zeros = [np.zeros(groups), np.zeros_like(weights), np.zeros(len(weights))]
+    like = [np.zeros(groups), weights, np.zeros(len(weights))]
     costs, gradient, curvature = sum_over_lanes(
-        launch, batch, zeros, chunk=_LEAST_SHARE // 2, flops_per_patch=2 * weights.size
+        launch, batch, like, least=_LEAST_SHARE, flops_per_patch=2 * weights.size
     )
     return ResponseCost(float(costs.sum()), gradient, curvature, costs)

@@ -3,11 +3,10 @@
 import numpy as np
 
 from ufldl_core.kernels.arrays import dot, empty
-from ufldl_core.kernels.chunks import blocks, gather
+from ufldl_core.kernels.chunks import blocks, copy_rows, gather
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.penalty import Penalty, penalty_and_irls_weights
-from ufldl_core.kernels.sharing import copy_rows
 
 CHUNK = 64
 

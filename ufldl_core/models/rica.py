@@ -28,7 +28,9 @@ def reconstruction_cost(weights: np.ndarray, covariance: np.ndarray) -> tuple[fl
     excess.flat[:: len(excess) + 1] -= 1
     weighted = kernels.products.product(excess, covariance)
     cost = float(np.einsum("ij,ij->", weighted, excess, dtype=np.float64))
-    return cost, kernels.products.product(weights, 2 * (weighted + weighted.T))
+    return cost, kernels.products.product(
+        weights, kernels.sums.combine(2, weighted, 2, weighted.T)[0]
+    )
 
 
 class _TightFrameICA(OrthonormalICA):
@@ -51,7 +53,8 @@ class _TightFrameICA(OrthonormalICA):
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
         here, sparsity = super().evaluate(weights, batch), self.settings.sparsity
         missed = self._mean_variance * max(0, weights.shape[1] - weights.shape[0])
-        gradient = sparsity * here.gradient
+        gradient = here.gradient
+        gradient *= sparsity
         if self._uneven is not None:
             pull = kernels.products.product(weights, self._uneven)
             missed, gradient = missed - float(np.vdot(pull, weights)), gradient - 2 * pull

@@ -165,14 +165,18 @@ class Backpropagation(Descent):
         for step in range(_STEPS):
             done = state.n_steps * _STEPS + step + 1
             here = self.evaluate(column, self._batches.draw(done, batch_size))
-            fresh = (1 - _MOMENTUM) * here.gradient
-            velocity = _MOMENTUM * velocity + fresh
-            squares = _MEMORY * squares + (1 - _MEMORY) * here.gradient**2
             rate = (
                 _RATE * self._scale * min(1, 2 * (left - step / _STEPS) / length, done / _WARM_UP)
             )
             unbiased = (1 - _MEMORY**done) ** 0.5 / (1 - _MOMENTUM**done)
-            move = (_MOMENTUM * velocity + fresh) * (rate * unbiased) / (np.sqrt(squares) + 1e-12)
+            move, velocity, squares = kernels.adam.step(
+                here.gradient,
+                velocity,
+                squares,
+                rate=rate * unbiased,
+                momentum=_MOMENTUM,
+                memory=_MEMORY,
+            )
             move[self._ends[2] :] *= _OUTPUT_BIAS_RATE
             column = column - move
             seen.append(here.terms)

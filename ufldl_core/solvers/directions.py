@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ufldl_core import kernels
 from ufldl_core.progress import report
 from ufldl_core.solvers.geometry import Geometry
 
@@ -26,13 +27,15 @@ def momentum_step(
     The velocity is not carried over to the new tangent space. Under long, noisy steps, projecting
     it again and again would wear away the drift that it has gathered.
     """
-    new_velocity = momentum * velocity + gradient
-    direction = momentum * new_velocity + gradient
+    combine = kernels.sums.combine
+    if velocity.shape != gradient.shape:  # It starts as a mere zero.
+        velocity = np.zeros_like(gradient)
+    velocity, _ = combine(momentum, velocity, 1, gradient)
+    direction, length = combine(momentum, velocity, 1, gradient)
     # Data that is not white, or an extreme setting, must not throw the rows about.
-    turn = rate * float(np.sqrt(np.vdot(direction, direction) / np.vdot(weights, weights)))
-    direction *= -rate * min(1, _LONGEST_TURN / (turn or 1))
-    direction += weights
-    return geometry.project(direction, roughly=True), new_velocity
+    turn = rate * length / float(np.sqrt(np.vdot(weights, weights)))
+    moved, _ = combine(1, weights, -rate * min(1, _LONGEST_TURN / (turn or 1)), direction)
+    return geometry.project(moved, roughly=True), velocity
 
 
 def quasi_newton(

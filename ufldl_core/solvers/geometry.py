@@ -28,6 +28,25 @@ def nearest_orthonormal(rows: np.ndarray) -> np.ndarray:
     return left @ right
 
 
+def row_lengths(matrix: np.ndarray) -> np.ndarray:
+    """In one pass, where `np.linalg.norm` takes three."""
+    return np.sqrt(np.vecdot(matrix, matrix))
+
+
+def _overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The inner products of their rows, or of their columns if those are fewer."""
+    if len(first) <= first.shape[1]:
+        return kernels.products.product(first, second.T)
+    return kernels.products.product(second.T, first)
+
+
+def _mix(mixing: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Sums of those same rows or columns."""
+    if len(matrix) <= matrix.shape[1]:
+        return kernels.products.product(mixing, matrix)
+    return kernels.products.product(matrix, mixing)
+
+
 class Geometry(Protocol):
     """A set of matrices, and how to move within it."""
 
@@ -42,23 +61,26 @@ class Geometry(Protocol):
 
 
 class Stiefel:
-    """W Wᵀ = I."""
+    """W Wᵀ = I; or Wᵀ W = I, where there are more rows than columns."""
 
-    def tangent(self, weights: np.ndarray, direction: np.ndarray, outward: float = 1) -> np.ndarray:
-        """What leaves the span of the rows is multiplied by `outward`."""
-        overlap = kernels.products.product(direction, weights.T)
-        turn = kernels.products.product((0.5 - outward) * overlap - 0.5 * overlap.T, weights)
-        return turn + outward * direction
+    def tangent(
+        self, weights: np.ndarray, direction: np.ndarray, outward: float = 1, share: float = 1
+    ) -> np.ndarray:
+        """What leaves the span is multiplied by `outward`. A `share` of the normal part goes."""
+        combine, overlap = kernels.sums.combine, _overlap(direction, weights)
+        mixing, _ = combine(1 - outward - share / 2, overlap, -share / 2, overlap.T)
+        return combine(1, _mix(mixing, weights), outward, direction)[0]
 
     def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
         """(M Mᵀ)^(-1/2) M by Newton-Schulz steps: only matrix products, and one or two will do."""
         # Each step squares the error, so the last may start at the root of the rounding error.
         enough = np.sqrt(np.finfo(matrix.dtype).eps)
         if roughly:
-            enough = _ROUGH_ON_AVERAGE * np.sqrt(len(matrix))
+            enough = _ROUGH_ON_AVERAGE * np.sqrt(min(matrix.shape))
         for step in range(100):
-            gram = kernels.products.product(matrix, matrix.T)
-            gram.flat[:: len(gram) + 1] -= 1
+            gram = _overlap(matrix, matrix)
+            diagonal = gram.reshape(-1)[:: len(gram) + 1]
+            diagonal -= 1
             error = np.sqrt(np.vdot(gram, gram))
             if step == 0 and error > 1.9:  # The steps converge while M Mᵀ stays below 3.
                 bound = 1 + float(min(error, np.abs(gram).sum(axis=1).max()))
@@ -69,8 +91,8 @@ class Stiefel:
             if last and error > _ROUGH_AT_WORST:
                 last = kernels.products.spectral_norm(gram, 2) < _ROUGH_AT_WORST
             gram *= -0.5
-            gram.flat[:: len(gram) + 1] += 1
-            matrix = kernels.products.product(gram, matrix)
+            diagonal += 1
+            matrix = _mix(gram, matrix)
             if last:
                 break
         return matrix
@@ -89,11 +111,11 @@ class Spheres:
     radius: float = 1.0
 
     def tangent(self, weights: np.ndarray, direction: np.ndarray) -> np.ndarray:
-        along = np.einsum("ij,ij->i", direction, weights) / self.radius**2
+        along = np.vecdot(direction, weights) / self.radius**2
         return direction - along[:, None] * weights
 
     def project(self, matrix: np.ndarray, roughly: bool = False) -> np.ndarray:
-        return matrix * (self.radius / np.sqrt(np.einsum("ij,ij->i", matrix, matrix)))[:, None]
+        return matrix * (self.radius / row_lengths(matrix))[:, None]
 
     def preconditioner(self, weights: np.ndarray, curvature: np.ndarray) -> LinearMap:
         return np.copy
