@@ -150,6 +150,7 @@ def test_products_of_every_layout(rows):
         (left, right),
         (np.asfortranarray(left), np.asfortranarray(right)),
         (left, right[:, ::2]),
+        (np.asfortranarray(left), right),
     ]:
         np.testing.assert_allclose(product(a, b), a @ b, atol=1e-12)
 
