@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ufldl_core.kernels.arrays import dot, empty
-from ufldl_core.kernels.chunks import blocks, lane_edges
+from ufldl_core.kernels.chunks import blocks, copy_rows, lane_edges
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 
@@ -91,9 +91,12 @@ def _move(
         start, stop = edges[lane], edges[lane + 1]
         rate, turn, momentum = stride[0], stride[1], stride[2]
         spin = empty((len(atoms), stop - start), np.float32)
+        own_scales = scales[start:stop]
+        copy_rows(overlaps[start:stop].T, spin)
         for i in range(len(atoms)):
-            for j in range(start, stop):
-                spin[i, j - start] = (overlaps[j, i] - overlaps[i, j]) / (scales[i] + scales[j])
+            across = overlaps[i, start:stop]
+            for j in range(len(across)):
+                spin[i, j] = (spin[i, j] - across[j]) / (scales[i] + own_scales[j])
         rotations = dot(spin.T, atoms)
         for j in range(start, stop):
             atom, pull, rotation = atoms[j], pulls[j], rotations[j - start]
