@@ -32,7 +32,7 @@ class Clone:
     def _note(self, command, **_):
         self.started.append(" ".join(map(str, command)))
         if "venv" in command:
-            self.script["PYTHON"].parent.mkdir(parents=True)
+            self.script["PYTHON"].parent.mkdir(parents=True, exist_ok=True)
             self.script["PYTHON"].touch()
         return int(self.failing in command)
 
@@ -54,6 +54,22 @@ def test_it_installs_once_and_again_when_the_project_changes(clone, tmp_path):
     assert clone.run("my photos") == ["ufldl_gui my photos"]
     (tmp_path / "pyproject.toml").write_text("")
     assert clone.run("test", "-n", "0") == [*installing, "pytest -n auto --dist loadfile -n 0"]
+
+
+def test_it_installs_again_in_a_folder_that_has_moved(clone, tmp_path, monkeypatch):
+    """The environment names the folder that it takes the packages from."""
+    clone.run("setup")
+    moved = tmp_path / "moved"
+    shutil.copytree(tmp_path / ".venv", moved / ".venv")
+    (installing,) = Clone(moved, monkeypatch).run("setup")
+    assert "pip install" in installing
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its environments hold no links")
+def test_an_environment_whose_python_is_gone_is_made_anew(clone, tmp_path):
+    clone.script["PYTHON"].parent.mkdir(parents=True)
+    clone.script["PYTHON"].symlink_to(tmp_path / "removed")
+    assert "-m venv --clear" in clone.run("setup")[0]
 
 
 @pytest.mark.parametrize("was_there", [False, True])
