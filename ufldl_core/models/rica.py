@@ -136,9 +136,11 @@ class ReconstructionICAModel(LinearModel):
         return not settings.grouped
 
     def standards(self, settings: Settings) -> Standards:
-        # Linear codes are not shrunk, so a sound run explains nearly all that it can.
+        # Linear codes are not shrunk, so a sound run explains nearly all that it can. A few
+        # filters may miss a tenth by chance, but under a strong λ the loss is its doing.
         usual = round(0.5 / settings.pool, 2)
-        return replace(super().standards(settings), least_explained=0.8, usual_sparsity=usual)
+        least = 0.95 if settings.sparsity > 10 * usual else 0.8
+        return replace(super().standards(settings), least_explained=least, usual_sparsity=usual)
 
     def checks(self, problem: Problem) -> Iterator[Check]:
         if problem.groups.grouped:
