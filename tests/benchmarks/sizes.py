@@ -5,7 +5,7 @@
 
 Each model contributes its first three draws that take the release over three seconds. Every run
 has a process of its own, is warm, and stops by itself. Both bases are scored by plain NumPy, on
-the same fresh patches.
+the same fresh patches. Both sides train on as many patches as this version would draw.
 """
 
 import argparse
@@ -22,6 +22,8 @@ import numpy as np
 
 from tests import reference
 from tests.benchmarks.measuring import row
+from ufldl_core.models import model_for
+from ufldl_core.settings import make_settings
 
 USUAL_SPARSITY = {"sparse": 0.3, "topographic": 0.08, "ica": None, "rica": 0.5}
 PER_MODEL, LEAST_SECONDS = 3, 3
@@ -65,6 +67,9 @@ def draws(model, seed):
             settings = {"patch_size": side, "colour": colour, "features": features}
             if usual := USUAL_SPARSITY[model]:
                 settings["sparsity"] = round(usual * factor, 3)
+            if model.endswith("ica"):  # With the release's own number, large filters are static.
+                usual = make_settings(model)
+                settings["patches"] = model_for(usual).preprocessing.count_patches(values, usual)
             yield settings
 
 

@@ -5,7 +5,6 @@ Groups on a torus make it topographic ICA, and disjoint groups independent subsp
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from math import prod
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.base import PENALTY_SETTINGS, Fit, Model
 from ufldl_core.models.formula import ORTHONORMAL
 from ufldl_core.models.ica_extended import ExtendedICA, shift_milestones
+from ufldl_core.models.preprocessing import Preprocessing
 from ufldl_core.models.standards import Responses, Standards
 from ufldl_core.settings import Settings
 from ufldl_core.solvers import tracing
@@ -37,8 +37,6 @@ from ufldl_core.solvers.geometry import (
 )
 
 _OUTWARD = 0.18  # the rate out of the filters' span, as a share of that within it
-_PATCHES_PER_WEIGHT, _MOST_EVENNESS = 0.5, 0.7
-_UNEVEN, _EVEN = 0.55, 0.65  # Kish's effective share of patches that are weighed by their norms
 _GROWTH, _SHRINKAGE, _DEMAND = 1.1, 0.9, 0.5  # of the exercise's line search
 
 
@@ -61,29 +59,8 @@ class OrthonormalICA(Descent):
         return Evaluation({"sparsity": cost}, gradient, curvature)
 
 
-class EarlyStoppingICA(OrthonormalICA):
-    """Aims at the cost on fresh patches.
-
-    Where the patches are few for the weights, and a few strong ones outweigh the rest, as in
-    photographs, their own minimum is mostly noise. Evening them out then gains more than a long
-    annealing would. Textures and digits have no such patches, and need all of it.
-    """
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        count, energies = len(self.patches), np.einsum("ij,ij->i", self.patches, self.patches)
-        effective_share = np.sqrt(energies).mean() ** 2 / (energies.mean() or 1)
-        unevenness = np.interp(effective_share, (_UNEVEN, _EVEN), (1, 0))
-        scarcity = max(0, 1 - count / (_PATCHES_PER_WEIGHT * prod(self.shape)))
-        self.evenness = float(min(scarcity, _MOST_EVENNESS) * unevenness)
-        self.effort = 1 - self.evenness
-        self.rate_scale *= self.effort**0.25  # for the noise of smaller batches
-
-
 def _make_descent(problem: Problem) -> Descent:
-    if problem.settings.sources == "any":
-        return ExtendedICA(problem)
-    return (EarlyStoppingICA if problem.settings.tolerance is None else OrthonormalICA)(problem)
+    return (ExtendedICA if problem.settings.sources == "any" else OrthonormalICA)(problem)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +123,8 @@ class TextbookICA(Solver):
 
 class LinearModel(Model):
     """A model whose codes are the responses W x."""
+
+    preprocessing = Preprocessing(patches_per_dimension=100)  # Half as many give mostly static.
 
     def encode(self, fit: Fit, white: np.ndarray) -> np.ndarray:
         return kernels.products.product(white, fit.weights.T)

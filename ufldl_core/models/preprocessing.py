@@ -11,6 +11,7 @@ from ufldl_core.errors import UfldlError
 from ufldl_core.settings import Settings
 
 _SPECTRUM_SIDE = 8  # in smaller patches, filtered photographs look raw
+_MOST_RAISED_VALUES = 1 << 28  # a gigabyte
 
 
 class Choice(NamedTuple):
@@ -26,6 +27,7 @@ class Preprocessing:
     """Exactly white data of unit variance, as ICA needs."""
 
     variance: float = 1.0
+    patches_per_dimension: int = 0  # to which a preset's number is raised
 
     def adapt(self, dataset: Dataset, settings: Settings, notes: list[str]) -> Settings:
         """The settings of sampling and whitening, as the model needs them for this data."""
@@ -35,6 +37,14 @@ class Preprocessing:
         """What `auto` means for this data, of which `probe` is a few thousand patches."""
         reason = "ICA needs exactly white data, and its baselines get the same."
         return Choice("zca", reason, settings)
+
+    def count_patches(self, values: int, settings: Settings) -> int:
+        """How many to draw, where each has so many `values`."""
+        wanted = self.patches_per_dimension * min(settings.components or values, values)
+        wanted = min(wanted, _MOST_RAISED_VALUES // values) // 1000 * 1000
+        return (
+            settings.patches if settings.is_user_set("patches") else max(settings.patches, wanted)
+        )
 
     def crop_side(self, dataset: Dataset, settings: Settings, method: str) -> int | None:
         """The side of the crops that the model learns from, if lone patches will not do."""

@@ -97,8 +97,14 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
         settings = settings.with_derived_values(remove_mean=True)
     settings = fit_to_items(dataset, settings, notes)
     preprocessing = model_for(settings).preprocessing
-    choice = _choose_whitening(dataset, preprocessing.adapt(dataset, settings, notes))
-    sample = _sample(dataset, choice.settings, choice.method)
+    settings = preprocessing.adapt(dataset, settings, notes)
+    some = probe(dataset, settings)
+    choice, values = _choose_whitening(dataset, some, settings), math.prod(some.patches.shape[1:])
+    del some
+    wanted = preprocessing.count_patches(values, settings)
+    sample = _sample(dataset, choice.settings.with_derived_values(patches=wanted), choice.method)
+    if sample.settings.patches == wanted:  # Otherwise the sample says why it has fewer.
+        settings.adapted("patches", wanted, f"each has {values:,} values", notes)
     contrast = None
     if sample.settings.normalise_contrast:
         contrast = white.Contrast.fit(
@@ -187,8 +193,7 @@ def probe(dataset: Dataset, settings: Settings) -> Sample:
     return sample
 
 
-def _choose_whitening(dataset: Dataset, settings: Settings) -> Choice:
-    some = probe(dataset, settings)
+def _choose_whitening(dataset: Dataset, some: Sample, settings: Settings) -> Choice:
     if settings.whitening == "frequency" and some.ready_cut:
         raise SettingError(
             "Frequency whitening filters whole images, and these are ready-cut patches. "

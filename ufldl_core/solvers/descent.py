@@ -124,7 +124,6 @@ class Descent(Solver):
     geometry: Geometry
     rate_scale = 1.0
     effort = 1.0  # the share of the usual batches, and of their size
-    evenness = 0.0  # of the patches' pull: see `Batches`
 
     @abstractmethod
     def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
@@ -140,7 +139,7 @@ class Descent(Solver):
 
     @cached_property
     def _batches(self) -> Batches | EvenBatches:
-        return Batches(self.patches, self.random(0), self.evenness)
+        return Batches(self.patches, self.random(0))
 
     def first_weights(self) -> np.ndarray:
         noise = self.random().standard_normal(self.shape, self.patches.dtype)

@@ -58,10 +58,13 @@ def open_tasks(source: Source, jobs: list[Job], tell: Listener) -> Iterator[Task
         for job in group:
             try:
                 run = job.saved_run()
+                # A migrated run keeps the patches that it had, which may also be fewer.
                 if run and run.settings.cleaning != job.settings.cleaning:
-                    own = prepare_again(run, source)  # A migrated run keeps the patches it had.
+                    own = prepare_again(run, source)
                 else:
                     own = prepared = prepared or prepare(source, job.settings)
+                    if run and run.settings.patches < prepared.resolved["patches"]:
+                        own = prepare_again(run, source)
                 if run:
                     job.require_own(run, own)
                 if run is None or not run.stop_reason:

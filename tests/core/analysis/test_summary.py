@@ -34,7 +34,8 @@ def test_a_sound_run_reads_as_fine(preset):
         for fault in ("sound", "few patches", "stopped early", "unwhitened", "outliers")
     ]
     + [trials.Trial("atoms", "sparse", fault, 2) for fault in ("sound", "λ too strong")]
-    + [trials.Trial("laplace", "rica", "λ too weak", 2), trials.Trial("text", "ica", "sound", 2)],
+    + [trials.Trial("laplace", "rica", "λ too weak", 2), trials.Trial("text", "ica", "sound", 2)]
+    + [trials.Trial("text", "rica", "λ too strong", 2)],
     ids=lambda trial: trial.name,
 )
 def test_the_verdict_is_right_and_its_advice_helps(trial):
@@ -196,3 +197,23 @@ def test_a_run_passes_only_on_patches_that_it_never_saw():
     run = small_run("ica", max_iterations=None)
     assert findings(run)["Verdict"].ok
     assert findings(replace(run, held_out=False))["Verdict"].ok is None
+
+
+@pytest.mark.slow
+def test_filters_that_flee_to_what_regularisation_leaves_faint_are_failed():
+    settings = {"preset": "ica", "patch_size": 5, "features": 25, "patches": 8000}
+    verdict = summarise(ufldl_core.train(regularisation=0.05, **settings))[0]
+    assert (verdict.ok, verdict.changes) == (False, {"regularisation": 0.0})
+    assert summarise(ufldl_core.train(**settings))[0].ok
+
+
+@pytest.mark.slow
+def test_ica_of_many_dimensions_needs_patches_for_each():
+    """There are 100 for each feature, which would do if the patches were small."""
+    random = np.random.default_rng(0)
+    sources = random.laplace(size=(40_000, 144)) * random.lognormal(0, 0.5, (40_000, 1))
+    patches = sources @ np.linalg.qr(random.normal(size=(144, 144)))[0]
+    settings = {"preset": "ica", "features": 16, "item_type": "vectors"}
+    verdict, *reasons = summarise(ufldl_core.train(patches, patches=1600, **settings))
+    assert not next(each for each in reasons if each.title == "Patches").ok
+    assert summarise(ufldl_core.train(patches, **settings | verdict.changes))[0].ok

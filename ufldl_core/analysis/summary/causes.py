@@ -15,8 +15,10 @@ from ufldl_core.whitening import is_white
 
 _LEAST_SPREAD = 0.1
 _EXACTLY_WHITE = 4  # the ratio of the largest variance to the smallest
+_FLIGHT = 20  # the same ratio, past which filters with room to choose turn into checkerboards
 _SAFE = 4  # times the fewest patches; beyond it, a gap in cost is down to the sample
-_MOST_OVERFIT = 0.12
+_THIN = 0.6  # of the patches that the model likes for so many dimensions
+_MOST_OVERFIT, _MOST_THIN_OVERFIT = 0.12, 0.06
 _FEEBLE = 20  # times below the usual λ
 _NO_PENALTY = 1e-5  # a λ that cannot be to blame
 _FEWEST_ITERATIONS = 10
@@ -64,11 +66,16 @@ def whiteness(evidence: Evidence) -> Finding | None:
     if not needed or not len(run.evaluation):
         return None
     whitening = run.whitening
+    ratio = whitening.variances.max() / whitening.variances.clip(1e-12).min()
     if whitening.method in ("zca", "pca"):
         text = f"By {whitening.method.upper()}, in {whitening.size} of {run.shape.size} dimensions."
+        has_room = run.model.orthonormal and len(run.weights) < whitening.size
+        if needed == "exact" and has_room and evidence.trained_here and ratio > _FLIGHT:
+            text += f" Regularisation leaves the faintest with 1/{ratio:,.0f} of the most variance."
+            why = "filters flee to the directions that it leaves faint. Components can drop those"
+            return Finding("Whitening", text, False, *move(run, "regularisation", 0.0, why))
         return Finding("Whitening", text, True)
     filtered = whitening.method == "frequency"
-    ratio = whitening.variances.max() / whitening.variances.clip(1e-12).min()
     if needed == "exact":
         fine = ratio < _EXACTLY_WHITE
         why = "on data that is not exactly white, filters flee to the faintest detail"
@@ -91,10 +98,14 @@ def patches(evidence: Evidence) -> Finding | None:
     each = run.settings.patches / len(run.weights)
     text = f"Training has {int(each):,} for each feature, and needs {least} or more."
     fine = each >= least
-    if each < _SAFE * least and evidence.ample and (excess := evidence.overfit) is not None:
-        lead = "Even so, the" if fine and excess >= _MOST_OVERFIT else "The"
+    usual = run.model.preprocessing.patches_per_dimension * run.whitening.size
+    thin = run.settings.patches < _THIN * usual
+    doubtful = (thin or each < _SAFE * least) and evidence.ample
+    if doubtful and (excess := evidence.overfit) is not None:
+        overfit = excess >= (_MOST_THIN_OVERFIT if thin else _MOST_OVERFIT)
+        lead = "Even so, the" if fine and overfit else "The"
         text += f" {lead} cost on held-out patches differs from theirs by {excess:+.0%}."
-        fine = fine and excess < _MOST_OVERFIT
+        fine = fine and not overfit
     return judged("Patches", text, fine, more_patches(run))
 
 

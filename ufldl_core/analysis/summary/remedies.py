@@ -25,14 +25,15 @@ def move(run: Run, name: str, value: float, why: str) -> Remedy:
 def more_patches(run: Run) -> Remedy:
     """The advice to take more, if the data has them."""
     count = run.settings.patches
-    lowered = any(note.startswith("Patches: ") for note in run.notes)
+    lowered = any(note.startswith("Patches: ") and "holds only" in note for note in run.notes)
     if lowered or not run.held_out or len(run.evaluation) < _FULL_SAMPLE:
         advice = (
             f"The data holds only {count:,} patches for training. Nothing will help but more "
-            "data, or settling for fewer features."
+            "data, or settling for fewer features or Components."
         )
         return Remedy(advice, {})
-    wanted = max(AMPLE_PATCHES * len(run.weights), 2 * count)
+    usual = run.model.preprocessing.patches_per_dimension * run.whitening.size
+    wanted = max(AMPLE_PATCHES * len(run.weights), 2 * count, 1.5 * usual)
     why = "so few are learned by heart. If the data is smaller, take all but a tenth of it"
     return move(run, "patches", int(float(f"{wanted:.1g}")), why)
 
