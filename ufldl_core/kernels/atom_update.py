@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ufldl_core.kernels.arrays import dot, empty
-from ufldl_core.kernels.chunks import blocks, copy_rows, lane_edges
-from ufldl_core.kernels.compiler import parallel, serial
+from ufldl_core.kernels.chunks import blocks, copy_rows, inner, lane_edges
+from ufldl_core.kernels.compiler import parallel
 from ufldl_core.kernels.lanes import prange
 
 _PANEL = 64  # atoms
@@ -37,14 +37,6 @@ class Stride(NamedTuple):
     momentum: float
 
 
-@serial
-def _dot(left: np.ndarray, right: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return total
-
-
 @parallel
 def _pull(
     atoms: np.ndarray,
@@ -68,7 +60,7 @@ def _pull(
         dot(weighted.T, residuals, pulls[start:stop])
         for j in range(start, stop):
             pull, atom = pulls[j], atoms[j]
-            along = _dot(pull, atom)
+            along = inner(pull, atom)
             for pixel in range(len(atom)):
                 pull[pixel] -= along * atom[pixel]
         dot(pulls[start:stop], atoms.T, overlaps[start:stop])
@@ -101,17 +93,17 @@ def _move(
         for j in range(start, stop):
             atom, pull, rotation = atoms[j], pulls[j], rotations[j - start]
             old, new, moved = velocity[j], new_velocity[j], new_atoms[j]
-            along = _dot(rotation, atom)
+            along = inner(rotation, atom)
             for pixel in range(len(atom)):
                 rotation[pixel] -= along * atom[pixel]
-            turning = turn / np.sqrt(_dot(rotation, rotation) + _TINY)
-            pulling = np.float32(1) / max(scales[j], np.sqrt(_dot(pull, pull)) / _LONGEST_PULL)
-            along = _dot(old, atom)
+            turning = turn / np.sqrt(inner(rotation, rotation) + _TINY)
+            pulling = np.float32(1) / max(scales[j], np.sqrt(inner(pull, pull)) / _LONGEST_PULL)
+            along = inner(old, atom)
             for pixel in range(len(atom)):
                 push = pulling * pull[pixel] + turning * rotation[pixel]
                 new[pixel] = momentum * (old[pixel] - along * atom[pixel]) - push
                 moved[pixel] = atom[pixel] - rate * (momentum * new[pixel] - push)
-            shrink = np.float32(1) / np.sqrt(_dot(moved, moved))
+            shrink = np.float32(1) / np.sqrt(inner(moved, moved))
             for pixel in range(len(atom)):
                 moved[pixel] *= shrink
 

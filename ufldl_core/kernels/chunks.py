@@ -16,7 +16,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ufldl_core.kernels.arrays import dot, empty, zeros
+from ufldl_core.kernels.arrays import dot, empty
 from ufldl_core.kernels.compiler import serial
 from ufldl_core.progress import report
 
@@ -78,9 +78,12 @@ def chunks_of(lane: int, lanes: int, count: int, chunk: int) -> list[tuple[int, 
 
 
 @serial
-def aligned_zeros(rows: int, columns: int) -> np.ndarray:
-    """A float32 matrix of zeros that starts on a cache line."""
-    return zeros((rows, columns), np.float32)
+def inner(left: np.ndarray, right: np.ndarray) -> np.float32:
+    """Of two short float32 vectors, for which a call of BLAS would take longer than the sum."""
+    total = np.float32(0)
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
 
 
 @serial

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ufldl_core.kernels import lasso, smooth_codes
+from ufldl_core.kernels.arrays import zeros
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.kernels.chunks import aligned_zeros, blocks, lane_edges, padded_atoms
+from ufldl_core.kernels.chunks import blocks, lane_edges, padded_atoms
 from ufldl_core.kernels.penalty import Penalty
 from ufldl_core.kernels.products import product, spectral_norm
 
@@ -46,7 +47,7 @@ def code(
     options: tuple[object, ...]
     if penalty.smoothing == 0:
         atoms = padded_atoms(atoms)
-        coupling = aligned_zeros(len(atoms), len(atoms))
+        coupling = zeros((len(atoms), len(atoms)), np.float32)
         product(atoms, atoms.T, out=coupling)
         np.fill_diagonal(coupling, 0)
         kernel, chunk, unit = lasso.lasso_pass, lasso.CHUNK, 4

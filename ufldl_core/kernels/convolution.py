@@ -12,7 +12,7 @@ canvas.
 import numpy as np
 
 from ufldl_core.kernels.arrays import dot, empty, zeros
-from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, ranked
+from ufldl_core.kernels.chunks import INDEX_BITS, ranked
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.windows import copy_out, correlate, subtract
@@ -69,8 +69,8 @@ def _survey(
         for x in range(bounds.shape[1]):
             due[count, 0], due[count, 1] = y, x
             count += bounds[y, x] > threshold
-    windows, best = aligned_zeros(_CHUNK, filters.shape[1]), empty(_CHUNK, np.int32)
-    correlations, sizes = aligned_zeros(len(filters), _CHUNK), best.view(np.float32)
+    windows, best = zeros((_CHUNK, filters.shape[1]), np.float32), empty(_CHUNK, np.int32)
+    correlations, sizes = zeros((len(filters), _CHUNK), np.float32), best.view(np.float32)
     for start in range(0, count, _CHUNK):
         places = due[start : min(start + _CHUNK, count)]
         for i in range(len(places)):

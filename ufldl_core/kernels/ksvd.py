@@ -3,17 +3,10 @@
 import numpy as np
 
 from ufldl_core.kernels.arrays import empty, zeros
+from ufldl_core.kernels.chunks import inner
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.pursuit import Coded
-
-
-@serial
-def _inner(left: np.ndarray, right: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return total
 
 
 @serial
@@ -34,13 +27,13 @@ def _refit_atom(
             new[pixel] += weighted * residual[pixel]
     for pixel in range(len(atom)):
         new[pixel] = atom[pixel] + new[pixel] / (energy + inertia)
-    scale = np.float32(1) / np.sqrt(_inner(new, new))
+    scale = np.float32(1) / np.sqrt(inner(new, new))
     for pixel in range(len(atom)):
         new[pixel] *= scale
-    kept = _inner(new, atom)
+    kept = inner(new, atom)
     for user in range(len(users)):
         residual, old = residuals[users[user]], codes[user]
-        code = _inner(residual, new) + old * kept
+        code = inner(residual, new) + old * kept
         for pixel in range(len(atom)):
             residual[pixel] += old * atom[pixel] - code * new[pixel]
     for pixel in range(len(atom)):

@@ -7,7 +7,7 @@ over a row of the Gram matrix, and a patch needs only a few updates for each act
 import numpy as np
 
 from ufldl_core.kernels.arrays import dot, empty, zeros
-from ufldl_core.kernels.chunks import INDEX_BITS, aligned_zeros, copy_rows, gather, ranked
+from ufldl_core.kernels.chunks import INDEX_BITS, copy_rows, gather, ranked
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 
@@ -101,8 +101,9 @@ def lasso_pass(
     for lane in prange(len(terms)):
         start, stop = edges[lane], edges[lane + 1]
         chunk = gather(patches, rows[start:stop])
-        correlations = dot(chunk, atoms.T, aligned_zeros(len(chunk), len(atoms)))
-        found, active = aligned_zeros(len(chunk), len(atoms)), empty(len(atoms) + 1, np.uint32)
+        correlations = dot(chunk, atoms.T, zeros((len(chunk), len(atoms)), np.float32))
+        found = zeros((len(chunk), len(atoms)), np.float32)
+        active = empty(len(atoms) + 1, np.uint32)
         _descend(correlations, coupling, threshold, precision, found)
         for i in range(len(chunk)):
             error, size = _explain(chunk[i], found[i], atoms, active)

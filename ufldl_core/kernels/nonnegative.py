@@ -12,7 +12,7 @@ import numpy as np
 
 from ufldl_core.kernels.arrays import dot, empty
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.kernels.chunks import add_product, chunks_of, gather, span
+from ufldl_core.kernels.chunks import add_product, chunks_of, gather, inner, span
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.products import product
@@ -46,11 +46,8 @@ def _settle(
     """The codes at t = |t| `feedback` + (A x - λ/2) `inverse`. Each patch stops on its own."""
     drives = dot(correlations - threshold, inverse)
     halves = drives * np.float32(0.5)
-    moduli, fed, moving = (
-        np.abs(halves),
-        empty(halves.shape, halves.dtype),
-        np.ones(len(halves), np.bool_),
-    )
+    moduli, fed = np.abs(halves), empty(halves.shape, halves.dtype)
+    moving = np.ones(len(halves), np.bool_)
     for _ in range(steps):
         dot(moduli, feedback, fed)
         for i in range(len(halves)):
@@ -71,10 +68,7 @@ def _settle(
 def _row_energies(rows: np.ndarray) -> np.ndarray:
     energies = empty(len(rows), np.float32)
     for i in range(len(rows)):
-        total = np.float32(0)
-        for j in range(rows.shape[1]):
-            total += rows[i, j] * rows[i, j]
-        energies[i] = total
+        energies[i] = inner(rows[i], rows[i])
     return energies
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ufldl_core.kernels.arrays import dot
-from ufldl_core.kernels.chunks import aligned_zeros, blocks
+from ufldl_core.kernels.arrays import dot, zeros
+from ufldl_core.kernels.chunks import blocks
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 
@@ -120,9 +120,9 @@ def _pool(
     each = -(-len(corners) // (parts * _CHUNK))
     for task in prange(len(pictures) * parts):
         picture, part = task // parts, task % parts
-        halves = aligned_zeros(2 * _CHUNK, half).reshape(2, _CHUNK, half)
-        even, odd = aligned_zeros(_CHUNK, width), aligned_zeros(_CHUNK, width)
-        sums = aligned_zeros(len(weights), 2 * views * width)
+        halves = zeros((2, _CHUNK, half), np.float32)
+        even, odd = zeros((_CHUNK, width), np.float32), zeros((_CHUNK, width), np.float32)
+        sums = zeros((len(weights), 2 * views * width), np.float32)
         for chunk in range(part * each, (part + 1) * each):
             start = len(corners) * chunk // (parts * each)
             count = len(corners) * (chunk + 1) // (parts * each) - start

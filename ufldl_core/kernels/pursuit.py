@@ -4,16 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ufldl_core.kernels.arrays import dot
+from ufldl_core.kernels.arrays import dot, zeros
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.kernels.chunks import (
-    INDEX_BITS,
-    aligned_zeros,
-    blocks,
-    gather,
-    padded_atoms,
-    ranked,
-)
+from ufldl_core.kernels.chunks import INDEX_BITS, blocks, gather, inner, padded_atoms, ranked
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.products import product
@@ -30,14 +23,6 @@ class Coded(NamedTuple):
     codes: np.ndarray  # (m, most atoms), ending in zeros
     residuals: np.ndarray  # (m, n)
     errors: np.ndarray  # (m,): their energies
-
-
-@serial
-def _energy(values: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for i in range(len(values)):
-        total += values[i] * values[i]
-    return total
 
 
 @serial
@@ -71,10 +56,8 @@ def _choose(
             break
         support[count], heights[count], new = atom, height, overlaps[count]
         energy -= height * height
-        if (
-            count + 1 == len(support) or energy <= enough
-        ):  # No choice follows, so one entry will do.
-            new[atom] = np.sqrt(outside[atom])
+        if count + 1 == len(support) or energy <= enough:
+            new[atom] = np.sqrt(outside[atom])  # No choice follows, so one entry will do.
             return count + 1
         for j in range(len(correlations)):
             new[j] = scale * gram[atom, j]
@@ -100,12 +83,12 @@ def _code_chunk(
     residuals: np.ndarray,
     errors: np.ndarray,
 ) -> None:
-    correlations = dot(chunk, atoms.T, aligned_zeros(len(chunk), len(atoms)))
-    work = aligned_zeros(codes.shape[1] + 1, len(atoms))
+    correlations = dot(chunk, atoms.T, zeros((len(chunk), len(atoms)), np.float32))
+    work = zeros((codes.shape[1] + 1, len(atoms)), np.float32)
     outside, overlaps = work[0], work[1:]
     for i in range(len(chunk)):
         patch, chosen, code, residual = chunk[i], support[i], codes[i], residuals[i]
-        energy = _energy(patch)
+        energy = inner(patch, patch)
         least = max(enough, _ROUNDING * energy)
         count = _choose(correlations[i], energy, gram, least, outside, overlaps, chosen, code)
         for pixel in range(len(patch)):
@@ -117,7 +100,7 @@ def _code_chunk(
             atom = atoms[chosen[t]]
             for pixel in range(len(atom)):
                 residual[pixel] -= value * atom[pixel]
-        errors[i] = _energy(residual)
+        errors[i] = inner(residual, residual)
 
 
 @parallel
@@ -155,7 +138,7 @@ def pursue(
     `atoms` (k, n) have unit norm. Each choice is the atom that lowers the error most, as in SPAMS.
     """
     atoms, count = padded_atoms(atoms), len(batch.rows)
-    gram = product(atoms, atoms.T, out=aligned_zeros(len(atoms), len(atoms)))
+    gram = product(atoms, atoms.T, out=zeros((len(atoms), len(atoms)), np.float32))
     coded = Coded(
         np.zeros((count, most), np.uint16),
         np.zeros((count, most), np.float32),

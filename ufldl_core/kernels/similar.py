@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import get_num_threads
 
-from ufldl_core.kernels.arrays import dot, empty
-from ufldl_core.kernels.chunks import aligned_zeros, ranked
+from ufldl_core.kernels.arrays import dot, empty, zeros
+from ufldl_core.kernels.chunks import ranked
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 from ufldl_core.progress import report
@@ -157,11 +157,12 @@ def _filter_chunk(
     tops, lefts = layers.shape[1] - height + 1, pitch - width + 1
     rows, columns = min(grouping.window, tops), min(grouping.window, lefts)
     k, n, ridge = min(grouping.size, rows * columns), height * width, np.float32(grouping.ridge)
-    distances, corners = aligned_zeros(rows, columns), empty(k, np.int64)
-    x, y, product = aligned_zeros(k, n), aligned_zeros(k, n), aligned_zeros(k, n)
-    patches, pixels, row = aligned_zeros(k, k), aligned_zeros(n, n), aligned_zeros(1, k + n)[0]
-    zeros = aligned_zeros(k, n)
-    uses = aligned_zeros(1, layers[0].size)[0]  # the groups that each patch is in
+    distances, corners = zeros((rows, columns), np.float32), empty(k, np.int64)
+    x, y = zeros((k, n), np.float32), zeros((k, n), np.float32)
+    product, blank = zeros((k, n), np.float32), zeros((k, n), np.float32)
+    patches, pixels = zeros((k, k), np.float32), zeros((n, n), np.float32)
+    row = zeros(k + n, np.float32)
+    uses = zeros(layers[0].size, np.float32)  # the groups that each patch is in
     for leader in leaders:
         if leader < 0 or uses[leader] >= grouping.enough:
             continue
@@ -181,7 +182,7 @@ def _filter_chunk(
             _to_projector(dot(x.T, x, pixels), ridge * np.float32(k), row)
             dot(patches, dot(y, pixels, product), y)
             _scatter(y, mean, corners, width, sums[channel])
-        _scatter(zeros, np.float32(1), corners, width, sums[channels])
+        _scatter(blank, np.float32(1), corners, width, sums[channels])
 
 
 @parallel

@@ -27,10 +27,7 @@ def _fista(
     them do the work of ten of FISTA's own.
     """
     correlations = dot(atoms, chunk.T).ravel()
-    codes, ahead = (
-        empty(correlations.shape, correlations.dtype),
-        empty(correlations.shape, correlations.dtype),
-    )
+    codes, ahead = empty(len(correlations), chunk.dtype), empty(len(correlations), chunk.dtype)
     for i in range(len(correlations)):
         codes[i] = ahead[i] = np.float32(1.5) * safe_rate * correlations[i]
     ahead_chunk = ahead.reshape(len(atoms), len(chunk))
