@@ -19,8 +19,9 @@ from ufldl_core.settings import CUSTOM, Settings
 from ufldl_core.solvers.base import Problem, Solver
 from ufldl_core.solvers.batches import Batches, EvenBatches
 from ufldl_core.solvers.checking import directional_error
-from ufldl_core.solvers.descent import Descent, Evaluation
+from ufldl_core.solvers.descent import Descent
 from ufldl_core.solvers.geometry import Free, Geometry, Spheres, Stiefel, nearest_orthonormal
+from ufldl_core.solvers.refinement import Evaluation
 
 CostFunction = Callable[..., tuple[float | Mapping[str, float], np.ndarray]]
 

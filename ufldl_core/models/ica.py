@@ -19,14 +19,7 @@ from ufldl_core.settings import Settings
 from ufldl_core.solvers import tracing
 from ufldl_core.solvers.base import Milestone, Problem, Solver, State, Step
 from ufldl_core.solvers.checking import Check
-from ufldl_core.solvers.descent import (
-    STALLED,
-    WINDOW,
-    Descent,
-    Evaluation,
-    descent_milestones,
-    settled,
-)
+from ufldl_core.solvers.descent import Descent, descent_milestones
 from ufldl_core.solvers.directions import backtracking_steps
 from ufldl_core.solvers.geometry import (
     ORTHONORMALITY_LIMIT,
@@ -35,6 +28,8 @@ from ufldl_core.solvers.geometry import (
     nearest_orthonormal,
     orthonormality_error,
 )
+from ufldl_core.solvers.refinement import Evaluation
+from ufldl_core.solvers.stopping import STALLED, WINDOW, settled
 
 _OUTWARD = 0.18  # the rate out of the filters' span, as a share of that within it
 _GROWTH, _SHRINKAGE, _DEMAND = 1.1, 0.9, 0.5  # of the exercise's line search
@@ -90,9 +85,8 @@ class TextbookICA(Solver):
 
     def evaluate(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """The exercise's orthonormalICACost."""
-        return kernels.responses.response_cost(weights, Batch.evenly(self.patches), self.penalty)[
-            :2
-        ]
+        found = kernels.responses.response_cost(weights, Batch.evenly(self.patches), self.penalty)
+        return found.cost, found.gradient
 
     def step(self, state: TextbookState) -> Step:
         def cost_of(weights: np.ndarray) -> float:

@@ -14,8 +14,9 @@ from ufldl_core import kernels
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.solvers import tracing
 from ufldl_core.solvers.base import Milestone, Step
-from ufldl_core.solvers.descent import Descent, DescentState, Evaluation
+from ufldl_core.solvers.descent import Descent
 from ufldl_core.solvers.geometry import Stiefel, nearest_orthonormal
+from ufldl_core.solvers.refinement import DescentState, Evaluation
 
 _MOST_FIXED_POINT_STEPS, _STEPS_PER_DOUBLING = 36, 12
 _PATCHES_PER_FEATURE, _FEWEST_PATCHES = 600, 8192  # with fewer, the steps chase noise
@@ -60,7 +61,7 @@ class ExtendedICA(Descent):
 
     def step(self, state: Any) -> Step:
         if state.separated:
-            return self._refine(state if len(state.costs) else self._exact_start(state))
+            return self.refine(state)
         if not state.n_steps and state.fixed_point_steps < _MOST_FIXED_POINT_STEPS:
             return self._fixed_point_step(state)
         step = super().step(state)

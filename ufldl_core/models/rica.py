@@ -14,9 +14,10 @@ from ufldl_core.models.standards import Standards
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.base import Problem, Solver, Step, make_penalty
 from ufldl_core.solvers.checking import Check
-from ufldl_core.solvers.descent import Descent, DescentState, Evaluation, Round
+from ufldl_core.solvers.descent import Descent, Round
 from ufldl_core.solvers.frames import NearlyTightFrames, TightFrames
 from ufldl_core.solvers.geometry import Stiefel
+from ufldl_core.solvers.refinement import DescentState, Evaluation
 
 _STIFFNESS = 10.0  # the first term's curvature across the tight frames, on white data
 _OVERCOMPLETE_RATE, _LEAST_EFFORT = 0.56, 0.3
@@ -81,8 +82,8 @@ class ReconstructionICA(Descent):
     def first_weights(self) -> np.ndarray:
         return self._tight.first_weights()
 
-    def _anneal(self, state: DescentState, this: Round) -> Step:
-        return self._tight._anneal(state, this)
+    def anneal(self, state: DescentState, this: Round) -> Step:
+        return self._tight.anneal(state, this)
 
     @cached_property
     def _covariance(self) -> np.ndarray:

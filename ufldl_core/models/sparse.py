@@ -27,10 +27,10 @@ from ufldl_core.solvers.cooling import (
 from ufldl_core.solvers.geometry import Spheres
 from ufldl_core.solvers.groups import Groups, Torus
 from ufldl_core.solvers.regrouping import regrouped
+from ufldl_core.solvers.stopping import settled_on_average, unless_silent
 
 _PARTING = 16  # iterations of plain coding before a regrouping
 _WINDOW = 5  # iterations over which convergence is judged
-_SILENT = 0.005  # of the patches' energy, for that of their codes
 # These bring an encoding's cost within 0.1% of its minimum at the presets' values.
 _PRECISION = 0.03
 _GROUPED_STEPS, _UNGROUPED_STEPS = 24, 150  # a lone code's corner is sharper than a group's
@@ -110,7 +110,7 @@ class SparseCoding(Solver):
         costs = (*state.costs, residual + penalty)[-2 * _WINDOW :]
         new = CodingState(motion.atoms, state.n_steps + 1, motion.velocity, motion.energy, costs)
         terms = {"residual": residual, "sparsity": penalty}
-        cold = new.n_steps >= schedule.cold and len(costs) == 2 * _WINDOW
+        cold = new.n_steps >= schedule.cold
         return Step(new, terms, stage.rate, self._verdict(new) if cold else "")
 
     def _note_inference(
@@ -153,16 +153,8 @@ class SparseCoding(Solver):
         return CodingState(atoms, state.n_steps) if cost(atoms) < cost(state.weights) else state
 
     def _verdict(self, state: CodingState) -> str:
-        """Batch costs are noisy, so two stretches of them are compared."""
-        tolerance = self.tolerance
-        earlier, later = np.mean(state.costs[:_WINDOW]), np.mean(state.costs[_WINDOW:])
-        if not (tolerance and earlier - later < tolerance * later):
-            return ""
-        if state.energy.sum() < _SILENT * self.problem.whitening.variances.sum():
-            return "Stalled: nearly every code is zero, so little is learned. Lower the sparsity."
-        return (
-            f"Converged: the cost fell by less than {100 * tolerance:g}% in {_WINDOW} iterations."
-        )
+        reason = settled_on_average(state.costs, self.tolerance, _WINDOW)
+        return unless_silent(reason, state.energy, self.problem.whitening.variances)
 
 
 class SparseModel(Model):

@@ -13,9 +13,7 @@ from ufldl_core.features import unit_rows
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.solvers.base import Milestone, Solver, State, Step
 from ufldl_core.solvers.batches import Batches
-from ufldl_core.solvers.descent import WINDOW, settled
-
-SILENT = "Stalled: nearly every code is zero, so little is learned. Lower the sparsity."
+from ufldl_core.solvers.stopping import WINDOW, settled, unless_silent
 
 _TURNS = 4  # in an iteration, or one if it passes over all of more than a few patches
 _FEW_PATCHES = 2048
@@ -129,8 +127,8 @@ class Alternation(Solver):
     def _verdict(self, state: AlternationState) -> str:
         if not self.tolerance:
             return ""
-        total = float(self.problem.whitening.variances.sum())
+        variances = self.problem.whitening.variances
         # A cost that falls towards zero never stops falling by a share of itself.
-        floor = 1e-3 * total + 1e-30
+        floor = 1e-3 * float(variances.sum()) + 1e-30
         reason = settled([cost + floor for cost in state.costs], self.tolerance)
-        return SILENT if reason and state.energy.sum() < 0.005 * total else reason
+        return unless_silent(reason, state.energy, variances)

@@ -12,10 +12,9 @@ from ufldl_core.kernels.batch import Batch
 from ufldl_core.solvers import tracing
 from ufldl_core.solvers.base import Milestone, Problem, Step
 from ufldl_core.solvers.batches import Batches
-from ufldl_core.solvers.checking import gradient_error
-from ufldl_core.solvers.descent import Descent, DescentState, Evaluation
 from ufldl_core.solvers.geometry import Free
 from ufldl_core.solvers.network import Network, divergence, inputs
+from ufldl_core.solvers.refinement import DescentState, Evaluation, Refinement
 
 _STEPS = 10  # mini-batches in an iteration
 _ROUNDS = ((10, 1024), (60, 2048))  # iterations, and the batches' size
@@ -41,7 +40,7 @@ class NetworkState(DescentState):
     squares: np.ndarray = field(default_factory=lambda: np.zeros(1, np.float32))
 
 
-class Backpropagation(Descent):
+class Backpropagation(Refinement):
     """Descends on all parameters as one column.
 
     In it, inputs and activations are measured from their means, which takes the largest
@@ -153,8 +152,7 @@ class Backpropagation(Descent):
             end += length
             if state.n_steps < end:
                 return self._adam(state, batch_size, end - state.n_steps, length)
-        tracing.note("L-BFGS picks a direction, and shortens its step until the cost falls.")
-        return self._refine(state if len(state.costs) else self._exact_start(state))
+        return self.refine(state)
 
     def _adam(self, state: NetworkState, batch_size: int, left: int, length: int) -> Step:
         """With Nesterov's momentum. The rate holds for half of a round, then falls to zero."""
@@ -184,8 +182,4 @@ class Backpropagation(Descent):
         return Step(NetworkState(column, state.n_steps + 1, velocity, squares=squares), terms, rate)
 
     def check_gradient(self) -> float:
-        def cost(column: np.ndarray) -> tuple[float, np.ndarray]:
-            here = self._on_all(column)
-            return here.cost, here.gradient
-
-        return gradient_error(cost, self.random().standard_normal((self._ends[-1], 1)) / 5)
+        return self._gradient_error((self._ends[-1], 1))

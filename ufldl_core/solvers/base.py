@@ -47,7 +47,7 @@ class Problem:
     shape: SampleShape
     settings: Settings
     groups: Groups
-    held_out: np.ndarray | None = None  # like `patches`; they only tell a solver when to stop
+    held_out: np.ndarray | None = None  # like `patches`; given only to a solver that stops by them
 
 
 def make_penalty(

@@ -1,74 +1,26 @@
 """The fast optimiser for smooth costs of W x: momentum on mini-batches, then L-BFGS on all."""
 
-from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufldl_core.kernels.batch import Batch
 from ufldl_core.solvers import tracing
-from ufldl_core.solvers.base import Milestone, Solver, State, Step
+from ufldl_core.solvers.base import Milestone, Step
 from ufldl_core.solvers.batches import Batches, EvenBatches
-from ufldl_core.solvers.checking import gradient_error
-from ufldl_core.solvers.directions import (
-    Pairs,
-    backtracking_steps,
-    lbfgs_update,
-    momentum_step,
-    quasi_newton,
-)
-from ufldl_core.solvers.geometry import Geometry, Stiefel, nearest_orthonormal
+from ufldl_core.solvers.directions import momentum_step
+from ufldl_core.solvers.geometry import Stiefel, nearest_orthonormal
 from ufldl_core.solvers.groups import Groups, Torus
+from ufldl_core.solvers.refinement import DescentState, Refinement
 from ufldl_core.solvers.regrouping import regrouped
-
-STALLED = "Converged: no step lowers the cost any further."
-OVERFITTED = "Converged: further steps would gain little but a closer fit to these very patches."
-WINDOW = 10  # iterations over which convergence is judged
 
 _RATE, _MOMENTUM = 1.1, 0.8
 _BATCHES = 6  # in an iteration
 _ROUNDS = ((30, 1536), (40, 2560))  # iterations at 121 features, and the first batch's size
 _LEAST_BATCH = 4  # patches for each feature, or the noise alone turns the rows too far
-# The held-out cost is too noisy to judge one step by, unless it clearly rises.
-_PATIENCE, _LEAST_GAIN, _CLEAR_RISE = 4, 4e-4, 1e-3
-_LEAST_CURVATURE = 0.01
-_DEMAND = 1e-4  # Armijo's constant
-
-
-class Evaluation(NamedTuple):
-    """A cost's terms, its gradient (k, n), and each row's curvature (k,)."""
-
-    terms: dict[str, float]
-    gradient: np.ndarray
-    curvature: np.ndarray
-
-    @property
-    def cost(self) -> float:
-        return sum(self.terms.values())
-
-
-@dataclass(frozen=True, eq=False)
-class DescentState(State):
-    """The momentum, and then the memory of L-BFGS."""
-
-    velocity: np.ndarray = field(default_factory=lambda: np.zeros(1, np.float32))
-    # The rest is L-BFGS's: the latest costs, and the gradient and curvature at `weights`.
-    costs: Sequence[float] = ()
-    gradient: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    curvature: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    pairs: Pairs = ()
-    held_out_costs: Sequence[float] = ()
-
-
-def settled(costs: Sequence[float], tolerance: float) -> str:
-    """Why to stop, if the cost has all but stopped falling."""
-    if len(costs) > WINDOW and costs[-WINDOW - 1] - costs[-1] < tolerance * abs(costs[-1]):
-        return f"Converged: the cost fell by less than {100 * tolerance:g}% in {WINDOW} iterations."
-    return ""
 
 
 class Round(NamedTuple):
@@ -112,7 +64,7 @@ def descent_milestones(groups: Groups) -> list[Milestone]:
     return sorted([*found, Milestone(this.end, "L-BFGS")], key=lambda each: each.n_steps)
 
 
-class Descent(Solver):
+class Descent(Refinement):
     """A model supplies `geometry` and `evaluate`.
 
     The noise of large mini-batch steps carries the weights past the saddles that stall a
@@ -120,22 +72,12 @@ class Descent(Solver):
     again more gently, for a better one. L-BFGS finishes on the exact cost.
     """
 
-    state_type = DescentState
-    geometry: Geometry
     rate_scale = 1.0
     effort = 1.0  # the share of the usual batches, and of their size
-
-    @abstractmethod
-    def evaluate(self, weights: np.ndarray, batch: Batch) -> Evaluation:
-        """The cost's terms and their gradient, as means over `batch`."""
 
     def balance(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """The gradient's tangent part, with stiff directions scaled so that one rate suits all."""
         return self.geometry.tangent(weights, gradient)
-
-    def held_out_cost(self, weights: np.ndarray, held_out: np.ndarray) -> float:
-        """The cost on patches that are not trained on."""
-        return self.evaluate(weights, Batch.evenly(held_out)).cost
 
     @cached_property
     def _batches(self) -> Batches | EvenBatches:
@@ -155,23 +97,13 @@ class Descent(Solver):
             if state.n_steps < this.end:
                 if state.n_steps in this.regroupings:
                     state = self._regroup(state)
-                step = self._anneal(state, this)
+                step = self.anneal(state, this)
                 if tracing.is_recording():
                     self._note_move(state.weights, step.state.weights)
                 return step
-        tracing.note("L-BFGS picks a direction, and shortens its step until the cost falls.")
-        return self._refine(state if len(state.costs) else self._exact_start(state))
+        return self.refine(state)
 
-    def check_gradient(self) -> float:
-        """The relative error of `evaluate`'s gradient, at a random point. It needs float64."""
-
-        def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            here = self._on_all(weights)
-            return here.cost, here.gradient
-
-        return gradient_error(cost, self.random().standard_normal(self.shape) / 5)
-
-    def _anneal(self, state: DescentState, this: Round) -> Step:
+    def anneal(self, state: DescentState, this: Round) -> Step:
         """Over a round the batches double; the rate holds for half of it, then falls to zero."""
         weights, velocity, seen = state.weights, state.velocity, []
         # The second round shakes up the first one's result, so that is the place to save.
@@ -212,61 +144,5 @@ class Descent(Solver):
         plain = type(self)(replace(self.problem, groups=Groups(len(weights))))
         state: Any = DescentState(weights)
         for _ in range(_UNMIXING.length):
-            state = plain._anneal(state, _UNMIXING).state
+            state = plain.anneal(state, _UNMIXING).state
         return self.geometry.project(state.weights)
-
-    def _exact_start(self, state: DescentState) -> DescentState:
-        weights = self.geometry.project(state.weights)
-        return self._arrived(replace(state, weights=weights), self._on_all(weights))
-
-    def _on_all(self, weights: np.ndarray) -> Evaluation:
-        return self.evaluate(weights, Batch.evenly(self.patches))
-
-    def _cost_of(self, weights: np.ndarray) -> float:
-        return self._on_all(weights).cost
-
-    def _arrived(self, state: DescentState, here: Evaluation) -> DescentState:
-        held_out, seen = self.problem.held_out, state.held_out_costs
-        if self.settings.tolerance is None and held_out is not None:
-            seen = (*seen, self.held_out_cost(state.weights, held_out))[-_PATIENCE - 1 :]
-        return replace(
-            state,
-            held_out_costs=seen,
-            costs=(*state.costs, here.cost)[-WINDOW - 1 :],
-            gradient=self.geometry.tangent(state.weights, here.gradient),
-            curvature=np.maximum(here.curvature, _LEAST_CURVATURE).astype(state.weights.dtype),
-        )
-
-    def _refine(self, state: DescentState) -> Step:
-        geometry, weights = self.geometry, state.weights
-        direction = quasi_newton(
-            state.gradient, state.pairs, geometry.preconditioner(weights, state.curvature)
-        )
-        direction = geometry.tangent(weights, direction)
-        slope = float(np.vdot(direction, state.gradient))
-        cost = state.costs[-1]
-        visible = slope > np.finfo(weights.dtype).eps * abs(cost) / 8
-        tracing.note(
-            tracing.Line(weights, direction, geometry, self._cost_of, cost, slope, _DEMAND)
-        )
-        for size in backtracking_steps(1.0, 0.3, 8 if visible else 0):
-            trial = geometry.project(weights - size * direction)
-            there = self._on_all(trial)
-            tracing.note(tracing.Trial(size, there.cost))
-            if there.cost < cost - _DEMAND * size * slope:
-                new = self._arrived(replace(state, weights=trial, n_steps=state.n_steps + 1), there)
-                pairs = lbfgs_update(state.pairs, trial - weights, new.gradient - state.gradient)
-                seen = new.held_out_costs
-                if len(seen) and seen[-1] > min(seen) + _CLEAR_RISE * abs(seen[-1]):
-                    return self._stay(state, OVERFITTED)
-                finished = settled(new.costs, self.tolerance)
-                if len(seen) > _PATIENCE and seen[0] - seen[-1] < _LEAST_GAIN * abs(seen[-1]):
-                    finished = OVERFITTED
-                return Step(replace(new, pairs=pairs), there.terms, size, finished)
-        if len(state.pairs) and (visible or slope <= 0):  # The memory may be what misleads.
-            return self._refine(replace(state, pairs=()))
-        return self._stay(state, STALLED)
-
-    def _stay(self, state: DescentState, reason: str) -> Step:
-        terms = self._on_all(state.weights).terms
-        return Step(replace(state, n_steps=state.n_steps + 1), terms, 0.0, reason)

@@ -11,12 +11,12 @@ from ufldl_core.features import shifted_cosines, unit_rows
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.kernels.code_maps import Coded, Effort, code_crops
 from ufldl_core.solvers import tracing
-from ufldl_core.solvers.alternation import SILENT
 from ufldl_core.solvers.base import Problem, Solver, State, Step
 from ufldl_core.solvers.batches import Batches
 from ufldl_core.solvers.directions import momentum_step
 from ufldl_core.solvers.framing import reframe, sum_windows
 from ufldl_core.solvers.geometry import Spheres
+from ufldl_core.solvers.stopping import settled_on_average, unless_silent
 
 _STEPS = 4  # mini-batches in an iteration
 _PATCHES_PER_FILTER = 5  # in the crops of the first batches
@@ -135,18 +135,10 @@ class ConvolutionalCoding(Solver):
         return self.geometry.project(weights), state.velocity * ~moved, energy
 
     def _verdict(self, state: FilterState) -> str:
-        """Batch costs are noisy, so two stretches of them are compared."""
-        tolerance, costs = self.tolerance, state.costs
-        if not tolerance or state.n_steps < _MOST_GROWTH * HOT + _WINDOW:
+        if state.n_steps < _MOST_GROWTH * HOT + _WINDOW:
             return ""
-        earlier, later = np.mean(costs[:_WINDOW]), np.mean(costs[_WINDOW:])
-        if earlier - later >= tolerance * later:
-            return ""
-        if state.energy.sum() < 0.005 * self.problem.whitening.variances.sum():
-            return SILENT
-        return (
-            f"Converged: the cost fell by less than {100 * tolerance:g}% in {_WINDOW} iterations."
-        )
+        reason = settled_on_average(state.costs, self.tolerance, _WINDOW)
+        return unless_silent(reason, state.energy, self.problem.whitening.variances)
 
 
 def weigh_cost(coded: Coded, shares: np.ndarray, sparsity: float) -> dict[str, float]:

@@ -3,7 +3,7 @@ import pytest
 
 import ufldl_core
 from tests import reference
-from ufldl_core.solvers.descent import OVERFITTED
+from ufldl_core.solvers.stopping import OVERFITTED
 
 
 @pytest.mark.slow
