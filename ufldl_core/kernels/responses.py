@@ -6,11 +6,7 @@ import numpy as np
 
 from ufldl_core.kernels.arrays import dot
 from ufldl_core.kernels.batch import Batch
-from ufldl_core.kernels.chunks import (
-    add_product,
-    chunks_of,
-    gather,
-)
+from ufldl_core.kernels.chunks import add_product, chunks_of, gather
 from ufldl_core.kernels.compiler import parallel, serial
 from ufldl_core.kernels.lanes import prange
 from ufldl_core.kernels.penalty import LOGCOSH, SQRT, Penalty, penalty_and_irls_weights
