@@ -13,7 +13,9 @@ from tests.core.doc_examples import run_examples
 from tests.paths import RELEASE
 from ufldl_core.data import as_source
 from ufldl_core.runs.preparation import prepare_again
+from ufldl_core.settings import make_settings
 from ufldl_core.sweep import run_sweep
+from ufldl_core.sweep.jobs import plan
 
 EXPECTED = dict(np.load(RELEASE / "expected.npz"))
 RUNS = sorted({key.partition("/")[0] for key in EXPECTED})
@@ -95,6 +97,15 @@ def test_a_finished_sweep_is_not_trained_again(tmp_path):
     assert len((folder / "summary.csv").read_text().splitlines()) == 4
     for stored in (RELEASE / "sweep").glob("*.npz"):
         assert (folder / stored.name).read_bytes() == stored.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("preset", "key"), [("pca", "afdebf7ede64"), ("sparse-textbook", "2ab2e426e0e7")]
+)
+def test_a_sweep_of_a_preset_with_no_tolerance_finds_its_files(preset, key, tmp_path):
+    """The keys are the release's, whose default tolerance was a number."""
+    (job,) = plan([RELEASE / "picture.npy"], tmp_path, [make_settings(preset)], [])
+    assert job.path.name == f"run_{key}.npz"
 
 
 def test_a_preset_sets_up_its_run_again():

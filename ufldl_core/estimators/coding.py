@@ -65,7 +65,7 @@ class DictionaryLearning(_Coding):
     group_matrix : (n_groups, n_components), optional
         Any non-negative V, in place of `pool`.
     max_iter, tol
-        It stops at `max_iter`, or once 20 iterations lower the cost by less than the share `tol`.
+        It stops at `max_iter`, or once five iterations lower the cost by less than the share `tol`.
     dict_init : (n_components, n_features), optional
     transform_alpha : float, optional
         Takes the place of `alpha` in `transform`.

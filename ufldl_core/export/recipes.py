@@ -117,6 +117,9 @@ def _stages(run: Run) -> tuple[Settings, list[Values]]:
     first = run.first_settings.with_derived_values(max_iterations=None, max_seconds=None)
     if run.user_changes and not run.user_changes[0].iteration:  # before the first step
         first = first.with_derived_values(sparsity=run.user_changes[0].after, active=None)
+    unset = first.with_derived_values(tolerance=None)
+    if run.model.resolve_tolerance(unset).tolerance == first.tolerance:
+        first = unset
     if limits[0] != resolve_settings(first, run.whitening.size, []).max_iterations:
         first = first.with_user_values(max_iterations=limits[0])
     return first, [

@@ -15,9 +15,8 @@ from ufldl_core.settings import Settings, settings_in
 from ufldl_core.solvers.base import Milestone, Problem, Solver
 from ufldl_core.solvers.checking import Check
 from ufldl_core.solvers.groups import Groups
+from ufldl_core.solvers.stopping import USUAL_TOLERANCE
 from ufldl_core.whitening import Whitening
-
-_USUAL_TOLERANCE = 1e-5
 
 PENALTY_SETTINGS = ("penalty", "smoothing", "pool", "groups", "group_matrix")
 # What these must be where they do not apply, or a run would claim what it did not do.
@@ -156,6 +155,12 @@ class Model(ABC):
         """Whether the solver, given no tolerance, goes by the held-out cost."""
         return False
 
+    def resolve_tolerance(self, settings: Settings) -> Settings:
+        """With the usual tolerance in place of an empty one, unless the solver stops early."""
+        if settings.tolerance is None and not self.stops_early(settings):
+            return settings.with_derived_values(tolerance=USUAL_TOLERANCE)
+        return settings
+
     def resolve_settings(self, settings: Settings, dimensions: int, notes: list[str]) -> Settings:
         """Settings that work on whitened data of `dimensions`. What moved goes into `notes`."""
         unused = self.unused_settings(settings)
@@ -180,8 +185,7 @@ class Model(ABC):
         if "smoothing" not in unused and settings.smoothing < 1e-12 and not exact:
             usual, reason = self.usual_smoothing, "this solver needs a smooth penalty"
             settings = settings.adapted("smoothing", usual, reason, notes, use="1e-12 or more")
-        if settings.tolerance is None and not self.stops_early(settings):
-            settings = settings.with_derived_values(tolerance=_USUAL_TOLERANCE)
+        settings = self.resolve_tolerance(settings)
         if settings.max_iterations is None:
             settings = settings.with_derived_values(max_iterations=self.max_iterations)
         return settings

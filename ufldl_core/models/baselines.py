@@ -8,6 +8,7 @@ from ufldl_core import kernels
 from ufldl_core.data import SampleShape
 from ufldl_core.kernels.batch import Batch
 from ufldl_core.models.ica import ICAModel
+from ufldl_core.settings import Settings
 from ufldl_core.solvers.base import Problem, Solver, State, Step
 from ufldl_core.solvers.checking import Check
 from ufldl_core.whitening import Whitening
@@ -65,6 +66,9 @@ class Baseline(ICAModel):
 
     def make_solver(self, problem: Problem) -> Solver:
         return _Scoring(problem, self._basis)
+
+    def stops_early(self, settings: Settings) -> bool:
+        return False
 
     def checks(self, problem: Problem) -> Iterator[Check]:
         return iter(())

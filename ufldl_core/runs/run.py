@@ -161,7 +161,8 @@ class Run(RunRecord):
 
     def make_problem(self, patches: np.ndarray) -> Problem:
         """What its solver is given, to learn from these whitened patches."""
-        held_out = self.whiten_evaluation() if self.settings.tolerance is None else None
+        stops_early = self.settings.tolerance is None and len(self.evaluation)
+        held_out = self.whiten_evaluation() if stops_early else None
         return Problem(patches, self.whitening, self.shape, self.settings, self.groups, held_out)
 
     def under(self, sparsity: float | None) -> "Run":

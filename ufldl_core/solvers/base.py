@@ -11,6 +11,7 @@ from ufldl_core.data import SampleShape
 from ufldl_core.features import unit_rows
 from ufldl_core.settings import Settings
 from ufldl_core.solvers.groups import Groups
+from ufldl_core.solvers.stopping import USUAL_TOLERANCE
 from ufldl_core.whitening import Whitening
 
 
@@ -77,7 +78,8 @@ class Solver(ABC):
         self.penalty = make_penalty(
             problem.groups, self.settings, self.patches.dtype, self.variance
         )
-        self.tolerance = self.settings.tolerance or 0.0
+        fallback = USUAL_TOLERANCE if problem.held_out is None else 0.0
+        self.tolerance = fallback if self.settings.tolerance is None else self.settings.tolerance
         self.shape = (problem.settings.features, problem.patches.shape[1])
 
     def random(self, *purpose: int) -> np.random.Generator:

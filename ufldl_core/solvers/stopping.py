@@ -8,6 +8,7 @@ STALLED = "Converged: no step lowers the cost any further."
 OVERFITTED = "Converged: further steps would gain little but a closer fit to these very patches."
 SILENT = "Stalled: nearly every code is zero, so little is learned. Lower the sparsity."
 
+USUAL_TOLERANCE = 1e-5
 WINDOW = 10  # iterations over which an exact cost is judged
 PATIENCE = 4  # and the held-out cost, which is too noisy to judge one step by
 

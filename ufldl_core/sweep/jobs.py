@@ -13,7 +13,7 @@ import numpy as np
 
 from ufldl_core.data import Source, open_dataset
 from ufldl_core.errors import SettingError, UfldlError
-from ufldl_core.models import resolve_settings
+from ufldl_core.models import model_for, resolve_settings
 from ufldl_core.runs.preparation import Prepared
 from ufldl_core.runs.run import Run
 from ufldl_core.runs.runfile import open_run
@@ -134,7 +134,7 @@ def _identity(settings: Settings) -> str:
     Settings that are newer than the first release count only away from their default, so that
     adding one renames no run.
     """
-    defaults = dict(Settings())
+    settings, defaults = model_for(settings).resolve_tolerance(settings), dict(Settings())
     values = {
         name: value
         for name, value in settings

@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import ufldl_core
 from tests import reference
+from ufldl_core.analysis.stepping import trace_step
+from ufldl_core.estimators import ICA
+from ufldl_core.export.recipes import as_command
 from ufldl_core.solvers.stopping import OVERFITTED
 
 
@@ -46,3 +51,29 @@ def test_larger_patches_get_more_of_them_unless_the_user_says(settings, count):
     run = ufldl_core.start(preset="ica", patch_size=10, features=16, **settings).run
     assert run.settings.patches == count
     assert any("each has 300 values" in note for note in run.notes) == (not settings)
+
+
+def test_the_usual_tolerance_is_not_spelled_out_in_a_command():
+    run = ufldl_core.start(preset="sparse-textbook", patches=500, features=16).run
+    assert "tolerance" not in as_command(run)
+    run = ufldl_core.start(preset="ica", patches=500, features=16, tolerance=1e-5).run
+    assert "--tolerance 1e-05" in as_command(run)
+
+
+@pytest.mark.slow
+def test_with_no_patches_to_judge_by_it_goes_by_the_usual_tolerance():
+    samples = np.random.default_rng(0).normal(size=(2000, 24))
+    empty, usual = (
+        ICA(extended=False, tol=tol, random_state=0).fit(samples) for tol in (None, 1e-5)
+    )
+    np.testing.assert_array_equal(empty.components_, usual.components_)
+
+
+def test_a_step_that_raises_the_held_out_cost_is_not_taken_and_says_so():
+    training = ufldl_core.start(preset="ica", patches=1000, patch_size=6, features=36)
+    while not len(training.step().state["costs"]):
+        pass
+    run = replace(training.run, state=training.run.state | {"held_out_costs": (0.0,)})
+    trace = trace_step(run, training.prepared.patches)
+    np.testing.assert_array_equal(trace.after, trace.before)
+    assert "would raise the held-out cost" in trace.story
