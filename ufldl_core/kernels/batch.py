@@ -11,6 +11,7 @@ class Batch(NamedTuple):
     patches: np.ndarray
     rows: np.ndarray
     sample_weight: np.ndarray
+    gradient_weight: np.ndarray | None = None  # if the rows pull otherwise than they count
 
     @classmethod
     def evenly(cls, patches: np.ndarray, rows: np.ndarray | None = None) -> Self:

@@ -69,7 +69,7 @@ def code(
     for block in blocks(count, flops, "Encoding" if keep == "codes" else ""):
         edges = lane_edges(block.start, block.stop, chunk, unit)
         terms = np.zeros((len(edges) - 1, 2))
-        kernel(*batch, atoms, *options, edges, terms, codes, residuals)
+        kernel(*batch[:3], atoms, *options, edges, terms, codes, residuals)
         total += terms.sum(axis=0)
     return Coded(float(total[0]), float(total[1]), codes, residuals)
 

@@ -29,6 +29,7 @@ class ResponseCost(NamedTuple):
 def _chunk_cost(
     chunk: np.ndarray,
     sample_weight: np.ndarray,
+    gradient_weight: np.ndarray,
     weights: np.ndarray,
     penalty: Penalty,
     curvature: np.ndarray,
@@ -45,7 +46,7 @@ def _chunk_cost(
             bend = (one if function == LOGCOSH else w) - slope * slope * (
                 w if function == SQRT else one
             )
-            responses[feature, i] = sample_weight[i] * slope
+            responses[feature, i] = gradient_weight[i] * slope
             total += sample_weight[i] * (bend - slope * y)
         curvature[feature] += total
     return costs, responses
@@ -56,6 +57,7 @@ def _pass(
     patches: np.ndarray,
     rows: np.ndarray,
     sample_weight: np.ndarray,
+    gradient_weight: np.ndarray,
     weights: np.ndarray,
     penalty: Penalty,
     costs: np.ndarray,
@@ -65,9 +67,8 @@ def _pass(
     for lane in prange(len(costs)):
         for start, stop in chunks_of(lane, len(costs), len(rows), _CHUNK):
             chunk = gather(patches, rows[start:stop])
-            cost, slopes = _chunk_cost(
-                chunk, sample_weight[start:stop], weights, penalty, curvatures[lane]
-            )
+            counts, pulls = sample_weight[start:stop], gradient_weight[start:stop]
+            cost, slopes = _chunk_cost(chunk, counts, pulls, weights, penalty, curvatures[lane])
             add_product(gradients[lane], slopes, chunk)
             for group in range(len(cost)):
                 costs[lane, group] += cost[group]
@@ -76,9 +77,11 @@ def _pass(
 def response_cost(weights: np.ndarray, batch: Batch, penalty: Penalty) -> ResponseCost:
     """mean_i P(W x_i) over a batch, in the precision of its patches."""
     weights = np.ascontiguousarray(weights, batch.patches.dtype)
+    patches, rows, counts, pulls = batch
+    pulls = counts if pulls is None else pulls
 
     def launch(block: slice, *sums: np.ndarray) -> None:
-        _pass(batch.patches, batch.rows[block], batch.sample_weight[block], weights, penalty, *sums)
+        _pass(patches, rows[block], counts[block], pulls[block], weights, penalty, *sums)
 
     groups = (
         penalty.heights[len(penalty.heights) // 2 - 1] if len(penalty.heights) else len(weights)

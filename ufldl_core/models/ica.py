@@ -32,6 +32,8 @@ from ufldl_core.solvers.refinement import Evaluation
 from ufldl_core.solvers.stopping import STALLED, WINDOW, settled
 
 _OUTWARD = 0.18  # the rate out of the filters' span, as a share of that within it
+_DIMENSIONS = (192, 384)  # the exercise's, and from where the next two apply in full
+_MORE_EFFORT, _EVENNESS = 0.2, 0.5
 _GROWTH, _SHRINKAGE, _DEMAND = 1.1, 0.9, 0.5  # of the exercise's line search
 
 
@@ -54,8 +56,23 @@ class OrthonormalICA(Descent):
         return Evaluation({"sparsity": cost}, gradient, curvature)
 
 
+class EarlyStoppingICA(OrthonormalICA):
+    """Aims at the cost on fresh patches, and so leaves L-BFGS little to do.
+
+    In more dimensions than the exercise's, annealing then needs more batches, and gains as much
+    again if the few strongest patches have less of a say.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        largeness = float(np.interp(self.shape[1], _DIMENSIONS, (0, 1)))
+        self.effort, self.evenness = 1 + _MORE_EFFORT * largeness, _EVENNESS * largeness
+
+
 def _make_descent(problem: Problem) -> Descent:
-    return (ExtendedICA if problem.settings.sources == "any" else OrthonormalICA)(problem)
+    if problem.settings.sources == "any":
+        return ExtendedICA(problem)
+    return (EarlyStoppingICA if problem.settings.tolerance is None else OrthonormalICA)(problem)
 
 
 @dataclass(frozen=True, eq=False)

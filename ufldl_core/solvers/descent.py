@@ -73,7 +73,8 @@ class Descent(Refinement):
     """
 
     rate_scale = 1.0
-    effort = 1.0  # the share of the usual batches, and of their size
+    effort = 1.0  # multiplies the batches of an iteration, and their size
+    evenness = 0.0  # of the patches' pull: see `Batches`
 
     def balance(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """The gradient's tangent part, with stiff directions scaled so that one rate suits all."""
@@ -81,7 +82,7 @@ class Descent(Refinement):
 
     @cached_property
     def _batches(self) -> Batches | EvenBatches:
-        return Batches(self.patches, self.random(0))
+        return Batches(self.patches, self.random(0), self.evenness)
 
     def first_weights(self) -> np.ndarray:
         noise = self.random().standard_normal(self.shape, self.patches.dtype)
@@ -107,8 +108,9 @@ class Descent(Refinement):
         """Over a round the batches double; the rate holds for half of it, then falls to zero."""
         weights, velocity, seen = state.weights, state.velocity, []
         # The second round shakes up the first one's result, so that is the place to save.
-        count = ceil(_BATCHES * self.effort ** (1.4 if this.start else 2))
-        first_size = max(this.batch_size * self.effort, _LEAST_BATCH * min(weights.shape))
+        effort = self.effort if this.start else min(self.effort, 1)
+        count = ceil(_BATCHES * effort ** (1.4 if this.start else 2))
+        first_size = max(this.batch_size * effort, _LEAST_BATCH * min(weights.shape))
         tracing.note(f"Momentum takes {count} steps on mini-batches, and tests none of them.")
         for step in range(count):
             remaining = (this.end - state.n_steps - step / count) / this.length

@@ -5,9 +5,11 @@ import pytest
 
 import ufldl_core
 from tests import reference
+from ufldl_core import kernels
 from ufldl_core.analysis.stepping import trace_step
 from ufldl_core.estimators import ICA
 from ufldl_core.export.recipes import as_command
+from ufldl_core.solvers.batches import Batches
 from ufldl_core.solvers.stopping import OVERFITTED
 
 
@@ -77,3 +79,23 @@ def test_a_step_that_raises_the_held_out_cost_is_not_taken_and_says_so():
     trace = trace_step(run, training.prepared.patches)
     np.testing.assert_array_equal(trace.after, trace.before)
     assert "would raise the held-out cost" in trace.story
+
+
+def test_evenness_changes_the_gradient_and_not_the_cost():
+    random = np.random.default_rng(0)
+    patches = random.normal(size=(3000, 6)) * random.exponential(size=(3000, 1))
+    weights = reference.orthonormal(random.normal(size=(4, 6)))
+    penalty = kernels.penalty.make_penalty([], 0.02, patches.dtype)
+    batches = Batches(patches, random, evenness=0.7)
+    with kernels.threads.cores():
+        found = [
+            kernels.responses.response_cost(weights, batches.draw(number, 512), penalty)
+            for number in range(400)
+        ]
+    strength = np.linalg.norm(patches, axis=1) / np.linalg.norm(patches, axis=1).mean()
+    pull = (strength + 0.1) ** -0.7
+    responses = patches @ weights.T
+    slopes = responses / np.sqrt(responses**2 + 0.02) * (pull / (pull @ strength))[:, None]
+    cost, gradient = (np.mean([each[at] for each in found], axis=0) for at in (0, 1))
+    assert cost == pytest.approx(reference.ica_cost(weights, patches), rel=1e-3)
+    np.testing.assert_allclose(gradient, slopes.T @ patches, atol=2e-3)
