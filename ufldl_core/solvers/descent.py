@@ -18,8 +18,8 @@ from ufldl_core.solvers.refinement import DescentState, Refinement
 from ufldl_core.solvers.regrouping import regrouped
 
 _RATE, _MOMENTUM = 1.1, 0.8
-_BATCHES = 6  # in an iteration
-_ROUNDS = ((30, 1536), (40, 2560))  # iterations at 121 features, and the first batch's size
+# Iterations at 121 features, the batches in each, and the first batch's size.
+_ROUNDS = ((30, 8, 1536), (40, 6, 2560))
 _LEAST_BATCH = 4  # patches for each feature, or the noise alone turns the rows too far
 
 
@@ -28,6 +28,7 @@ class Round(NamedTuple):
 
     start: int
     length: int
+    batches: int
     batch_size: int
 
     @property
@@ -39,7 +40,7 @@ class Round(NamedTuple):
         return {self.start, self.end - self.length // 4} - {0}
 
 
-_UNMIXING = Round(0, 12, _ROUNDS[0][1])
+_UNMIXING = Round(0, 12, 6, 1536)
 
 
 def _rounds(groups: Groups) -> Iterator[Round]:
@@ -47,8 +48,8 @@ def _rounds(groups: Groups) -> Iterator[Round]:
     stretch = min(max(groups.features / 121, 0.25), 4) ** 0.5
     stretch *= 3 if groups.grouped else 1
     start = 0
-    for usual, batch_size in _ROUNDS:
-        yield (this := Round(start, round(usual * stretch), batch_size))
+    for usual, *batches in _ROUNDS:
+        yield (this := Round(start, round(usual * stretch), *batches))
         start = this.end
 
 
@@ -109,7 +110,7 @@ class Descent(Refinement):
         weights, velocity, seen = state.weights, state.velocity, []
         # The second round shakes up the first one's result, so that is the place to save.
         effort = self.effort if this.start else min(self.effort, 1)
-        count = ceil(_BATCHES * effort ** (1.4 if this.start else 2))
+        count = ceil(this.batches * effort ** (1.4 if this.start else 2))
         first_size = max(this.batch_size * effort, _LEAST_BATCH * min(weights.shape))
         tracing.note(f"Momentum takes {count} steps on mini-batches, and tests none of them.")
         for step in range(count):
