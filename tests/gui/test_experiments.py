@@ -83,6 +83,13 @@ def test_choices_are_swept_and_a_failure_stops_no_other_run(user):
     assert user.problem.startswith("1 of the sweep's 2 runs failed. The first: Features cannot be")
 
 
+@pytest.mark.slow
+def test_an_empty_number_is_typed_and_listed_as_the_auto_that_its_field_shows(user):
+    assert user.field("tolerance").editor.placeholderText() == "auto"
+    user.train("ica", tolerance="Auto, 0.01", max_iterations=2)
+    assert listed(user) == ["1. tolerance auto", "2. tolerance 0.01"]
+
+
 def test_a_decimal_comma_is_no_list(user):
     user.fill(sparsity="0,3", patches="4,000")
     assert "cannot be 0,3" in user.field("sparsity").message.text()

@@ -9,7 +9,7 @@ import numpy as np
 from ufldl_core.analysis.matching import compare, differences
 from ufldl_core.errors import DataError
 from ufldl_core.runs.run import Run
-from ufldl_core.settings import Settings, described, in_words
+from ufldl_core.settings import Settings, described
 
 MOST_BASES, MOST_RUNS = 3, 8
 
@@ -128,6 +128,7 @@ def _basis(name: str, run: Run, first: Run | None, view: str, match: bool) -> Ba
 def _told(differing: dict[str, tuple[Any, Any]], most: int | None) -> str:
     """The run's own values where they differ, the most telling first."""
     names = [name for name in dict.fromkeys((*_TELLING_FIRST, *differing)) if name in differing]
-    parts = [f"{described()[name].title.lower()} {in_words(differing[name][1])}" for name in names]
+    told = [(described()[name], differing[name][1]) for name in names]
+    parts = [f"{about.title.lower()} {about.spell(value)}" for about, value in told]
     more = " and more" if parts[:most] != parts else ""
     return f" Differs: {', '.join(parts[:most])}{more}." if parts else ""

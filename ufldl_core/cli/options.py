@@ -121,5 +121,4 @@ def _given(arguments: Namespace) -> dict[str, str]:
 
 
 def _value(name: str, text: str) -> str | None:
-    about = described()[name]
-    return None if about.optional and about.kind != "string" and text.lower() == "none" else text
+    return None if described()[name].is_emptied_by(text) else text

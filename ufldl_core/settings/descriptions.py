@@ -16,6 +16,15 @@ class Description(NamedTuple):
     choices: tuple[str, ...]
     optional: bool
 
+    def spell(self, value: Any) -> str:
+        """A value of this setting in words. An empty one is "auto", unless it is a file."""
+        return "auto" if value is None and self.kind != "file" else in_words(value)
+
+    def is_emptied_by(self, text: str) -> bool:
+        """Whether `text` is a word for the empty value. In a name, any word is meant as it is."""
+        words = {"string": (), "file": ("none",)}.get(self.kind, ("none", "auto"))
+        return self.optional and text.lower() in words
+
 
 @cache
 def described() -> dict[str, Description]:

@@ -348,8 +348,8 @@ class Fields(BaseModel):
         "solver",
         "Tolerance",
         "A run has converged when its cost falls by less than this share over its latest steps. "
-        "Empty means 1e-5, but fast ICA and RICA without groups then stop when the held-out cost "
-        "does.",
+        "Empty stops fast ICA and RICA without groups once the cost on held-out patches stops "
+        "falling, and is 1e-5 for the rest.",
         ge=0,
         le=1,
     )
@@ -366,7 +366,11 @@ class Fields(BaseModel):
         le=100_000_000,
     )
     max_seconds: float | None = _setting(
-        None, "solver", "Time limit", "Stop after this many seconds of training.", gt=0
+        None,
+        "solver",
+        "Time limit",
+        "Stop after this many seconds of training. Empty sets no limit.",
+        gt=0,
     )
     threads: int | None = _setting(
         None, "solver", "Threads", "How many cores to use. Empty uses all.", ge=1, le=4096

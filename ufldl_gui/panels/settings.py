@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QToolButton
 
 from ufldl_core.data.shape import unused_by_data
 from ufldl_core.models import model_for
-from ufldl_core.settings import described, in_words, presets, settings_in
+from ufldl_core.settings import described, presets, settings_in
 from ufldl_gui.dialogs.pickers import BASIS_FILES
 from ufldl_gui.panels.panel import Context, Panel
 from ufldl_gui.state.settings_model import SettingsModel
@@ -33,7 +33,7 @@ def _describe_plan(model: SettingsModel) -> str:
     if not model.lists:
         return "A list (0.1, 0.3) sweeps a field."
     lists = (
-        f"{described()[name].title.lower()} {' | '.join(map(in_words, values))}"
+        f"{described()[name].title.lower()} {' | '.join(map(described()[name].spell, values))}"
         for name, values in model.lists.items()
     )
     return f"Train makes {model.count:,} runs: {' × '.join(lists)}."

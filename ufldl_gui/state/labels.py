@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from ufldl_core.analysis.matching import effective_settings
 from ufldl_core.runs.run import Run
-from ufldl_core.settings import described, in_words
+from ufldl_core.settings import described
 
 SYMBOLS = {"sparsity": "λ", "smoothing": "ε", "weight_decay": "γ"}
 _SHORT = {name: f"{symbol} =" for name, symbol in (SYMBOLS | {"features": "k"}).items()}
@@ -61,4 +61,4 @@ def tell_apart(runs: Sequence[Traits]) -> list[tuple[str, str]]:
 
 def _word(name: str, value: Any) -> str:
     title = "active" if name == "active" else described()[name].title.lower()
-    return f"{_SHORT.get(name, title)} {in_words(value)}"
+    return f"{_SHORT.get(name, title)} {described()[name].spell(value)}"

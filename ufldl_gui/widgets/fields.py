@@ -70,9 +70,8 @@ class Field:
     def refresh(self, value: Any, problem: str, used: bool) -> None:
         """Show `value`, unless the editor holds the user's own spelling of it, or their mistake."""
         editor, values = self.editor, self._settings_model.lists.get(self.name, [value])
-        spelled = ("; " if described()[self.name].kind == "file" else ", ").join(
-            map(in_words, values)
-        )
+        about = described()[self.name]
+        spelled = ("; " if about.kind == "file" else ", ").join(map(about.spell, values))
         with QSignalBlocker(editor):
             if isinstance(editor, QComboBox):
                 if editor.findData(value) < 0:  # a model of the user's own
@@ -102,7 +101,7 @@ class Field:
         for part in split_list(self.name, text) if self._sweeps else [text]:
             if about.kind == "integer" and re.fullmatch(THOUSANDS, part):
                 values.append(part.replace(",", ""))
-            elif about.optional and (not part or (about.kind != "string" and part == "none")):
+            elif (about.optional and not part) or about.is_emptied_by(part):
                 values.append(None)
             else:
                 values.append(part or "empty")

@@ -52,7 +52,7 @@ def test_other_solvers_get_the_usual_tolerance(change):
 def test_larger_patches_get_more_of_them_unless_the_user_says(settings, count):
     run = ufldl_core.start(preset="ica", patch_size=10, features=16, **settings).run
     assert run.settings.patches == count
-    assert any("each has 300 values" in note for note in run.notes) == (not settings)
+    assert any("of 300 values need more" in note for note in run.notes) == (not settings)
 
 
 def test_the_usual_tolerance_is_not_spelled_out_in_a_command():

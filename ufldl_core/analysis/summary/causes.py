@@ -72,7 +72,10 @@ def whiteness(evidence: Evidence) -> Finding | None:
         has_room = run.model.orthonormal and len(run.weights) < whitening.size
         if needed == "exact" and has_room and evidence.trained_here and ratio > _FLIGHT:
             text += f" Regularisation leaves the faintest with 1/{ratio:,.0f} of the most variance."
-            why = "filters flee to the directions that it leaves faint. Components can drop those"
+            why = (
+                "filters flee to the directions that it leaves faint. To be rid of noise, keep "
+                "fewer Components instead"
+            )
             return Finding("Whitening", text, False, *move(run, "regularisation", 0.0, why))
         return Finding("Whitening", text, True)
     filtered = whitening.method == "frequency"

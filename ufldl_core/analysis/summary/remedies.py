@@ -29,7 +29,7 @@ def more_patches(run: Run) -> Remedy:
     if lowered or not run.held_out or len(run.evaluation) < _FULL_SAMPLE:
         advice = (
             f"The data holds only {count:,} patches for training. Nothing will help but more "
-            "data, or settling for fewer features or Components."
+            "data, or settling for fewer features or components."
         )
         return Remedy(advice, {})
     usual = run.model.preprocessing.patches_per_dimension * run.whitening.size
