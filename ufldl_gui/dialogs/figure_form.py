@@ -3,12 +3,12 @@
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QGridLayout, QWidget
 
-from ufldl_core.errors import SettingError
 from ufldl_core.export.curves import CURVES
 from ufldl_core.export.layout import WIDTHS
 from ufldl_core.export.page import WIDTH
+from ufldl_gui.widgets.auto_number import AutoNumber
 from ufldl_gui.widgets.builders import checkbox, label, named, row
 
 _LIMITS = {"x_limits": "Iterations", "cost_limits": "Cost"}
@@ -53,8 +53,8 @@ class FigureForm(QWidget):
         values = {"panels": self.chosen, "width": self.inches.value()}
         return limits | values | {"shape_limit": _number(self.shape_limit)}
 
-    def _end(self, name: str) -> QLineEdit:
-        editor = named(QLineEdit(placeholderText="auto"), name)
+    def _end(self, name: str) -> AutoNumber:
+        editor = AutoNumber(name)
         editor.textChanged.connect(self._tell)
         return editor
 
@@ -75,10 +75,5 @@ def width_field() -> QDoubleSpinBox:
     return field
 
 
-def _number(editor: QLineEdit) -> float | None:
-    text = editor.text().strip()
-    try:
-        return float(text) if text and not editor.isHidden() else None
-    except ValueError:
-        name = editor.accessibleName()
-        raise SettingError(f"“{name}” cannot be {text}: use a number such as 0.5.") from None
+def _number(editor: AutoNumber) -> float | None:
+    return None if editor.isHidden() else editor.number()

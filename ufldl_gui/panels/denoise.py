@@ -4,10 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QLineEdit
 
 from ufldl_core.data import sample_photographs
-from ufldl_core.errors import UfldlError
 from ufldl_core.runs.run import Run
 from ufldl_core.tasks.denoising import denoise
 from ufldl_core.tasks.noise_estimation import estimate_sigma
@@ -15,7 +13,8 @@ from ufldl_core.tasks.pictures import Original, full_scale, pages
 from ufldl_core.tasks.trial import trial
 from ufldl_gui.panels.panel import Context
 from ufldl_gui.panels.restoring import RestoringPanel, Shown, to_screen
-from ufldl_gui.widgets.builders import STRETCH, checkbox, label, named, row
+from ufldl_gui.widgets.auto_number import AutoNumber
+from ufldl_gui.widgets.builders import STRETCH, checkbox, label, row
 from ufldl_gui.widgets.canvas import PictureView
 
 _LESSON_NOISE = 25 / 255  # of full scale: the usual test
@@ -33,7 +32,7 @@ class DenoisePanel(RestoringPanel):
     def __init__(self, context: Context) -> None:
         super().__init__(context, [PictureView(f"Picture {place + 1}") for place in range(4)])
         tip = "The noise's standard deviation, in the picture's own units. Empty estimates it."
-        self.sigma = named(QLineEdit(placeholderText="auto"), "Noise level", tip)
+        self.sigma = AutoNumber("Noise level", tip)
         self.sigma.setMaximumWidth(70)
         tip = "For teaching: add noise of this level to a clean picture, and score the result."
         self.lesson = checkbox("Add the noise first", tip=tip)
@@ -52,11 +51,7 @@ class DenoisePanel(RestoringPanel):
         return Shown(to_screen({caption: original.image}, original.image))
 
     def restore(self, image: np.ndarray, run: Run | None, name: str) -> Callable[[], Shown]:
-        text = self.sigma.text().strip()
-        try:
-            sigma = float(text) if text else None
-        except ValueError:
-            raise UfldlError(f"Noise σ cannot be {text}: use a number such as 12.5.") from None
+        sigma = self.sigma.number()
         if not self.lesson.isChecked():
             return partial(_plain, image, sigma, run, name)
         stack = pages(image)
