@@ -90,6 +90,13 @@ def test_an_empty_number_is_typed_and_listed_as_the_auto_that_its_field_shows(us
     assert listed(user) == ["1. tolerance auto", "2. tolerance 0.01"]
 
 
+def test_a_list_that_begins_with_auto_goes_with_its_preset(user):
+    user.fill(tolerance="auto, 0.01")
+    assert user.session.settings_model.lists == {"tolerance": [None, 0.01]}
+    user.pick(user.window.settings.preset, "rica")
+    assert not user.session.settings_model.lists
+
+
 def test_a_decimal_comma_is_no_list(user):
     user.fill(sparsity="0,3", patches="4,000")
     assert "cannot be 0,3" in user.field("sparsity").message.text()

@@ -88,7 +88,7 @@ def add_settings(parser: ArgumentParser, names: Iterable[str]) -> None:
         about = described()[name]
         if about.group not in groups:
             groups[about.group] = parser.add_argument_group(f"{about.group} settings")
-        meaning = about.meaning.replace("Empty", "none").replace("%", "%%")
+        meaning = about.meaning.replace("Empty", "'auto'").replace("%", "%%")
         if about.choices:
             meaning += f" One of: {', '.join(about.choices)}."
         bare: dict[str, Any] = {"nargs": "?", "const": "yes"} if about.kind == "boolean" else {}

@@ -103,8 +103,7 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
     del some
     wanted = preprocessing.count_patches(values, settings)
     sample = _sample(dataset, choice.settings.with_derived_values(patches=wanted), choice.method)
-    if sample.settings.patches == wanted:  # Otherwise the sample says why it has fewer.
-        settings.adapted("patches", wanted, f"patches of {values:,} values need more", notes)
+    settings.adapted("patches", wanted, f"patches of {values:,} values need more", notes)
     contrast = None
     if sample.settings.normalise_contrast:
         contrast = white.Contrast.fit(

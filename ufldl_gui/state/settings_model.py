@@ -84,7 +84,11 @@ class SettingsModel(QObject):
         """Switch preset. Without `chosen`, the values that describe the data stay."""
         base = make_settings(preset)
         self.chosen = self.only(*_OF_THE_DATA) if chosen is None else dict(chosen)
-        self.lists = {n: each for n, each in self.lists.items() if self.chosen.get(n) == each[0]}
+        self.lists = {
+            name: each
+            for name, each in self.lists.items()
+            if name in self.chosen and self.chosen[name] == each[0]  # which may be None
+        }
         self.preset, self.base, self.mistakes = preset, base, {}
         self.changed.emit()
 

@@ -55,6 +55,12 @@ def test_larger_patches_get_more_of_them_unless_the_user_says(settings, count):
     assert any("of 300 values need more" in note for note in run.notes) == (not settings)
 
 
+def test_the_notes_lead_from_the_presets_patches_to_those_that_small_data_has():
+    digits = np.random.default_rng(0).laplace(size=(600, 16, 16))
+    notes = " ".join(ufldl_core.start(digits, "ica", features=16).run.notes)
+    assert 0 <= notes.find("25,000 instead of 20,000") < notes.find("540 instead of 25,000")
+
+
 def test_the_usual_tolerance_is_not_spelled_out_in_a_command():
     run = ufldl_core.start(preset="sparse-textbook", patches=500, features=16).run
     assert "tolerance" not in as_command(run)
