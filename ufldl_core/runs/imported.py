@@ -92,7 +92,8 @@ def measure_basis(
     if basis.shape.is_vector:
         chosen = chosen.with_derived_values(item_type="vectors")
     chosen = chosen.with_user_values(**values)
-    prepared = prepare(source, chosen, given | {"start": basis})
+    # With the number of patches that it was trained on, the same ones are held out again.
+    prepared = prepare(source, chosen, given | {"start": basis}, may_raise_patches=not knows_itself)
     if brings_whitening and not values.keys() & set(settings_in("whitening")):
         prepared = replace(prepared, whitening=_own_whitening(basis, prepared))
     return _measured_on(basis, prepared, chosen, view)

@@ -88,7 +88,13 @@ def preparation_key(settings: Settings) -> tuple[Any, ...]:
     return (*values, settings.seed, model_for(settings).preprocessing, *settings.files.items())
 
 
-def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = None) -> Prepared:
+def prepare(
+    source: Source,
+    settings: Settings,
+    given: dict[str, Any] | None = None,
+    *,
+    may_raise_patches: bool = True,
+) -> Prepared:
     """Read, sample and whiten. `given` holds arrays or runs in place of the settings' files."""
     pieces, notes = Pieces.load(settings, given or {}), list[str]()
     settings = pieces.fit_sampling(settings, notes)
@@ -101,7 +107,9 @@ def prepare(source: Source, settings: Settings, given: dict[str, Any] | None = N
     some = probe(dataset, settings)
     choice, values = _choose_whitening(dataset, some, settings), math.prod(some.patches.shape[1:])
     del some
-    wanted = preprocessing.count_patches(values, settings)
+    wanted = (
+        preprocessing.count_patches(values, settings) if may_raise_patches else settings.patches
+    )
     sample = _sample(dataset, choice.settings.with_derived_values(patches=wanted), choice.method)
     settings.adapted("patches", wanted, f"patches of {values:,} values need more", notes)
     contrast = None
