@@ -132,11 +132,13 @@ def test_the_motion_of_a_drifting_gabor(direction, speed):
 def test_a_drifting_picture_gives_features_that_drift_with_it(preset, down, right):
     clips = np.array([drifting((down, right), 6, 150, picture) for picture in range(3)])
     small = {"patch_size": 8, "frames": 4, "patches": 8000, "features": 36, "components": 48}
-    run = ufldl_core.train(clips[..., None], preset, max_iterations=40, **small)
-    table = ufldl_core.analyze(run)
-    angle = np.radians(table["direction"])
-    velocities = np.stack([-np.sin(angle), np.cos(angle)]) * table["speed"]
-    assert_allclose(np.median(velocities, axis=1), (down, right), atol=0.15)
+    velocities = []
+    for seed in range(3):  # The median of one run's 36 features varies by 0.03.
+        run = ufldl_core.train(clips[..., None], preset, max_iterations=40, seed=seed, **small)
+        table = ufldl_core.analyze(run)
+        angle = np.radians(table["direction"])
+        velocities.append(np.stack([-np.sin(angle), np.cos(angle)]) * table["speed"])
+    assert_allclose(np.median(np.hstack(velocities), axis=1), (down, right), atol=0.15)
 
 
 @pytest.mark.slow

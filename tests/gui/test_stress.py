@@ -30,6 +30,7 @@ VALUES = {
     "active": ["none", "none", "none", 3, 99],
     "whitening": ["auto", "auto", "none", "pca", "frequency"],
     "max_iterations": [3, 40, 200],
+    "tolerance": ["auto", 0.01, "0.01, auto"],
 }
 SOLUTION = """
 def orthonormalICACost(W, visibleSize, numFeatures, patches, epsilon):
@@ -395,7 +396,8 @@ class Monkey:
                     self.fire(name)
 
     def keep_training(self):
-        self.user.fill(max_iterations=200)
+        self.user.fill("ica")
+        self.user.fill("sparse", features=16, max_iterations=200)  # A change clears bad values.
         self.user.start_slowly(pace=10)
 
     def import_and_wait(self):

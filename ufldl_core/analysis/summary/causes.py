@@ -103,6 +103,8 @@ def patches(evidence: Evidence) -> Finding | None:
     fine = each >= least
     usual = run.model.preprocessing.patches_per_dimension * run.whitening.size
     thin = run.settings.patches < _THIN * usual
+    if thin:
+        text += f" In {run.whitening.size:,} dimensions, {usual:,} in all are better."
     doubtful = (thin or each < _SAFE * least) and evidence.ample
     if doubtful and (excess := evidence.overfit) is not None:
         overfit = excess >= (_MOST_THIN_OVERFIT if thin else _MOST_OVERFIT)
