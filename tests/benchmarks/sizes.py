@@ -74,7 +74,8 @@ def draws(model, seed):
 
 
 def trained(tree, data, model, settings, out):
-    job = json.dumps([data, model, settings, HELD_OUT, str(out)])
+    preset = tree / "resources" / "presets" / f"{model}.toml"  # By name, it is the installed one.
+    job = json.dumps([data, str(preset), settings, HELD_OUT, str(out)])
     environment = os.environ | {"PYTHONPATH": str(tree)}
     subprocess.run([sys.executable, "-c", TRAIN, job], cwd=tree, env=environment, check=True)
     return dict(np.load(out))
